@@ -1,0 +1,1 @@
+//! Agent definitions, their tools and the loop that runs them.

@@ -1,0 +1,1 @@
+//! Wiring: picks a front end and gives it an engine.

@@ -1,0 +1,1 @@
+//! The clap definitions shared by the command line and the palette.

@@ -1,0 +1,53 @@
+//! The process's surroundings, captured once so that nothing below reads them as globals.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use directories::{BaseDirs, ProjectDirs};
+
+/// The working directory, the variables and the user's folders.
+#[derive(Clone)]
+pub struct Env {
+    pub cwd: PathBuf,
+    vars: BTreeMap<String, String>,
+}
+
+impl Env {
+    pub fn from_process() -> std::io::Result<Self> {
+        let vars = std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        Ok(Self::new(std::env::current_dir()?, vars))
+    }
+
+    pub fn new(cwd: PathBuf, vars: impl IntoIterator<Item = (String, String)>) -> Self {
+        Self { cwd, vars: vars.into_iter().collect() }
+    }
+
+    /// A variable that is set to something other than blanks.
+    pub fn var(&self, name: &str) -> Option<&str> {
+        self.vars.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+    }
+
+    pub fn vars(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.vars.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub fn home_dir(&self) -> Option<PathBuf> {
+        self.var("HOME").map(PathBuf::from).or_else(|| Some(BaseDirs::new()?.home_dir().into()))
+    }
+
+    /// Holds `config.yaml` and the user's own themes, keymaps and agents.
+    pub fn config_dir(&self) -> Option<PathBuf> {
+        self.dir("REVDECK_CONFIG_DIR", |dirs| dirs.config_dir().into())
+    }
+
+    /// Holds each project's database, trust approvals and the logs.
+    pub fn data_dir(&self) -> Option<PathBuf> {
+        self.dir("REVDECK_DATA_DIR", |dirs| dirs.data_local_dir().into())
+    }
+
+    fn dir(&self, variable: &str, usual: fn(ProjectDirs) -> PathBuf) -> Option<PathBuf> {
+        let chosen = self.var(variable).map(|dir| self.cwd.join(dir));
+        chosen.or_else(|| ProjectDirs::from("", "", "revdeck").map(usual))
+    }
+}

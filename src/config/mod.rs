@@ -1,0 +1,5 @@
+//! Settings, the environment, trust and the embedded assets.
+
+mod env;
+
+pub use env::Env;

@@ -1,0 +1,1 @@
+//! Serves Requests and reports Events; owns tasks and cancellation.

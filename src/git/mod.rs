@@ -1,0 +1,1 @@
+//! Reads the repository: targets, changed files, blobs and history.

@@ -1,0 +1,27 @@
+//! revdeck: a terminal cockpit for code review, and the engine behind it.
+//!
+//! The modules are listed from the top layer down; each imports only from those after it.
+
+pub mod cli;
+
+pub mod report;
+pub mod tui;
+
+pub mod command;
+
+pub mod engine;
+
+pub mod review;
+
+pub mod agent;
+
+pub mod git;
+pub mod llm;
+pub mod store;
+
+pub mod process;
+pub mod worktree;
+
+pub mod config;
+
+pub mod model;

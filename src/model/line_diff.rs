@@ -1,0 +1,202 @@
+//! The difference between two texts, as changed blocks and the hunks that show them.
+
+use std::{hash::Hash, ops::Range};
+
+use gix_imara_diff::{Algorithm, InternedInput};
+
+use super::{Lines, Side, Text};
+
+/// Unchanged lines shown either side of a change, as in git.
+pub const CONTEXT_LINES: u32 = 3;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Whitespace {
+    #[default]
+    Exact,
+    /// As `git diff -w`.
+    Ignore,
+}
+
+/// A block of `old` lines that became a block of `new` lines. Either may be empty.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Change {
+    pub old: Range<u32>,
+    pub new: Range<u32>,
+}
+
+/// Nearby changes with their context.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Hunk {
+    pub old: Range<u32>,
+    pub new: Range<u32>,
+    /// Indexes into [`TextDiff::changes`].
+    pub changes: Range<usize>,
+}
+
+/// Both versions of a text file and what differs. A missing version is an empty text.
+#[derive(Debug, Clone)]
+pub struct TextDiff {
+    pub old: Text,
+    pub new: Text,
+    pub changes: Vec<Change>,
+}
+
+impl TextDiff {
+    pub fn new(old: Text, new: Text, whitespace: Whitespace) -> Self {
+        let changes = match whitespace {
+            Whitespace::Exact => changed_lines(&old, &new),
+            Whitespace::Ignore => changes_between(squeezed_lines(&old), squeezed_lines(&new)),
+        };
+        Self { old, new, changes }
+    }
+
+    pub fn text(&self, side: Side) -> &Text {
+        match side {
+            Side::Old => &self.old,
+            Side::New => &self.new,
+        }
+    }
+
+    pub fn additions(&self) -> usize {
+        self.changes.iter().map(|change| change.new.len()).sum()
+    }
+
+    pub fn deletions(&self) -> usize {
+        self.changes.iter().map(|change| change.old.len()).sum()
+    }
+
+    /// Groups the changes, with up to `context` known lines around each.
+    pub fn hunks(&self, context: u32) -> Vec<Hunk> {
+        let mut hunks: Vec<Hunk> = Vec::new();
+        for (index, change) in self.changes.iter().enumerate() {
+            let floor = index.checked_sub(1).map_or(0, |i| self.changes[i].new.end);
+            let ceiling = self.changes.get(index + 1).map_or(u32::MAX, |next| next.new.start);
+            let known = |line: &u32| self.new.is_known(*line);
+            let above = (floor..change.new.start).rev().take(context as usize);
+            let above = (above.take_while(known).count() as u32).min(change.old.start);
+            let below = (change.new.end..ceiling).take(context as usize);
+            let below = below.take_while(known).count() as u32;
+            let hunk = Hunk {
+                old: change.old.start - above..change.old.end + below,
+                new: change.new.start - above..change.new.end + below,
+                changes: index..index + 1,
+            };
+            match hunks.last_mut() {
+                Some(last) if hunk.new.start <= last.new.end => {
+                    last.old.end = hunk.old.end;
+                    last.new.end = hunk.new.end;
+                    last.changes.end = hunk.changes.end;
+                }
+                _ => hunks.push(hunk),
+            }
+        }
+        hunks
+    }
+
+    /// Whether a hunk with the usual context shows any of `lines`.
+    pub fn shows(&self, side: Side, lines: Lines) -> bool {
+        let wanted = lines.indexes();
+        self.changes.iter().map(|change| change.lines(side)).any(|changed| {
+            changed.start.saturating_sub(CONTEXT_LINES) < wanted.end
+                && wanted.start < changed.end + CONTEXT_LINES
+        })
+    }
+
+    /// The nearest line above `index` that opens a function or type, by git's default rule.
+    pub fn heading(&self, side: Side, index: u32) -> Option<&[u8]> {
+        let text = self.text(side);
+        (0..index.min(text.line_count())).rev().map(|i| text.line(i)).find(|line| {
+            line.first().is_some_and(|c| c.is_ascii_alphabetic() || matches!(c, b'_' | b'$'))
+        })
+    }
+
+    /// The hunks in unified format, from the first `@@` on.
+    pub fn unified(&self, context: u32) -> Vec<u8> {
+        let mut out = Vec::new();
+        for hunk in self.hunks(context) {
+            let header = format!("@@ -{} +{} @@\n", position(&hunk.old), position(&hunk.new));
+            out.extend_from_slice(header.as_bytes());
+            let mut unchanged_from = hunk.new.start;
+            for change in &self.changes[hunk.changes] {
+                write_lines(&mut out, b' ', &self.new, unchanged_from..change.new.start);
+                write_lines(&mut out, b'-', &self.old, change.old.clone());
+                write_lines(&mut out, b'+', &self.new, change.new.clone());
+                unchanged_from = change.new.end;
+            }
+            write_lines(&mut out, b' ', &self.new, unchanged_from..hunk.new.end);
+        }
+        out
+    }
+}
+
+impl Change {
+    pub fn lines(&self, side: Side) -> Range<u32> {
+        match side {
+            Side::Old => self.old.clone(),
+            Side::New => self.new.clone(),
+        }
+    }
+}
+
+/// Diffs any two sequences: the words of a line, say.
+pub fn changes_between<T: Eq + Hash>(
+    old: impl Iterator<Item = T>,
+    new: impl Iterator<Item = T>,
+) -> Vec<Change> {
+    let input = intern(old, new);
+    let mut diff = gix_imara_diff::Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_no_heuristic(&input);
+    blocks(&diff)
+}
+
+fn changed_lines(old: &Text, new: &Text) -> Vec<Change> {
+    let input = intern(raw_lines(old), raw_lines(new));
+    let mut diff = gix_imara_diff::Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_lines(&input);
+    blocks(&diff)
+}
+
+fn intern<T: Eq + Hash>(
+    old: impl Iterator<Item = T>,
+    new: impl Iterator<Item = T>,
+) -> InternedInput<T> {
+    let mut input = InternedInput {
+        before: Vec::new(),
+        after: Vec::new(),
+        interner: gix_imara_diff::Interner::new(old.size_hint().0),
+    };
+    input.update_before(old);
+    input.update_after(new);
+    input
+}
+
+fn blocks(diff: &gix_imara_diff::Diff) -> Vec<Change> {
+    diff.hunks().map(|hunk| Change { old: hunk.before, new: hunk.after }).collect()
+}
+
+fn raw_lines(text: &Text) -> impl Iterator<Item = &[u8]> {
+    (0..text.line_count()).map(|index| text.raw_line(index))
+}
+
+fn squeezed_lines(text: &Text) -> impl Iterator<Item = Vec<u8>> {
+    raw_lines(text).map(|line| line.iter().copied().filter(|c| !c.is_ascii_whitespace()).collect())
+}
+
+/// `start,count` as in a hunk header, where an empty range names the line before it.
+fn position(lines: &Range<u32>) -> String {
+    match lines.len() {
+        0 => format!("{},0", lines.start),
+        1 => format!("{}", lines.start + 1),
+        count => format!("{},{count}", lines.start + 1),
+    }
+}
+
+fn write_lines(out: &mut Vec<u8>, sign: u8, text: &Text, lines: Range<u32>) {
+    for line in lines.map(|index| text.raw_line(index)) {
+        out.push(sign);
+        out.extend_from_slice(line);
+        if !line.ends_with(b"\n") {
+            out.extend_from_slice(b"\n\\ No newline at end of file\n");
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The types that every layer shares. Nothing here does I/O.
+
+mod anchor;
+mod diff;
+mod file_diff;
+mod finding;
+mod line_diff;
+mod lossless;
+mod patch;
+mod path;
+mod protocol;
+mod run;
+pub mod secrets;
+mod target;
+mod text;
+mod thread;
+mod visible;
+
+pub use anchor::{Anchor, Lines, Place, Side, Span};
+pub use diff::{Bulk, Commit, Contents, Diff, Entry, FileChange, Mode, Revision, Status};
+pub use file_diff::{FileDiff, MarkKey};
+pub use finding::{Category, Finding, Severity};
+pub use line_diff::{CONTEXT_LINES, Change, Hunk, TextDiff, Whitespace, changes_between};
+pub use patch::{FileEdit, Patch};
+pub use path::RepoPath;
+pub use protocol::{Draft, Event, Outcome, Request, Staging, Subject, Ticket};
+pub use run::{
+    AgentUsage, Coverage, CoverageStatus, Effort, Estimate, Progress, Receipt, ReviewOptions, Usage,
+};
+pub use target::{Scope, Target};
+pub use text::{MAX_TEXT_BYTES, Text};
+pub use thread::{Origin, Placed, Reply, State, Thread, ThreadId, Verification};
+pub use visible::{stand_in, visible, visible_line};

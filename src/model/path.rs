@@ -1,0 +1,59 @@
+//! Paths as git names them.
+
+use std::{borrow::Cow, fmt, path::Path, sync::Arc};
+
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
+
+/// A `/`-separated path from the top of the repository. Git allows any bytes, so only the display
+/// is lossy. Holding one does not prove that it stays inside the repository.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct RepoPath(#[serde(with = "super::lossless")] Arc<[u8]>);
+
+impl RepoPath {
+    pub fn new(path: impl AsRef<[u8]>) -> Self {
+        Self(path.as_ref().into())
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// The path for file-system calls, relative to the top of the working tree.
+    pub fn to_path(&self) -> Cow<'_, Path> {
+        self.0.to_path_lossy()
+    }
+
+    pub fn to_text(&self) -> Cow<'_, str> {
+        self.0.to_str_lossy()
+    }
+
+    /// The last component.
+    pub fn name(&self) -> Cow<'_, str> {
+        let start = self.0.rfind_byte(b'/').map_or(0, |slash| slash + 1);
+        self.0[start..].to_str_lossy()
+    }
+
+    /// Everything before the last `/`; empty at the top level.
+    pub fn directory(&self) -> &[u8] {
+        &self.0[..self.0.rfind_byte(b'/').unwrap_or(0)]
+    }
+}
+
+impl From<&str> for RepoPath {
+    fn from(path: &str) -> Self {
+        Self::new(path)
+    }
+}
+
+impl fmt::Display for RepoPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.to_text())
+    }
+}
+
+impl fmt::Debug for RepoPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.as_bstr().fmt(f)
+    }
+}

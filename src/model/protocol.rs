@@ -1,0 +1,126 @@
+//! What a front end asks of the engine, and what the engine reports.
+
+use std::{collections::HashSet, path::PathBuf, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Anchor, Change, Commit, Diff, Estimate, MarkKey, Patch, Placed, Progress, Receipt, RepoPath,
+    ReviewOptions, State, Target, TextDiff, ThreadId,
+};
+
+/// Names one request. Each ends in exactly one [`Event::Done`] with its ticket.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Ticket(pub u64);
+
+/// Requests are served in order, except that a review runs beside those that follow it.
+#[derive(Debug, Clone)]
+pub enum Request {
+    /// Resolves the target and sends `Opened`. Touches nothing but git.
+    Open(Target),
+    /// Sends `Threads`, `Marks`, `Drafts` and the last `Reviewed` receipt, if it is of this same
+    /// change. From then on every `Opened` is followed by them.
+    LoadReview,
+    /// Opens the current target again.
+    Reload,
+    /// Starts or stops reloading when files, the index or HEAD change. Threads that other
+    /// processes add or change are sent from the first `Watch` on, either way.
+    Watch(bool),
+    /// Sends `Commits`: those of the current target or, for uncommitted work, of the branch.
+    ListCommits,
+    Review(ReviewOptions),
+    /// Stops the running review; what it found is kept.
+    Cancel,
+    /// Saves the text as a comment, edit, reply or dismissal, and forgets its draft.
+    Submit(Draft),
+    SaveDraft(Draft),
+    DiscardDraft(Subject),
+    Decide {
+        threads: Vec<ThreadId>,
+        state: State,
+        reason: Option<String>,
+    },
+    /// Removes a comment of your own.
+    Delete(ThreadId),
+    /// Sends `Proposed` with the thread's suggestion, fitted to the file on disk.
+    ProposeSuggestion(ThreadId),
+    /// Sends `Proposed` with a line for the project's instructions, from a dismissed finding.
+    ProposeRule(ThreadId),
+    Apply(Patch),
+    /// Takes back the last patch applied in this worktree.
+    Undo,
+    Mark {
+        keys: Vec<MarkKey>,
+        viewed: bool,
+    },
+    Stage(Staging),
+    Unstage(Staging),
+    /// Adds the findings of a DRS, SARIF or Code Quality report.
+    Import(Vec<u8>),
+}
+
+#[derive(Debug, Clone)]
+pub enum Event {
+    /// `root` is the top of the working tree; a patch outside any repository has none.
+    Opened {
+        diff: Arc<Diff>,
+        root: Option<PathBuf>,
+    },
+    /// Every thread of the review, in place of those known so far.
+    Threads(Vec<Placed>),
+    /// One thread, new or changed.
+    Thread(Box<Placed>),
+    Marks(HashSet<MarkKey>),
+    Drafts(Vec<Draft>),
+    /// Oldest first.
+    Commits(Vec<Commit>),
+    Estimate(Estimate),
+    Progress(Progress),
+    Reviewed(Receipt),
+    Proposed(Patch),
+    /// Something the user should know that stops nothing.
+    Notice(String),
+    Done {
+        ticket: Ticket,
+        outcome: Outcome,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Outcome {
+    /// With a line for the user, if there is anything to say.
+    Finished(Option<String>),
+    /// What went wrong and what to do.
+    Failed(String),
+    Cancelled,
+}
+
+/// Text being typed, saved as it grows.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Draft {
+    pub subject: Subject,
+    pub text: String,
+}
+
+/// What a draft will become. There is one draft for each subject.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Subject {
+    Comment(Anchor),
+    Edit(ThreadId),
+    Reply(ThreadId),
+    /// The reason for dismissing a finding.
+    Dismissal(ThreadId),
+}
+
+/// What to move into or out of the index.
+#[derive(Debug, Clone)]
+pub enum Staging {
+    File(RepoPath),
+    /// Some changes of a file, with the texts as the user saw them.
+    Changes {
+        path: RepoPath,
+        seen: Arc<TextDiff>,
+        changes: Vec<Change>,
+    },
+}

@@ -1,0 +1,1 @@
+//! Finds secret-shaped values and masks them reversibly.

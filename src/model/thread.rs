@@ -1,0 +1,268 @@
+//! Anything said about code, whoever said it.
+
+use std::{
+    fmt,
+    hash::{BuildHasher, RandomState},
+    str::FromStr,
+};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Anchor, Category, Finding, Lines, Place, Severity, finding::parse_name};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Thread {
+    pub id: ThreadId,
+    pub anchor: Anchor,
+    pub origin: Origin,
+    pub state: State,
+    /// Your own comments have no severity, category or title.
+    pub severity: Option<Severity>,
+    pub category: Option<Category>,
+    pub title: String,
+    /// Markdown; for a finding, the problem.
+    pub body: String,
+    pub solution: String,
+    /// Code for the anchored lines, without a final newline. Empty text deletes them.
+    pub suggestion: Option<String>,
+    pub verification: Verification,
+    /// Why it was dropped or dismissed.
+    pub reason: Option<String>,
+    /// The thread that absorbed this duplicate.
+    pub merged_into: Option<ThreadId>,
+    pub replies: Vec<Reply>,
+    pub created: Timestamp,
+}
+
+/// Shown as ten hexadecimal digits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ThreadId(pub u64);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Origin {
+    Agent { agent: String, model: String },
+    Check { name: String },
+    Import { tool: String },
+    User,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    /// Waiting for your verdict.
+    Proposed,
+    /// You stand behind it. Your own comments start here.
+    Accepted,
+    Published,
+    Dismissed,
+    /// Set aside by a stage of the pipeline, with a reason.
+    Dropped,
+    Fixed,
+    Resolved,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verification {
+    /// Not a model's claim, or the verifier is off.
+    NotNeeded,
+    Checking,
+    Verified,
+    /// The verifier failed or was stopped.
+    Unverified,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub origin: Origin,
+    pub body: String,
+    pub created: Timestamp,
+}
+
+/// A thread and where it is in the open diff.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Placed {
+    pub thread: Thread,
+    pub place: Place,
+}
+
+impl Thread {
+    /// Your own comment. A `suggestion` fence in `text` becomes the suggestion.
+    pub fn comment(anchor: Anchor, text: &str, created: Timestamp) -> Self {
+        let mut thread = Self {
+            id: ThreadId::random(),
+            anchor,
+            origin: Origin::User,
+            state: State::Accepted,
+            severity: None,
+            category: None,
+            title: String::new(),
+            body: String::new(),
+            solution: String::new(),
+            suggestion: None,
+            verification: Verification::NotNeeded,
+            reason: None,
+            merged_into: None,
+            replies: Vec::new(),
+            created,
+        };
+        thread.rewrite(text);
+        thread
+    }
+
+    pub fn proposed(anchor: Anchor, finding: Finding, created: Timestamp) -> Self {
+        Self {
+            origin: finding.origin,
+            state: State::Proposed,
+            severity: Some(finding.severity),
+            category: Some(finding.category),
+            title: finding.title,
+            body: finding.problem,
+            solution: finding.solution,
+            suggestion: finding.suggestion,
+            ..Self::comment(anchor, "", created)
+        }
+    }
+
+    /// The title, or the start of a comment that has none.
+    pub fn headline(&self) -> &str {
+        let mut lines = self.title.lines().chain(self.body.lines()).map(str::trim);
+        lines.find(|line| !line.is_empty()).unwrap_or("Suggested change")
+    }
+
+    /// Everything that can be edited, as the Markdown that [`Self::rewrite`] reads.
+    pub fn editable_text(&self) -> String {
+        let suggestion = self.suggestion.as_deref().map(|code| Self::fence("suggestion", code));
+        let parts = [&self.title, &self.body, &self.solution].into_iter().chain(&suggestion);
+        parts.filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join("\n\n")
+    }
+
+    /// Replaces the words and the suggestion. A thread that has a title takes it from line one.
+    pub fn rewrite(&mut self, text: &str) {
+        let (prose, suggestion) = split_suggestion(text);
+        let mut body = prose.trim();
+        if !self.title.is_empty() {
+            let (title, rest) = body.split_once('\n').unwrap_or((body, ""));
+            self.title = title.trim().to_owned();
+            body = rest.trim();
+        }
+        match body.strip_suffix(&self.solution).filter(|rest| rest.ends_with("\n\n")) {
+            Some(problem) => body = problem.trim_end(),
+            None => self.solution.clear(),
+        }
+        self.body = body.to_owned();
+        self.suggestion = suggestion;
+    }
+
+    /// `code` as a Markdown block that nothing inside it can close.
+    pub fn fence(language: &str, code: &str) -> String {
+        let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+        let ticks = "`".repeat(longest.max(2) + 1);
+        let newline = if code.is_empty() { "" } else { "\n" };
+        format!("{ticks}{language}\n{code}{newline}{ticks}")
+    }
+}
+
+/// Takes the first closed `suggestion` fence out of `text`.
+fn split_suggestion(text: &str) -> (String, Option<String>) {
+    let lines: Vec<&str> = text.lines().collect();
+    let fence = lines.iter().enumerate().find_map(|(open, line)| {
+        let line = line.trim();
+        let language = line.trim_start_matches('`');
+        let ticks = &line[..line.len() - language.len()];
+        if ticks.len() < 3 || !language.trim().eq_ignore_ascii_case("suggestion") {
+            return None;
+        }
+        let length = lines[open + 1..].iter().position(|line| line.trim() == ticks)?;
+        Some((open, open + 1 + length))
+    });
+    match fence {
+        Some((open, close)) => (
+            [&lines[..open], &lines[close + 1..]].concat().join("\n"),
+            Some(lines[open + 1..close].join("\n")),
+        ),
+        None => (lines.join("\n"), None),
+    }
+}
+
+impl ThreadId {
+    pub fn random() -> Self {
+        Self(RandomState::new().hash_one(0) >> 24)
+    }
+}
+
+impl fmt::Display for ThreadId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:010x}", self.0)
+    }
+}
+
+impl Origin {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Agent { .. } => "agent",
+            Self::Check { .. } => "check",
+            Self::Import { .. } => "import",
+            Self::User => "user",
+        }
+    }
+
+    /// Who is speaking.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Agent { agent: name, .. }
+            | Self::Check { name }
+            | Self::Import { tool: name } => name,
+            Self::User => "you",
+        }
+    }
+}
+
+impl State {
+    pub const ALL: [Self; 7] = [
+        Self::Proposed,
+        Self::Accepted,
+        Self::Published,
+        Self::Dismissed,
+        Self::Dropped,
+        Self::Fixed,
+        Self::Resolved,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Proposed => "proposed",
+            Self::Accepted => "accepted",
+            Self::Published => "published",
+            Self::Dismissed => "dismissed",
+            Self::Dropped => "dropped",
+            Self::Fixed => "fixed",
+            Self::Resolved => "resolved",
+        }
+    }
+
+    /// Whether the thread still asks something of someone.
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Proposed | Self::Accepted | Self::Published)
+    }
+}
+
+impl FromStr for State {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        parse_name("state", text, &Self::ALL, Self::name)
+    }
+}
+
+impl Placed {
+    /// Where the code is now, else where it was last seen.
+    pub fn lines(&self) -> Option<Lines> {
+        match self.place {
+            Place::Lines(_, lines) => Some(lines),
+            _ => self.thread.anchor.span.as_ref().map(|span| span.lines),
+        }
+    }
+}

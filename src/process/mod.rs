@@ -1,0 +1,1 @@
+//! Runs child programs, without revdeck's credentials.

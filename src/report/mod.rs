@@ -1,0 +1,1 @@
+//! The headless front end: Events to text, Markdown and JSON.

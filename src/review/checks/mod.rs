@@ -1,0 +1,1 @@
+//! Built-in checks that need no model.

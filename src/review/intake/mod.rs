@@ -1,0 +1,1 @@
+//! The door that every finding comes through: anchoring, suggestions and duplicates.

@@ -1,0 +1,1 @@
+//! Applies Patches to the working tree and takes them back.

@@ -1,0 +1,16 @@
+//! The one integration-test binary.
+
+mod support;
+
+mod agent;
+mod cli;
+mod config;
+mod engine;
+mod git;
+mod intake;
+mod llm;
+mod model;
+mod review;
+mod store;
+mod tui;
+mod worktree;

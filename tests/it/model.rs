@@ -1,0 +1,78 @@
+//! Line diffs, anchors and thread text.
+
+use jiff::Timestamp;
+use proptest::{collection::vec, prelude::*, sample::select};
+use revdeck::model::{Anchor, Lines, Side, Span, Text, TextDiff, Thread, Whitespace};
+
+use crate::support::seeded;
+
+/// Few distinct lines, so that twins are common.
+fn file() -> impl Strategy<Value = Text> {
+    let line = select(vec!["a\n", "b\n", "c\r\n", "\n", "}\n", "  d\n", "return e;\n"]);
+    (vec(line, 0..40), select(vec!["", "end"]))
+        .prop_map(|(lines, last)| Text::from((lines.concat() + last).as_str()))
+}
+
+fn span(text: &str, line: u32) -> Span {
+    Span::new(Side::New, Lines::single(line), &text.into()).unwrap()
+}
+
+proptest! {
+    #![proptest_config(seeded(400))]
+
+    #[test]
+    fn applying_the_hunks_to_the_old_text_gives_the_new(old in file(), new in file(), context in 0..5u32) {
+        let diff = TextDiff::new(old, new, Whitespace::Exact);
+        let (mut rebuilt, mut from) = (Vec::new(), 0);
+        for hunk in diff.hunks(context) {
+            rebuilt.extend_from_slice(diff.old.slice(from..hunk.old.start));
+            rebuilt.extend_from_slice(diff.new.slice(hunk.new));
+            from = hunk.old.end;
+        }
+        rebuilt.extend_from_slice(diff.old.slice(from..u32::MAX));
+        prop_assert_eq!(rebuilt, diff.new.bytes());
+    }
+
+    #[test]
+    fn an_anchor_never_lands_on_different_text(before in file(), after in file(), a in 1..40u32, length in 0..3u32) {
+        if let Some(span) = Span::new(Side::New, Lines::new(a, a + length), &before) {
+            prop_assert_eq!(span.locate(&before), Some(span.lines));
+            if let Some(lines) = span.locate(&after) {
+                let found = bstr::join("\n", lines.indexes().map(|index| after.line(index)));
+                prop_assert_eq!(String::from_utf8_lossy(&found), span.quote());
+            }
+        }
+    }
+}
+
+const TWINS: &str = "fn open() {\n    lock();\n    return None;\n}\nfn close() {\n    flush();\n    return None;\n}\n";
+
+#[test]
+fn an_anchor_follows_its_own_twin() {
+    let moved = format!("use std::io;\n\n\n\n{TWINS}");
+    assert_eq!(span(TWINS, 7).locate(&moved.as_str().into()), Some(Lines::single(11)));
+}
+
+#[test]
+fn an_anchor_is_outdated_when_only_its_twin_is_left() {
+    let edited = TWINS.replacen("flush();\n    return None;", "flush();\n    return Some(1);", 1);
+    assert_eq!(span(TWINS, 7).locate(&edited.as_str().into()), None);
+}
+
+#[test]
+fn a_short_line_among_strangers_is_not_the_same_code() {
+    let elsewhere = "fn other() {\n    one();\n    two();\n    return None;\n}\n";
+    assert_eq!(span("fn open() {\n    return None;\n}\n", 2).locate(&elsewhere.into()), None);
+}
+
+#[test]
+fn a_suggestion_that_holds_a_fence_survives_editing() {
+    let code = "```sh\nmake\n```";
+    let text = format!("Say how to build.\n\n{}", Thread::fence("suggestion", code));
+    let thread = Thread::comment(Anchor::file("README.md".into()), &text, Timestamp::UNIX_EPOCH);
+    assert_eq!(
+        (thread.body.as_str(), thread.suggestion.as_deref()),
+        ("Say how to build.", Some(code))
+    );
+    assert_eq!(thread.editable_text(), text);
+}
