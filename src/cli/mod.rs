@@ -1,1 +1,59 @@
-//! Wiring: picks a front end and gives it an engine.
+//! The program: reads the arguments, picks a front end and turns its result into an exit code.
+
+mod agents;
+mod doctor;
+mod eval;
+mod init;
+mod output;
+mod trust;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+pub use crate::engine::Failure;
+use crate::{
+    command::{Cli, CockpitArgs, Verb},
+    config::Env,
+    model::{ReviewOptions, Scope},
+    tui,
+};
+
+const EXIT_ERROR: u8 = 2;
+
+pub fn main() -> ExitCode {
+    // The bare command is the usual one, and has no use for clap's tree of verbs.
+    let cli = match std::env::args_os().len() {
+        ..=1 => Cli { verb: None, cockpit: CockpitArgs::default() },
+        _ => Cli::parse(),
+    };
+    run(cli).unwrap_or_else(|failure| {
+        output::note(&format!("error: {failure}"));
+        ExitCode::from(EXIT_ERROR)
+    })
+}
+
+fn run(cli: Cli) -> Result<ExitCode, Failure> {
+    let env = Env::from_process()
+        .map_err(|error| Failure::new(format!("cannot use the current directory: {error}")))?;
+    match cli.verb {
+        None => cockpit(env, cli.cockpit),
+        Some(Verb::ListAgents(args)) => agents::list(env, args),
+        Some(Verb::RunAgent(args)) => agents::run(env, args),
+        Some(Verb::Eval(args)) => eval::run(env, args),
+        Some(Verb::Init(args)) => init::run(env, args),
+        Some(Verb::Doctor(args)) => doctor::run(env, args),
+        Some(Verb::Trust(args)) => trust::run(env, args),
+        Some(_) => output::write(&env, None, b"").and(Err(Failure::new("not built yet"))),
+    }
+}
+
+fn cockpit(env: Env, args: CockpitArgs) -> Result<ExitCode, Failure> {
+    let mut target = args.target.read(&env).map_err(Failure::new)?;
+    if target.scope == Scope::Auto {
+        target.scope = Scope::AutoOrLastCommit;
+    }
+    let review = args.review.then(ReviewOptions::default);
+    tui::run(env, tui::Launch { target, review, theme: args.theme, keymap: args.keymap })?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,1 +1,101 @@
-//! The clap definitions shared by the command line and the palette.
+//! What can be typed, on the command line or in the palette, and the requests that it means.
+
+pub mod agents;
+pub mod comments;
+pub mod doctor;
+pub mod eval;
+pub mod init;
+mod palette;
+pub mod review;
+mod target;
+pub mod trust;
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+pub use palette::{target, verb, verbs};
+pub use target::{TargetArgs, TargetFlags, read_input};
+
+const EXAMPLES: &str = "\
+Examples:
+  revdeck                        Read uncommitted work, else the branch, else the last commit
+  revdeck --review               The same, with the reviewers already running
+  revdeck main -- src/           What this branch changed under src/
+  git diff | revdeck -           Read a patch
+  revdeck review --fail-on high  Review without the cockpit; exit 1 on a serious finding
+  revdeck comments export        Open threads as Markdown, for a coding agent
+
+Exit codes:
+  0 done   1 a finding reached --fail-on   2 error   3 incomplete";
+
+/// Read a diff, triage review findings as they stream in, and apply their suggestions
+#[derive(Debug, Parser)]
+#[command(name = "revdeck", version, after_help = EXAMPLES, max_term_width = 100)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub verb: Option<Verb>,
+    #[command(flatten)]
+    pub cockpit: CockpitArgs,
+}
+
+#[derive(Debug, Default, Args)]
+pub struct CockpitArgs {
+    /// Start the reviewers at once
+    #[arg(long)]
+    pub review: bool,
+    /// A built-in theme, or one of your own
+    #[arg(long, value_name = "NAME")]
+    pub theme: Option<String>,
+    /// default, vim, emacs, or a keymap of your own
+    #[arg(long, value_name = "NAME")]
+    pub keymap: Option<String>,
+    #[command(flatten)]
+    pub target: TargetArgs,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Verb {
+    /// Review a change and report the findings
+    Review(review::Args),
+    /// List, add and decide threads from a script
+    Comments(comments::Args),
+    /// Take back the last edit that revdeck made in this working tree
+    Undo,
+    /// Print a change as a patch or as JSON
+    ShowChanges(ShowChangesArgs),
+    /// List the agents that this project can use
+    ListAgents(agents::ListArgs),
+    /// Run one agent on a prompt
+    #[command(visible_alias = "run")]
+    RunAgent(agents::RunArgs),
+    /// Measure review quality on a folder of cases
+    Eval(eval::Args),
+    /// Write a starting configuration for this project
+    Init(init::Args),
+    /// Check the set-up and say what to do about each problem
+    Doctor(doctor::Args),
+    /// Approve the project settings that run commands or name endpoints
+    Trust(trust::Args),
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "\
+Examples:
+  revdeck show-changes --staged
+  revdeck show-changes main --json -o changes.json
+  revdeck show-changes v1.0..v1.1 --file src/lib.rs")]
+pub struct ShowChangesArgs {
+    /// Print JSON: each file with its status, line counts and patch
+    #[arg(long)]
+    pub json: bool,
+    /// Show only this file
+    #[arg(long, value_name = "PATH")]
+    pub file: Option<String>,
+    /// Write to a file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub target: TargetArgs,
+}

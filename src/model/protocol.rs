@@ -57,6 +57,8 @@ pub enum Request {
     Unstage(Staging),
     /// Adds the findings of a DRS, SARIF or Code Quality report.
     Import(Vec<u8>),
+    /// As `Import`, from a file.
+    ImportFile(PathBuf),
 }
 
 #[derive(Debug, Clone)]

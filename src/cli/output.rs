@@ -1,0 +1,49 @@
+//! Results go to standard output or a file, and everything else to standard error.
+
+use std::{
+    fs::File,
+    io::{self, Write},
+    path::Path,
+};
+
+use super::Failure;
+use crate::{config::Env, model::visible};
+
+/// Where a command's result goes. A reader that leaves early, as `head` does, is no error.
+pub struct Output {
+    name: String,
+    writer: Box<dyn Write>,
+}
+
+/// Writes a whole result, as it is, to `file` or else to standard output.
+pub fn write(env: &Env, file: Option<&Path>, result: impl AsRef<[u8]>) -> Result<(), Failure> {
+    Output::open(env, file)?.write(result)
+}
+
+/// Says one thing on standard error, with its control characters made visible.
+pub fn note(text: &str) {
+    // With standard error gone there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "{}", visible(text));
+}
+
+impl Output {
+    pub fn open(env: &Env, file: Option<&Path>) -> Result<Self, Failure> {
+        let Some(path) = file.filter(|path| *path != Path::new("-")) else {
+            return Ok(Self { name: "standard output".to_owned(), writer: Box::new(io::stdout()) });
+        };
+        let name = path.display().to_string();
+        match File::create(env.cwd.join(path)) {
+            Ok(file) => Ok(Self { name, writer: Box::new(file) }),
+            Err(error) => Err(Failure::new(format!("cannot write {name}: {error}"))),
+        }
+    }
+
+    pub fn write(&mut self, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+        match self.writer.write_all(bytes.as_ref()).and_then(|()| self.writer.flush()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Failure::new(format!("cannot write {}: {error}", self.name)))
+            }
+            _ => Ok(()),
+        }
+    }
+}

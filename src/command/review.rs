@@ -1,0 +1,88 @@
+//! The arguments of `revdeck review`.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+
+use super::TargetArgs;
+use crate::model::{Effort, ReviewOptions, Severity};
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  revdeck review                              Uncommitted work, else this branch
+  revdeck review --staged --checks-only       Secrets and conflict markers; needs no model
+  revdeck review main --fail-on high          Fail a CI job on a serious finding
+  revdeck review --format json -o review.json
+  revdeck review --agent review/security -- src/auth
+
+Exit codes:
+  0 done   1 a finding reached --fail-on   2 error   3 incomplete")]
+pub struct Args {
+    #[command(flatten)]
+    pub report: ReportArgs,
+    /// Run only the built-in checks, which need no model
+    #[arg(long, conflicts_with_all = ["model", "reasoning_effort", "ultrathink", "agents"])]
+    checks_only: bool,
+    /// Review every file again, ignoring cached results
+    #[arg(long)]
+    full: bool,
+    /// The model for every reviewer
+    #[arg(long, value_name = "PROVIDER/MODEL")]
+    model: Option<String>,
+    /// How hard the model thinks: off, minimal, low, medium, high or xhigh
+    #[arg(long, value_name = "LEVEL")]
+    reasoning_effort: Option<Effort>,
+    /// The same as --reasoning-effort high
+    #[arg(long)]
+    ultrathink: bool,
+    /// A reviewer to use in place of the configured ones; repeat it, or separate with commas
+    #[arg(long = "agent", alias = "agents", value_name = "ID", value_delimiter = ',')]
+    agents: Vec<String>,
+    #[command(flatten)]
+    pub target: TargetArgs,
+}
+
+#[derive(Debug, Default, PartialEq, clap::Args)]
+pub struct ReportArgs {
+    /// The form of the report  [default: from the extension of --output, else text]
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+    /// Write the report to a file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Exit 1 if an open finding is this severe or worse: critical, high, medium or low
+    #[arg(long, value_name = "SEVERITY")]
+    pub fail_on: Option<Severity>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    #[value(alias = "md")]
+    Markdown,
+    Json,
+    Jsonl,
+}
+
+impl Args {
+    pub fn options(&self) -> ReviewOptions {
+        let agents = self.agents.iter().map(|id| id.trim()).filter(|id| !id.is_empty());
+        ReviewOptions {
+            checks_only: self.checks_only,
+            full: self.full,
+            model: self.model.clone(),
+            effort: self.reasoning_effort.max(self.ultrathink.then_some(Effort::High)),
+            agents: agents.map(str::to_owned).collect(),
+            ask_above: None,
+        }
+    }
+}
+
+impl ReportArgs {
+    pub fn format(&self) -> Format {
+        let by_extension =
+            || Format::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok();
+        self.format.or_else(by_extension).unwrap_or(Format::Text)
+    }
+}

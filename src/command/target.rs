@@ -1,0 +1,186 @@
+//! TARGET, as it is typed.
+
+use std::{
+    fs::File,
+    io::{self, IsTerminal, Read},
+    path::Path,
+};
+
+use clap::Args;
+
+use crate::{
+    config::Env,
+    git::Repo,
+    model::{Scope, Target},
+};
+
+const MAX_INPUT_BYTES: u64 = 256 << 20;
+
+const LOCAL_ONLY: &str = "this version reviews local changes only, not pull or merge requests; \
+    check out the branch and give its base, as in `revdeck main`";
+
+const FORMS: &str = "\
+What to look at
+
+  (nothing)   uncommitted work; if there is none, the branch against its base
+  REV         the working tree against its merge base with REV
+  BASE HEAD   from the merge base to HEAD, the same as BASE...HEAD
+  A..B        from one revision to another
+  REV^!       one commit
+  FILE, -     a patch, from a file or from standard input";
+
+#[derive(Debug, Default, Args)]
+#[command(next_help_heading = "Target")]
+pub struct TargetArgs {
+    /// REV, BASE HEAD, A..B, A...B, REV^!, a patch file or -  [default: uncommitted work]
+    #[arg(value_name = "TARGET", num_args = 0..=2, long_help = FORMS)]
+    words: Vec<String>,
+    #[command(flatten)]
+    flags: TargetFlags,
+    /// Only these paths, as git pathspecs
+    #[arg(last = true, value_name = "PATH")]
+    paths: Vec<String>,
+}
+
+/// The ways to name a target that leave the positional arguments to a verb.
+#[derive(Debug, Default, Args)]
+#[command(next_help_heading = "Target")]
+pub struct TargetFlags {
+    /// Only what is staged
+    #[arg(long, alias = "cached")]
+    staged: bool,
+    /// Only what is not staged, with untracked files
+    #[arg(long)]
+    unstaged: bool,
+    /// TARGET as an option, for a branch that has the name of a command
+    #[arg(long, value_name = "TARGET", allow_hyphen_values = true)]
+    target: Option<String>,
+    #[arg(long, hide = true, num_args = 0..=1, default_missing_value = "")]
+    pr: Option<String>,
+}
+
+impl TargetArgs {
+    /// The target, with `-` read from standard input.
+    pub fn read(&self, env: &Env) -> Result<Target, String> {
+        let scope = self.flags.scope(&self.words, |word| patch_on_the_command_line(word, env))?;
+        Ok(Target { scope, paths: self.paths.clone() })
+    }
+
+    /// The target as typed in the cockpit, where standard input is the keyboard.
+    pub(super) fn typed(&self, is_patch: impl Fn(&str) -> bool) -> Result<Target, String> {
+        let scope = self.flags.scope(&self.words, |word| match word {
+            "-" => Err("the cockpit cannot read a patch from standard input; name a file".into()),
+            _ => Ok(is_patch(word).then(|| Scope::PatchFile(word.into()))),
+        })?;
+        Ok(Target { scope, paths: self.paths.clone() })
+    }
+}
+
+impl TargetFlags {
+    /// The target, with `-` read from standard input.
+    pub fn read(&self, env: &Env) -> Result<Target, String> {
+        self.scope(&[], |word| patch_on_the_command_line(word, env)).map(Target::from)
+    }
+
+    fn scope(
+        &self,
+        positional: &[String],
+        patch: impl Fn(&str) -> Result<Option<Scope>, String>,
+    ) -> Result<Scope, String> {
+        let flags = [(self.staged, "--staged"), (self.unstaged, "--unstaged")];
+        let flags = flags.into_iter().filter_map(|(given, flag)| given.then_some(flag));
+        let words: Vec<&str> =
+            flags.chain(self.target.iter().chain(positional).map(String::as_str)).collect();
+        if self.pr.is_some() || words.iter().any(|word| is_pull_request(word)) {
+            return Err(LOCAL_ONLY.to_owned());
+        }
+        match words[..] {
+            [] => Ok(Scope::Auto),
+            ["--staged" | "--cached"] => Ok(Scope::Staged),
+            ["--unstaged"] => Ok(Scope::Unstaged),
+            [word] if word.trim().is_empty() => Err("TARGET is empty".to_owned()),
+            [word] => Ok(patch(word)?.unwrap_or_else(|| revisions(word))),
+            [base, head] if [base, head].into_iter().all(is_one_revision) => {
+                Ok(Scope::Branch { base: base.to_owned(), head: head.to_owned() })
+            }
+            _ => Err(format!(
+                "`{}` is more than one target; choose one, and put paths after `--`",
+                words.join(" ")
+            )),
+        }
+    }
+}
+
+/// A whole patch or report: the file at `path`, or standard input for `-`.
+pub fn read_input(path: &Path, env: &Env) -> Result<Vec<u8>, String> {
+    let (name, input): (String, io::Result<Box<dyn Read>>) = if path != Path::new("-") {
+        let file = File::open(env.cwd.join(path));
+        (path.display().to_string(), file.map(|file| Box::new(file) as _))
+    } else if io::stdin().is_terminal() {
+        return Err("`-` reads standard input, and nothing is piped into it".to_owned());
+    } else {
+        ("standard input".to_owned(), Ok(Box::new(io::stdin())))
+    };
+    let mut bytes = Vec::new();
+    match input.and_then(|input| input.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)) {
+        Err(error) => Err(format!("cannot read {name}: {error}")),
+        Ok(length) if length as u64 > MAX_INPUT_BYTES => {
+            Err(format!("{name} is over the limit of {} MiB", MAX_INPUT_BYTES >> 20))
+        }
+        Ok(_) => Ok(bytes),
+    }
+}
+
+/// Whether `word` names a patch file. A revision wins over a file of its name, as a branch called
+/// `main` does over a program built as `main`.
+pub(super) fn is_patch_file(word: &str, env: &Env) -> bool {
+    let is_revision = || Repo::discover(env).is_ok_and(|repo| repo.resolve(word).is_ok());
+    let path = env.cwd.join(word);
+    (has_patch_extension(word) || (path.exists() && !path.is_dir())) && !is_revision()
+}
+
+pub(super) fn has_patch_extension(word: &str) -> bool {
+    let extension = Path::new(word).extension().unwrap_or_default();
+    ["patch", "diff"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+fn patch_on_the_command_line(word: &str, env: &Env) -> Result<Option<Scope>, String> {
+    if word != "-" && !is_patch_file(word, env) {
+        return Ok(None);
+    }
+    let path = env.cwd.join(word);
+    // A pipe can be read only once, and the cockpit may load its target again.
+    if word == "-" || (path.exists() && !path.is_file()) {
+        return Ok(Some(Scope::PatchText(read_input(Path::new(word), env)?.into())));
+    }
+    Ok(Some(Scope::PatchFile(word.into())))
+}
+
+fn revisions(word: &str) -> Scope {
+    let or_head = |name: &str| if name.is_empty() { "HEAD" } else { name }.to_owned();
+    if let Some((base, head)) = word.split_once("...") {
+        Scope::Branch { base: or_head(base), head: or_head(head) }
+    } else if let Some((old, new)) = word.split_once("..") {
+        Scope::Between { old: or_head(old), new: or_head(new) }
+    } else if let Some(commit) = word.strip_suffix("^!") {
+        Scope::Commit(or_head(commit))
+    } else if let [base, head] = word.split_whitespace().collect::<Vec<_>>()[..]
+        // Only `HEAD@{last week}` and `:/some message` have spaces of their own.
+        && !word.contains(['{', ':'])
+    {
+        Scope::Branch { base: base.to_owned(), head: head.to_owned() }
+    } else {
+        Scope::Since(word.to_owned())
+    }
+}
+
+fn is_one_revision(word: &str) -> bool {
+    !word.starts_with('-') && !word.contains("..")
+}
+
+/// Seven digits may be a commit; fewer are the number of a pull request.
+fn is_pull_request(word: &str) -> bool {
+    let digits = word.strip_prefix(['#', '!']).unwrap_or(word);
+    let is_number = (1..7).contains(&digits.len()) && digits.bytes().all(|b| b.is_ascii_digit());
+    is_number || word.contains("://")
+}

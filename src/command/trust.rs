@@ -1,0 +1,4 @@
+//! The arguments of `revdeck trust`.
+
+#[derive(Debug, clap::Args)]
+pub struct Args {}
