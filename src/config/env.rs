@@ -41,6 +41,11 @@ impl Env {
         self.dir("REVDECK_CONFIG_DIR", |dirs| dirs.config_dir().into())
     }
 
+    /// The user's own settings.
+    pub fn config_file(&self) -> Option<PathBuf> {
+        Some(self.config_dir()?.join("config.yaml"))
+    }
+
     /// Holds each project's database, trust approvals and the logs.
     pub fn data_dir(&self) -> Option<PathBuf> {
         self.dir("REVDECK_DATA_DIR", |dirs| dirs.data_local_dir().into())

@@ -1,0 +1,60 @@
+//! The `agents` section of the settings.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::ThinkingLevel;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Agents {
+    /// For every agent.
+    pub default: AgentSettings,
+    /// For the agents of one namespace, such as `review`.
+    pub namespaces: BTreeMap<String, AgentSettings>,
+    /// For one agent, by `namespace/name`.
+    pub overrides: BTreeMap<String, AgentSettings>,
+    /// Folders to use in place of the usual ones.
+    pub paths: AgentPaths,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct AgentSettings {
+    /// `provider/model`.
+    pub model: Option<String>,
+    /// Models to try, in order, when the one before has no key or fails.
+    pub fallback_models: Vec<String>,
+    /// How hard the model thinks.
+    pub thinking_level: Option<ThinkingLevel>,
+    /// Skills that the agent may load.
+    pub skills: Vec<String>,
+    /// Tools by name, on or off.
+    pub tools: BTreeMap<String, bool>,
+    /// What `revdeck run-agent` does when given no flags.
+    pub run: AgentRun,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct AgentRun {
+    /// The request.
+    pub prompt: Option<String>,
+    /// A file in the project that holds the request.
+    pub prompt_file: Option<String>,
+    /// A file in the project to write the answer to.
+    pub output: Option<String>,
+    /// Give the answer as JSON.
+    pub json: Option<bool>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct AgentPaths {
+    /// The project's agents.
+    pub agents: Option<String>,
+    /// The project's skills.
+    pub skills: Option<String>,
+}

@@ -1,0 +1,93 @@
+//! The `review`, `describe` and `contextCompression` sections of the settings.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Review {
+    /// The reviewers to run.
+    pub agents: Vec<Reviewer>,
+    /// A built-in profile, or the path of one, that routes files to reviewers.
+    pub profile: Option<String>,
+    /// Files to leave out.
+    pub ignore_patterns: Option<Vec<String>>,
+    /// If given, only these files are reviewed.
+    pub include_patterns: Vec<String>,
+    /// Settings for `review/unified-reviewer` alone.
+    pub unified: Unified,
+    /// Accepted and not yet used: describe a change before reviewing it.
+    pub describe: Option<Value>,
+    /// Accepted and not yet used: links that open a finding in Cursor.
+    pub cursor_fix_links: Option<Value>,
+    /// Accepted and not yet used: post a comment when a review fails.
+    pub post_error_comment: Option<bool>,
+    /// Accepted and not yet used: post without checking the checkout's remote.
+    pub skip_repo_check: Option<bool>,
+    /// Accepted and not yet used: post without checking the checkout's branch.
+    pub skip_branch_check: Option<bool>,
+}
+
+/// An agent's id, or its id with settings for this review.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected an agent's id, or `name` with `model` or `skills`")]
+pub enum Reviewer {
+    Id(String),
+    Detailed {
+        name: String,
+        #[serde(default)]
+        model: Option<String>,
+        #[serde(default)]
+        skills: Vec<String>,
+    },
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Unified {
+    /// `provider/model`.
+    pub model: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Describe {
+    /// The model for the `describe` agents.
+    pub model: Option<String>,
+    /// Accepted and not yet used: give the project's context to the describer.
+    pub include_project_context: Option<bool>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ContextCompression {
+    /// Size units by the budget below.
+    pub enabled: bool,
+    /// The share of the model's context window for one unit: 0.15 is 15%.
+    #[schemars(range(min = 0, max = 1))]
+    pub threshold_percent: f64,
+    /// The budget when the context window is not known.
+    #[schemars(range(min = 1))]
+    pub max_tokens: u64,
+    /// Tokens kept free when files share a unit.
+    pub soft_buffer_tokens: u64,
+    /// Tokens kept free when one file fills a unit.
+    pub hard_buffer_tokens: u64,
+    /// Characters to a token.
+    #[schemars(range(min = 1))]
+    pub token_estimate_divisor: f64,
+}
+
+impl Default for ContextCompression {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            threshold_percent: 0.15,
+            max_tokens: 32_000,
+            soft_buffer_tokens: 1500,
+            hard_buffer_tokens: 1000,
+            token_estimate_divisor: 4.0,
+        }
+    }
+}

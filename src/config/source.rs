@@ -1,0 +1,114 @@
+//! Where a project's files come from: a folder, or a commit that stands in for it.
+
+use std::{
+    fs::{self, File},
+    io::{self, ErrorKind, Read},
+    path::{Path, PathBuf},
+};
+
+use super::ConfigError;
+
+/// The limit for a configuration, agent or workflow file.
+pub const MAX_FILE_BYTES: usize = 1 << 20;
+
+/// Paths are relative to the project's root and use `/`.
+pub trait FileSource: Send + Sync {
+    /// `None` when there is no regular file at `path`.
+    fn read(&self, path: &str) -> io::Result<Option<Vec<u8>>>;
+
+    /// The sorted paths of all files under `dir`, at any depth, in the form that `read` takes.
+    fn list(&self, dir: &str) -> Vec<String>;
+
+    /// Whether the file may have come with the repository, rather than from this user.
+    fn is_tracked(&self, path: &str) -> bool;
+
+    /// The file as [`read_text`] would give it.
+    fn text(&self, path: &str) -> Result<Option<String>, ConfigError> {
+        decode(path, self.read(path))
+    }
+}
+
+/// A folder, of which nothing is known to be the user's own. No path or link leads out of it.
+pub struct Disk {
+    root: PathBuf,
+}
+
+/// A file that a person wrote, without a byte-order mark and with `\n` line ends.
+pub fn read_text(path: &Path) -> Result<Option<String>, ConfigError> {
+    decode(&path.display().to_string(), read_bounded(path))
+}
+
+impl Disk {
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        let root = root.into();
+        Self { root: root.canonicalize().unwrap_or(root) }
+    }
+
+    fn confine(&self, path: &str) -> io::Result<PathBuf> {
+        let real = self.root.join(path).canonicalize()?;
+        match real.strip_prefix(&self.root) {
+            Ok(inside) if !inside.iter().any(|part| part.eq_ignore_ascii_case(".git")) => Ok(real),
+            _ => Err(io::Error::other("it leads out of the project")),
+        }
+    }
+}
+
+impl FileSource for Disk {
+    fn read(&self, path: &str) -> io::Result<Option<Vec<u8>>> {
+        match self.confine(path) {
+            Err(error) if is_absent(&error) => Ok(None),
+            real => read_bounded(&real?),
+        }
+    }
+
+    fn list(&self, dir: &str) -> Vec<String> {
+        let (mut pending, mut paths) = (vec![dir.trim_end_matches('/').to_owned()], Vec::new());
+        while let Some(dir) = pending.pop() {
+            let entries = self.confine(&dir).and_then(fs::read_dir);
+            for entry in entries.into_iter().flatten().flatten() {
+                let path = format!("{dir}/{}", entry.file_name().to_string_lossy());
+                let path = path.trim_start_matches('/').to_owned();
+                // A linked folder is not entered, so that there are no cycles.
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    pending.push(path);
+                } else if self.confine(&path).is_ok_and(|real| real.is_file()) {
+                    paths.push(path);
+                }
+            }
+        }
+        paths.sort();
+        paths
+    }
+
+    fn is_tracked(&self, _path: &str) -> bool {
+        true
+    }
+}
+
+/// Reads one byte past the limit at most. Opening a pipe could block, so only regular files count.
+fn read_bounded(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    match fs::metadata(path) {
+        Ok(metadata) if metadata.is_file() => {
+            let mut bytes = Vec::new();
+            File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+            Ok(Some(bytes))
+        }
+        Err(error) if !is_absent(&error) => Err(error),
+        _ => Ok(None),
+    }
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+fn decode(file: &str, read: io::Result<Option<Vec<u8>>>) -> Result<Option<String>, ConfigError> {
+    let read = read.map_err(|cause| ConfigError::Read { file: file.to_owned(), cause })?;
+    let Some(bytes) = read else { return Ok(None) };
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(ConfigError::TooLarge { file: file.to_owned() });
+    }
+    let text = String::from_utf8(bytes)
+        .map_err(|_| ConfigError::invalid(file, "this is not UTF-8 text; save it as UTF-8"))?;
+    Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
+}
