@@ -1,5 +1,6 @@
 //! The types that every layer shares. Nothing here does I/O.
 
+pub mod action;
 mod anchor;
 mod diff;
 mod file_diff;

@@ -1,0 +1,197 @@
+//! Every named intent. This one table feeds the keymaps, palette, help, footer and docs.
+
+/// Who is listening to the keyboard.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Context {
+    /// The three panes.
+    Main,
+    /// The palette, pickers and search.
+    Prompt,
+    /// The comment editor.
+    Editor,
+    /// Help, previews and questions.
+    Dialog,
+}
+
+macro_rules! actions {
+    ($($group:ident $heading:literal { $($name:ident in $($context:ident)|+ $about:literal,)+ })+) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        pub enum Action { $($group($group),)+ }
+
+        $(
+            #[doc = $heading]
+            #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+            pub enum $group { $(#[doc = $about] $name,)+ }
+
+            impl From<$group> for Action {
+                fn from(action: $group) -> Self {
+                    Self::$group(action)
+                }
+            }
+        )+
+
+        impl Action {
+            /// Every action under its heading.
+            pub const GROUPS: &[(&str, &[Self])] = &[$(($heading, &[$(Self::$group($group::$name),)+]),)+];
+
+            pub fn about(self) -> &'static str {
+                match self { $($(Self::$group($group::$name) => $about,)+)+ }
+            }
+
+            pub fn contexts(self) -> &'static [Context] {
+                match self { $($(Self::$group($group::$name) => &[$(Context::$context),+],)+)+ }
+            }
+
+            fn variant(self) -> &'static str {
+                match self { $($(Self::$group($group::$name) => stringify!($name),)+)+ }
+            }
+        }
+    };
+}
+
+actions! {
+    Run "Reviewing" {
+        Review          in Main "Review the change",
+        ReviewAfresh    in Main "Review again, ignoring cached results",
+        RunChecks       in Main "Run the built-in checks, with no model",
+        StopReview      in Main "Stop the review and keep its findings",
+        ShowCoverage    in Main "Show what was and was not reviewed",
+    }
+    Triage "Findings and threads" {
+        Accept          in Main "Accept the finding",
+        Edit            in Main "Edit the finding or comment",
+        Dismiss         in Main "Dismiss the finding",
+        DismissWithReason in Main "Dismiss the finding with a reason",
+        Apply           in Main "Preview and apply the suggestion",
+        Reply           in Main "Reply to the thread",
+        Resolve         in Main "Resolve the thread",
+        Reopen          in Main "Reopen the thread",
+        Delete          in Main "Delete your comment",
+        MakeRule        in Main "Turn a dismissal into a project instruction",
+        AcceptAll       in Main "Accept every listed finding",
+        DismissAll      in Main "Dismiss every listed finding",
+    }
+    Write "Commenting" {
+        Select          in Main "Start or end a selection of lines",
+        Comment         in Main "Comment on the line or selection",
+        CommentOnFile   in Main "Comment on the file",
+        Suggest         in Main "Suggest new code for the line or selection",
+        ResumeDraft     in Main "Go on with the latest draft",
+        Copy            in Main "Copy the selection, thread or line",
+        CopyAll         in Main "Copy the listed open threads as Markdown",
+    }
+    Motion "Moving" {
+        Down            in Main|Dialog|Prompt "Move down",
+        Up              in Main|Dialog|Prompt "Move up",
+        HalfPageDown    in Main|Dialog "Move half a page down",
+        HalfPageUp      in Main|Dialog "Move half a page up",
+        PageDown        in Main|Dialog|Prompt "Move a page down",
+        PageUp          in Main|Dialog|Prompt "Move a page up",
+        ScrollDown      in Main "Scroll down a line",
+        ScrollUp        in Main "Scroll up a line",
+        Top             in Main|Dialog "Go to the top",
+        Bottom          in Main|Dialog "Go to the bottom",
+        Left            in Main "Scroll left, or close the folder",
+        Right           in Main "Scroll right, or open the folder",
+    }
+    Jump "Jumping" {
+        NextHunk        in Main "Go to the next hunk",
+        PreviousHunk    in Main "Go to the previous hunk",
+        NextFile        in Main "Go to the next file",
+        PreviousFile    in Main "Go to the previous file",
+        NextThread      in Main "Go to the next thread",
+        PreviousThread  in Main "Go to the previous thread",
+        Search          in Main "Search the diff, or run a verb",
+        NextMatch       in Main "Go to the next match",
+        PreviousMatch   in Main "Go to the previous match",
+        FindFile        in Main "Find a file by name",
+        NextPane        in Main "Focus the next pane",
+        PreviousPane    in Main "Focus the previous pane",
+        NextCommit      in Main "Show the next commit",
+        PreviousCommit  in Main "Show the previous commit",
+        PickCommit      in Main "Pick a commit of the branch",
+        PickTarget      in Main "Show another change: staged, a branch, a range",
+    }
+    View "Viewing" {
+        Open            in Main "Open or close what is under the cursor",
+        ExpandContext   in Main "Show more lines around the hunk",
+        ToggleWholeFile in Main "Show the whole file, or only its hunks",
+        ToggleFold      in Main "Fold or unfold the file",
+        ToggleSplit     in Main "Switch between unified and split view",
+        SwitchSide      in Main "Move to the other side of the split view",
+        ToggleWrap      in Main "Wrap long lines, or scroll sideways",
+        ToggleWhitespace in Main "Ignore or show whitespace changes",
+        ToggleOnlyNew   in Main "Show only what you have not viewed",
+        ToggleFiles     in Main "Hide or show the file tree",
+        ToggleFindings  in Main "Hide or show the findings pane",
+        Zoom            in Main "Fill the screen with this pane, or restore",
+        Center          in Main "Scroll the cursor to the middle",
+        PickTheme       in Main "Pick a theme",
+    }
+    Filter "Filtering threads" {
+        ToggleDropped   in Main "List dropped findings with their reasons, or go back",
+        FilterState     in Main "Filter threads by state",
+        FilterSeverity  in Main "Filter threads by severity",
+        FilterOrigin    in Main "Filter threads by origin",
+        ClearFilters    in Main "Clear the thread filters",
+    }
+    Work "The working tree" {
+        MarkHunk        in Main "Mark the hunk as viewed, or clear the mark",
+        MarkFile        in Main "Mark the file as viewed, or clear the mark",
+        StageHunk       in Main "Stage the hunk or selection",
+        StageFile       in Main "Stage the file",
+        UnstageHunk     in Main "Unstage the hunk or selection",
+        UnstageFile     in Main "Unstage the file",
+        EditFile        in Main "Open the file at this line in your editor",
+        Undo            in Main "Undo the last applied change",
+        Reload          in Main "Reload the diff and redraw the screen",
+        TogglePause     in Main "Pause or resume live reload",
+    }
+    General "General" {
+        Palette         in Main "Open the command palette",
+        Help            in Main "Show the keys",
+        Confirm         in Prompt|Dialog "Confirm",
+        Save            in Editor "Save the text",
+        ExternalEditor  in Editor "Go on writing in your editor",
+        Cancel          in Main|Prompt|Editor|Dialog "Close or clear; typed text stays as a draft",
+        Suspend         in Main|Prompt|Editor|Dialog "Suspend to the shell",
+        Quit            in Main|Prompt|Editor|Dialog "Quit",
+    }
+}
+
+impl Action {
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::GROUPS.iter().flat_map(|(_, actions)| *actions).copied()
+    }
+
+    /// The name that keymap files use: `next-hunk`.
+    pub fn name(self) -> String {
+        let mut name = String::new();
+        for c in self.variant().chars() {
+            if c.is_ascii_uppercase() && !name.is_empty() {
+                name.push('-');
+            }
+            name.push(c.to_ascii_lowercase());
+        }
+        name
+    }
+
+    /// The action that `name` means, whatever its letter case and separators.
+    pub fn named(name: &str) -> Option<Self> {
+        let letters = name.replace(['-', '_', ' '], "");
+        Self::all().find(|action| action.variant().eq_ignore_ascii_case(&letters))
+    }
+}
+
+impl Context {
+    pub const ALL: [Self; 4] = [Self::Main, Self::Prompt, Self::Editor, Self::Dialog];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Main => "main",
+            Self::Prompt => "prompt",
+            Self::Editor => "editor",
+            Self::Dialog => "dialog",
+        }
+    }
+}
