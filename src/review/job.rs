@@ -1,0 +1,66 @@
+//! What a review is given, and what it gives back.
+
+use std::sync::Arc;
+
+use crate::{
+    config::{Config, ConfigError},
+    git::Repo,
+    model::{
+        Diff, Estimate, Placed, Progress, Receipt, ReviewOptions, Severity, Thread, ThreadId,
+        Verification,
+    },
+    worktree::ApplyError,
+};
+
+pub struct Job {
+    pub diff: Arc<Diff>,
+    /// None for a patch outside any repository.
+    pub repo: Option<Repo>,
+    pub config: Arc<Config>,
+    pub options: ReviewOptions,
+    /// The review's threads so far, in every state.
+    pub existing: Vec<Placed>,
+    pub cache: Arc<dyn Cache>,
+}
+
+/// Keeps results between runs. Losing one costs a request, so neither call can fail.
+pub trait Cache: Send + Sync {
+    fn get(&self, key: &[u8; 32]) -> Option<String>;
+    fn put(&self, key: &[u8; 32], value: &str);
+}
+
+#[derive(Debug, Clone)]
+pub enum Update {
+    /// A thread that did not exist before.
+    Found(Thread),
+    /// The pipeline's view of a thread, perhaps one of an earlier run. It never overrides a
+    /// person's decision. `dropped` is the reason to drop a proposed thread; without one, a
+    /// dropped thread is proposed again.
+    Verdict {
+        id: ThreadId,
+        verification: Verification,
+        severity: Severity,
+        dropped: Option<String>,
+    },
+    Progress(Progress),
+    Notice(String),
+}
+
+#[derive(Debug, Clone)]
+pub enum Ending {
+    /// Also how a stopped or capped run ends, with [`Receipt::incomplete`] set.
+    Reviewed(Receipt),
+    /// No request was made.
+    TooCostly(Estimate),
+}
+
+/// A review fails only before its first request; later trouble is in the receipt.
+#[derive(Debug, thiserror::Error)]
+pub enum ReviewError {
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
+    Worktree(#[from] ApplyError),
+    #[error("{0}")]
+    Refused(String),
+}
