@@ -149,6 +149,11 @@ impl Span {
         self.quote.to_str_lossy()
     }
 
+    /// Whether `lines` of `text` are the quoted text.
+    pub fn is_at(&self, text: &Text, lines: Lines) -> bool {
+        self.quote.split(|byte| *byte == b'\n').eq(lines.indexes().map(|index| text.line(index)))
+    }
+
     /// Where the quoted code is in `text`. Returns nothing rather than guess between copies.
     pub fn locate(&self, text: &Text) -> Option<Lines> {
         let copies = self.copies(text);

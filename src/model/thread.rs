@@ -26,6 +26,8 @@ pub struct Thread {
     pub solution: String,
     /// Code for the anchored lines, without a final newline. Empty text deletes them.
     pub suggestion: Option<String>,
+    /// The title and body as their source wrote them, once someone has edited them.
+    pub original: Option<(String, String)>,
     pub verification: Verification,
     /// Why it was dropped or dismissed.
     pub reason: Option<String>,
@@ -102,6 +104,7 @@ impl Thread {
             body: String::new(),
             solution: String::new(),
             suggestion: None,
+            original: None,
             verification: Verification::NotNeeded,
             reason: None,
             merged_into: None,
@@ -141,6 +144,9 @@ impl Thread {
 
     /// Replaces the words and the suggestion. A thread that has a title takes it from line one.
     pub fn rewrite(&mut self, text: &str) {
+        if self.origin != Origin::User {
+            self.original.get_or_insert_with(|| (self.title.clone(), self.body.clone()));
+        }
         let (prose, suggestion) = split_suggestion(text);
         let mut body = prose.trim();
         if !self.title.is_empty() {
