@@ -15,6 +15,8 @@ pub struct Conversation {
     pub tools: Vec<Tool>,
     /// `None` leaves it to the model.
     pub effort: Option<Effort>,
+    /// Lowers the model's limit on output tokens, reasoning included.
+    pub max_output: Option<u64>,
 }
 
 #[derive(Debug, Clone)]

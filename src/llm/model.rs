@@ -37,6 +37,11 @@ impl Model {
         None
     }
 
+    /// The most output tokens that one request asks for.
+    pub fn max_output(&self) -> u64 {
+        0
+    }
+
     /// The dollars that one request with these token counts costs; 0 when no price is known.
     pub fn cost(&self, _usage: &Usage) -> f64 {
         0.0
