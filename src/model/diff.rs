@@ -20,6 +20,11 @@ pub struct Diff {
 /// Where a [`Diff`] gets its bytes. Safe to call from many threads at once.
 pub trait Contents: Send + Sync {
     fn load(&self, file: &FileChange, whitespace: Whitespace) -> FileDiff;
+
+    /// Whether the file on disk is still as it was when the diff was opened.
+    fn is_current(&self, _file: &FileChange) -> bool {
+        true
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
