@@ -1,7 +1,41 @@
 //! Reads the repository: targets, changed files, blobs and history.
+//!
+//! A target resolves to two revisions (`scope`). The paths that differ between them come from the
+//! trees and the index (`compare`) and from one walk of the working tree (`walk`); `changes` puts
+//! those together. File contents are read only when asked for (`contents`). Only `stage` writes.
 
-mod api;
+mod attributes;
+mod base;
+mod bulk;
+mod changes;
+mod checkout;
+mod compare;
+mod contents;
 mod error;
+mod history;
+mod identity;
+mod index;
+mod objects;
+mod pair;
+mod parallel;
+mod patch;
+mod pathspec;
+mod refs;
+mod renames;
+mod repo;
+mod scope;
+mod snapshot;
+mod stage;
+mod stamp;
+mod submodule;
+mod unified;
+mod walk;
+mod watch;
 
-pub use api::{Identity, Repo, Snapshot, Watcher, open_patch, unified};
 pub use error::GitError;
+pub use identity::Identity;
+pub use patch::open_patch;
+pub use repo::Repo;
+pub use snapshot::Snapshot;
+pub use unified::unified;
+pub use watch::Watcher;

@@ -136,6 +136,25 @@ impl Change {
             Side::New => self.new.clone(),
         }
     }
+
+    /// `old` with only these `changes` made, in order, taking their lines from `new`.
+    pub fn splice(old: &Text, new: &Text, changes: &[Self]) -> Vec<u8> {
+        let (mut out, mut from) = (Vec::new(), 0);
+        let mut append = |lines: &[u8]| {
+            // A last line with no newline needs one once something follows it.
+            if !lines.is_empty() && out.last().is_some_and(|last| *last != b'\n') {
+                out.push(b'\n');
+            }
+            out.extend_from_slice(lines);
+        };
+        for change in changes {
+            append(old.slice(from..change.old.start));
+            append(new.slice(change.new.clone()));
+            from = change.old.end;
+        }
+        append(old.slice(from..old.line_count()));
+        out
+    }
 }
 
 /// Diffs any two sequences: the words of a line, say.

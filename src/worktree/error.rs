@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::model::RepoPath;
+use crate::model::{MAX_TEXT_BYTES, RepoPath};
 
 /// Each message is complete: there is no further source to print.
 #[derive(Debug, thiserror::Error)]
@@ -17,6 +17,12 @@ pub enum ApplyError {
     Stale(RepoPath),
     #[error("{0} has since been edited in the same place; nothing was undone")]
     Overwritten(RepoPath),
+    #[error(
+        "{0} is not UTF-8, and it is unclear how to spell the suggestion in it; edit it by hand"
+    )]
+    Encoding(RepoPath),
+    #[error("{0} is too large to read: the limit is {limit} MiB", limit = MAX_TEXT_BYTES >> 20)]
+    TooLarge(RepoPath),
     #[error("refusing to touch {path}: {reason}")]
     Forbidden { path: RepoPath, reason: &'static str },
     #[error("cannot read {path}: {cause}")]

@@ -1,0 +1,144 @@
+//! Loads and compares the two versions of a changed file, on demand.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use super::{
+    attributes::{ShownAs, Traits},
+    bulk,
+    changes::Changes,
+    checkout::Checkout,
+    error::Result,
+    pair::{Standing, Version, id_of, is_regular},
+    stamp::Stamp,
+};
+use crate::model::{
+    Contents, Entry, FileChange, FileDiff, MAX_TEXT_BYTES, MarkKey, Mode, RepoPath, Text, TextDiff,
+    Whitespace,
+};
+
+/// How far git looks for a NUL.
+const SNIFFED_BYTES: usize = 8000;
+
+pub struct RepoContents {
+    checkout: Checkout,
+    /// The files that are read from disk, as they were when the diff was opened.
+    stamps: HashMap<RepoPath, Stamp>,
+    dirty_submodules: HashSet<RepoPath>,
+}
+
+impl RepoContents {
+    pub fn new(Changes { pairs, checkout, .. }: Changes) -> (Vec<FileChange>, Self) {
+        let (mut stamps, mut dirty_submodules) =
+            (HashMap::with_capacity(pairs.len()), HashSet::new());
+        let files = pairs.into_iter().map(|pair| {
+            stamps
+                .extend(pair.new.and_then(|new| new.stamp).map(|stamp| (pair.path.clone(), stamp)));
+            dirty_submodules.extend((pair.standing == Standing::Dirty).then(|| pair.path.clone()));
+            FileChange {
+                status: pair.status(),
+                bulk: bulk::classify(&pair.path, checkout.traits(&pair.path).hints),
+                old: pair.old.map(Version::entry),
+                new: pair.new.map(Version::entry),
+                path: pair.path,
+                old_path: pair.renamed_from,
+            }
+        });
+        let mut files: Vec<FileChange> = files.collect();
+        files.shrink_to_fit();
+        (files, Self { checkout, stamps, dirty_submodules })
+    }
+
+    fn compare(&self, file: &FileChange, whitespace: Whitespace) -> Result<FileDiff> {
+        let sides = || file.old.iter().chain(&file.new);
+        if sides().next().is_some() && sides().all(|side| side.mode == Mode::Submodule) {
+            let commit =
+                |side: &Option<Entry>| side.as_ref().and_then(id_of).map(|id| id.to_string());
+            let dirty = self.dirty_submodules.contains(&file.path);
+            return Ok(FileDiff::Submodule {
+                old: commit(&file.old),
+                new: commit(&file.new),
+                dirty,
+            });
+        }
+        let is_link = !sides().any(|side| is_regular(side.mode));
+        let traits = if is_link { Traits::default() } else { self.checkout.traits(&file.path) };
+        // The old side goes first: undoing its deltas takes twice its size for a moment.
+        let read = |side: &Option<Entry>| {
+            side.as_ref().map(|side| self.read(&file.path, side, &traits)).transpose()
+        };
+        let (old, new) = match (read(&file.old)?.transpose(), read(&file.new)?.transpose()) {
+            (_, Err(size)) | (Err(size), _) => return Ok(FileDiff::TooLarge { size }),
+            (Ok(old), Ok(new)) => (old, new),
+        };
+        let declared_binary = match traits.shown_as {
+            ShownAs::ItLooks => None,
+            ShownAs::Text => Some(false),
+            ShownAs::Binary => Some(true),
+            ShownAs::Driver(name) => self
+                .checkout
+                .repo
+                .gix()
+                .config_snapshot()
+                .boolean(format!("diff.{name}.binary").as_str()),
+        };
+        if declared_binary.unwrap_or_else(|| old.iter().chain(&new).any(|bytes| is_binary(bytes))) {
+            let size = |side: &Option<Vec<u8>>| side.as_ref().map(|bytes| bytes.len() as u64);
+            let digest = MarkKey::of(&[new.as_deref().unwrap_or_default()]).0;
+            return Ok(FileDiff::Binary { old_size: size(&old), new_size: size(&new), digest });
+        }
+        let text = |side: Option<Vec<u8>>| Text::new(side.unwrap_or_default());
+        Ok(FileDiff::Text(Arc::new(TextDiff::new(text(old), text(new), whitespace))))
+    }
+
+    /// The bytes of one side, or their size if they are too many.
+    fn read(&self, path: &RepoPath, side: &Entry, traits: &Traits) -> Result<Result<Vec<u8>, u64>> {
+        let repo = &self.checkout.repo;
+        match id_of(side) {
+            // Only when a file took a submodule's place, or the reverse.
+            id if side.mode == Mode::Submodule => {
+                Ok(Ok(id.map(|id| format!("Subproject commit {id}\n")).unwrap_or_default().into()))
+            }
+            Some(id) => match repo.object_size(id)? {
+                ..=MAX_TEXT_BYTES => repo.object(id).map(Ok),
+                size => Ok(Err(size)),
+            },
+            None => self.checkout.read(path, side.mode, traits.conversion),
+        }
+    }
+}
+
+impl Contents for RepoContents {
+    fn load(&self, file: &FileChange, whitespace: Whitespace) -> FileDiff {
+        self.compare(file, whitespace)
+            .unwrap_or_else(|error| FileDiff::Unreadable { reason: error.to_string() })
+    }
+
+    fn is_current(&self, file: &FileChange) -> bool {
+        let checkout = &self.checkout;
+        let now = checkout.repo.root().join(file.path.to_path()).symlink_metadata();
+        match (self.stamps.get(&file.path), &file.new) {
+            (Some(stamp), _) => now.is_ok_and(|now| Stamp::of(&now) == *stamp),
+            (None, None) => !now.is_ok_and(|now| !now.is_dir()),
+            (None, Some(new)) if new.mode == Mode::Submodule => {
+                let inner = checkout.repo.nested(&checkout.repo.root().join(file.path.to_path()));
+                inner.is_none_or(|inner| inner.head().ok().flatten() == id_of(new))
+            }
+            // It matched the index then, so it must match that same entry now.
+            (None, Some(_)) => {
+                checkout.index.entry_by_path(file.path.as_bytes().into()).is_some_and(|entry| {
+                    let options = checkout.repo.gix().stat_options().unwrap_or_default();
+                    now.is_ok_and(|now| {
+                        Stamp::of(&now).vouches_for(entry, &checkout.index, options)
+                    })
+                })
+            }
+        }
+    }
+}
+
+pub fn is_binary(bytes: &[u8]) -> bool {
+    memchr::memchr(0, &bytes[..bytes.len().min(SNIFFED_BYTES)]).is_some()
+}

@@ -1,0 +1,64 @@
+//! Narrows a change to the paths that the user named.
+
+use std::path::Path;
+
+use bstr::ByteSlice;
+use gix::{attrs::search::Outcome, pathspec::Search};
+
+use super::{
+    Repo,
+    error::{Context, Result},
+};
+use crate::model::RepoPath;
+
+/// The default selects everything.
+#[derive(Default)]
+pub struct Pathspec(Option<Search>);
+
+impl Pathspec {
+    /// `patterns` are relative to `start`, which is relative to `root`.
+    pub fn new(patterns: &[String], start: &Path, root: &Path) -> Result<Self> {
+        if patterns.is_empty() {
+            return Ok(Self(None));
+        }
+        let parse = |pattern: &String| {
+            let parsed = gix::pathspec::parse(pattern.as_bytes(), Default::default());
+            parsed.doing(format_args!("use the path `{pattern}`"))
+        };
+        let parsed = patterns.iter().map(parse).collect::<Result<Vec<_>>>()?;
+        let search = Search::from_specs(parsed, Some(start), root).doing("use those paths")?;
+        Ok(Self(Some(search)))
+    }
+
+    pub fn in_repo(patterns: &[String], repo: &Repo) -> Result<Self> {
+        if patterns.is_empty() {
+            return Ok(Self(None));
+        }
+        let cwd = repo.shared().env.cwd.canonicalize().unwrap_or_default();
+        Self::new(patterns, cwd.strip_prefix(repo.root()).unwrap_or(Path::new("")), repo.root())
+    }
+
+    /// Whether anything under `folder` could be selected.
+    pub fn reaches(&self, folder: &[u8]) -> bool {
+        let folder = folder.strip_suffix(b"/").unwrap_or(folder).as_bstr();
+        self.0.as_ref().is_none_or(|search| search.can_match_relative_path(folder, Some(true)))
+    }
+
+    /// `attributes` looks up the path's attributes, for `:(attr:…)` patterns.
+    pub fn selects(
+        &mut self,
+        path: &RepoPath,
+        is_submodule: bool,
+        mut attributes: impl FnMut(&mut Outcome) -> bool,
+    ) -> bool {
+        let Some(search) = &mut self.0 else { return true };
+        let mut attributes = |_: &bstr::BStr, _, _, wanted: &mut Outcome| attributes(wanted);
+        search
+            .pattern_matching_relative_path(
+                path.as_bytes().into(),
+                Some(is_submodule),
+                &mut attributes,
+            )
+            .is_some_and(|found| !found.is_excluded())
+    }
+}

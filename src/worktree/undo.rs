@@ -1,0 +1,72 @@
+//! Takes a patch back, leaving alone whatever else has been edited since.
+
+use std::{ops::Range, path::Path};
+
+use super::{ApplyError, apply::apply_edits, confine::read};
+use crate::model::{Change, FileEdit, Patch, Text, TextDiff, Whitespace};
+
+/// The lines either side of a change that tell it from a copy of itself.
+const SURROUNDINGS: u32 = 2;
+
+/// Restores each file byte for byte. Later edits elsewhere in a file are kept; if they leave any
+/// doubt about which lines were ours, nothing is undone.
+pub fn undo(root: &Path, patch: &Patch) -> Result<(), ApplyError> {
+    let reverse = |edit: &FileEdit| {
+        let now = read(root, &edit.path)?;
+        let restored = match (&edit.before, &edit.after, &now) {
+            _ if now == edit.after || now == edit.before => Some(edit.before.clone()),
+            (Some(before), Some(after), Some(now)) => take_back(before, after, now).map(Some),
+            _ => None,
+        };
+        let after = restored.ok_or_else(|| ApplyError::Overwritten(edit.path.clone()))?;
+        Ok(FileEdit { path: edit.path.clone(), before: now, after })
+    };
+    apply_edits(root, &patch.edits.iter().map(reverse).collect::<Result<Vec<_>, _>>()?)
+}
+
+/// `now` without the changes that turned `before` into `after`.
+fn take_back(before: &[u8], after: &[u8], now: &[u8]) -> Option<Vec<u8>> {
+    let from_after =
+        |to: &[u8]| TextDiff::new(Text::new(after.into()), Text::new(to.into()), Whitespace::Exact);
+    let (ours, later) = (from_after(before), from_after(now));
+    let moved = ours.changes.iter().map(|change| {
+        let lines = follow(&change.old, &later)?;
+        // Lines that we restore at the end of the file may lack the newline that more would need.
+        let restored = ours.new.slice(change.new.clone());
+        let is_open_ended = !restored.is_empty() && !restored.ends_with(b"\n");
+        (!is_open_ended || lines.end == later.new.line_count())
+            .then(|| Change { old: lines, new: change.new.clone() })
+    });
+    Some(Change::splice(&later.new, &ours.new, &moved.collect::<Option<Vec<_>>>()?))
+}
+
+/// Where `lines` are after `later`, if they are untouched and cannot be mistaken for a copy.
+fn follow(lines: &Range<u32>, later: &TextDiff) -> Option<Range<u32>> {
+    let untouched = |lines: &Range<u32>| {
+        let overlaps = |other: &Range<u32>| other.start < lines.end && lines.start < other.end;
+        !later.changes.iter().any(|change| overlaps(&change.old))
+    };
+    let counts =
+        |lines: &Range<u32>| [&later.old, &later.new].map(|text| copies(text, &later.old, lines));
+    let around = lines.start.saturating_sub(SURROUNDINGS)
+        ..(lines.end + SURROUNDINGS).min(later.old.line_count());
+    let touches_gap = later
+        .changes
+        .iter()
+        .any(|change| change.old.start <= lines.start && lines.start <= change.old.end);
+    let [then, now] = counts(lines);
+    let is_clear = if lines.is_empty() { !touches_gap } else { untouched(lines) && then == now };
+    let is_unique_in_place = || untouched(&around) && counts(&around) == [1, 1];
+    if !is_clear && (lines.is_empty() || !is_unique_in_place()) {
+        return None;
+    }
+    let above = later.changes.iter().rfind(|change| change.old.end <= lines.start);
+    let start = above.map_or(lines.start, |above| above.new.end + (lines.start - above.old.end));
+    Some(start..start + lines.len() as u32)
+}
+
+/// How often `lines` of `source` occur in `text`.
+fn copies(text: &Text, source: &Text, lines: &Range<u32>) -> usize {
+    let (wanted, length) = (source.slice(lines.clone()), lines.len() as u32);
+    (0..text.line_count()).filter(|start| text.slice(*start..start + length) == wanted).count()
+}
