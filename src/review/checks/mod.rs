@@ -1,7 +1,66 @@
 //! Built-in checks: faults in what a change adds that need no model to see.
 
-use crate::model::{FileChange, FileDiff, Finding};
+mod bidi;
+mod conflicts;
+mod paths;
+mod secrets;
+mod syntax;
 
-pub fn run(_file: &FileChange, _diff: &FileDiff) -> Vec<Finding> {
-    Vec::new()
+pub(super) use paths::is_document;
+
+use crate::model::{
+    Category, FileChange, FileDiff, Finding, Lines, Mode, Origin, Severity, Side, TextDiff,
+};
+
+/// A file with more faults of one kind has a single cause, and the first few show it.
+const MOST_FAULTS: usize = 20;
+
+/// What a check found, on the new side.
+struct Fault {
+    lines: Lines,
+    severity: Severity,
+    title: String,
+    problem: String,
+}
+
+struct Check {
+    name: &'static str,
+    category: Category,
+    solution: &'static str,
+    run: fn(&FileChange, &TextDiff) -> Vec<Fault>,
+}
+
+pub fn run(file: &FileChange, diff: &FileDiff) -> Vec<Finding> {
+    let is_link = file.new.as_ref().is_some_and(|entry| entry.mode == Mode::Symlink);
+    let Some(diff) = diff.text().filter(|_| !is_link) else { return Vec::new() };
+    let mut findings = Vec::new();
+    for check in [secrets::CHECK, conflicts::CHECK, bidi::CHECK, syntax::CHECK] {
+        let mut faults = (check.run)(file, diff);
+        if faults.len() > MOST_FAULTS {
+            faults.sort_by_key(|fault| std::cmp::Reverse(fault.severity));
+            let more = faults.drain(MOST_FAULTS..).count();
+            faults[MOST_FAULTS - 1].problem += &format!(" This file has {more} more like it.");
+        }
+        findings.extend(faults.into_iter().map(|fault| Finding {
+            origin: Origin::Check { name: check.name.to_owned() },
+            path: file.path.clone(),
+            side: Side::New,
+            line: Some(fault.lines.end),
+            start_line: Some(fault.lines.start).filter(|start| *start < fault.lines.end),
+            quote: None,
+            severity: fault.severity,
+            category: check.category,
+            title: fault.title,
+            problem: fault.problem,
+            solution: check.solution.to_owned(),
+            suggestion: None,
+        }));
+    }
+    findings
+}
+
+/// The index and bytes of each line that the change adds.
+fn added_lines(diff: &TextDiff) -> impl Iterator<Item = (u32, &[u8])> {
+    let indexes = diff.changes.iter().flat_map(|change| change.new.clone());
+    indexes.map(|index| (index, diff.new.line(index)))
 }

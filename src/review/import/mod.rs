@@ -14,3 +14,6 @@ pub enum ImportError {
 pub fn parse(_bytes: &[u8], _root: Option<&Path>) -> Result<Vec<Finding>, ImportError> {
     Err(ImportError::UnknownFormat)
 }
+
+/// The tool name of findings from a DRS review, which a model worded.
+pub(super) const DRS: &str = "DRS";

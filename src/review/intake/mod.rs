@@ -1,15 +1,29 @@
 //! Turns findings into threads: anchored to the diff, and told apart from what is already known.
 
+mod anchoring;
+mod claim;
+mod meaning;
+mod memory;
+mod search;
+mod snippet;
+mod suggestion;
+mod vocabulary;
+
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::model::{Anchor, Diff, Finding, Lines, Placed, Severity, Thread, ThreadId};
+use self::{
+    anchoring::Anchoring,
+    claim::Claim,
+    memory::{Match, Memory},
+};
+use crate::model::{Diff, Finding, Place, Placed, Severity, State, Thread, ThreadId};
 
 /// The door that every finding comes through, whether from an agent, a check or an import.
 pub struct Intake {
-    diff: Arc<Diff>,
-    known: Vec<Placed>,
+    anchoring: Anchoring,
+    memory: Memory,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -25,19 +39,48 @@ pub enum Admission {
 
 impl Intake {
     pub fn new(diff: Arc<Diff>, existing: Vec<Placed>) -> Self {
-        Self { diff, known: existing }
+        Self { memory: Memory::new(&diff, existing), anchoring: Anchoring::new(diff) }
     }
 
     pub fn admit(&mut self, finding: Finding) -> Admission {
-        if let Some(known) = self.known.iter().find(|known| known.thread.title == finding.title) {
-            return Admission::Repeat(known.thread.id);
-        }
-        let anchor = self.diff.file(&finding.path).zip(finding.line).and_then(|(file, line)| {
-            let lines = Lines::new(finding.start_line.unwrap_or(line), line);
-            let loaded = self.diff.load(file);
-            Anchor::lines(file.path.clone(), finding.side, lines, loaded.text()?.text(finding.side))
-        });
-        let anchor = anchor.unwrap_or_else(|| Anchor::file(finding.path.clone()));
-        Admission::New(Thread::proposed(anchor, finding, Timestamp::now()))
+        let mut claim = Claim::new(self.place(finding), true);
+        let admission = match self.memory.find(&claim) {
+            Some(Match::Repeat(id)) => return Admission::Repeat(id),
+            Some(Match::Duplicate(survivor)) => {
+                let duplicate = &mut claim.placed.thread;
+                duplicate.state = State::Dropped;
+                duplicate.reason = Some(duplicate_reason(survivor));
+                duplicate.merged_into = Some(survivor.id);
+                let is_worse = survivor.state.is_open() && duplicate.severity > survivor.severity;
+                let (into, raise_to) = (survivor.id, duplicate.severity.filter(|_| is_worse));
+                if let Some(survivor) = self.memory.thread_mut(into) {
+                    survivor.severity = survivor.severity.max(raise_to);
+                }
+                Admission::Merged { duplicate: duplicate.clone(), into, raise_to }
+            }
+            None => Admission::New(claim.thread().clone()),
+        };
+        self.memory.add(claim.thread().anchor.path.clone(), claim);
+        admission
+    }
+
+    fn place(&mut self, mut finding: Finding) -> Placed {
+        let landing = self.anchoring.land(&finding);
+        suggestion::settle(&mut finding, &landing);
+        let reason = landing.refusal.map(|refusal| refusal.reason(&finding));
+        let span = landing.anchor.span.as_ref();
+        let place = span.map_or(Place::File, |span| Place::Lines(span.side, span.lines));
+        let state = if reason.is_some() { State::Dropped } else { State::Proposed };
+        let thread = Thread::proposed(landing.anchor, finding, Timestamp::now());
+        Placed { thread: Thread { state, reason, ..thread }, place }
+    }
+}
+
+fn duplicate_reason(survivor: &Thread) -> String {
+    let Thread { id, state, reason, .. } = survivor;
+    match reason {
+        _ if state.is_open() => format!("duplicate of {id}"),
+        Some(reason) => format!("duplicate of {id}, which was {}: {reason}", state.name()),
+        None => format!("duplicate of {id}, which was {}", state.name()),
     }
 }

@@ -1,0 +1,184 @@
+//! Values that are secret because of where they stand: after a telling name, or in a URL.
+
+use std::ops::Range;
+
+use super::{
+    Confidence, Secret,
+    value::{has_digit, is_base64, is_random, is_reference, is_sample, run_length},
+};
+
+const LONGEST_NAME: usize = 64;
+const LONGEST_VALUE: usize = 2048;
+const QUOTES: &[u8] = b"\"'`";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    /// People choose these, so any text may be one.
+    Password,
+    /// Only credentials have such a name.
+    Key,
+    /// Lexers have tokens and maps have keys, so the value must look the part.
+    Token,
+}
+
+/// How names end, in lower case and without separators.
+const NAMES: &[(&str, Role)] = &[
+    ("password", Role::Password),
+    ("passwd", Role::Password),
+    ("passphrase", Role::Password),
+    ("pwd", Role::Password),
+    ("dbpass", Role::Password),
+    ("secret", Role::Key),
+    ("apikey", Role::Key),
+    ("secretkey", Role::Key),
+    ("secretkeybase", Role::Key),
+    ("accesskey", Role::Key),
+    ("accountkey", Role::Key),
+    ("privatekey", Role::Key),
+    ("signingkey", Role::Key),
+    ("encryptionkey", Role::Key),
+    ("masterkey", Role::Key),
+    ("authtoken", Role::Key),
+    ("accesstoken", Role::Key),
+    ("apitoken", Role::Key),
+    ("token", Role::Token),
+    ("credential", Role::Token),
+    ("credentials", Role::Token),
+    ("authorization", Role::Token),
+    ("auth", Role::Token),
+    ("pass", Role::Token),
+];
+
+pub fn scan(text: &str, secrets: &mut Vec<Secret>) {
+    let bytes = text.as_bytes();
+    let mut scanned = 0;
+    for at in memchr::memchr2_iter(b'=', b':', bytes) {
+        if at < scanned {
+            continue;
+        }
+        let found = match bytes[at..].starts_with(b"://") {
+            true => in_url(text, at + 3),
+            false => after_name(text, at),
+        };
+        if let Some(secret) = found {
+            scanned = secret.range.end;
+            secrets.push(secret);
+        }
+    }
+    for scheme in ["Bearer ", "Basic "] {
+        let starts = memchr::memmem::find_iter(bytes, scheme).map(|at| at + scheme.len());
+        secrets.extend(starts.filter_map(|start| {
+            let range = run(bytes, start, |byte| is_base64(byte) || b"_-.~".contains(&byte));
+            is_random(&text[range.clone()]).then(|| secret(text, range, "authorization header", true))
+        }));
+    }
+}
+
+/// The password of `scheme://user:password@host`.
+fn in_url(text: &str, start: usize) -> Option<Secret> {
+    let authority = run(text.as_bytes(), start, |byte| byte.is_ascii_graphic() && !b"/\"'`".contains(&byte));
+    let (account, _) = text[authority].rsplit_once('@')?;
+    let (user, password) = account.split_once(':')?;
+    let range = start + user.len() + 1..start + account.len();
+    let is_generic = ["password", "passwd", "pass", "pwd", "secret"].iter().any(|word| password.eq_ignore_ascii_case(word));
+    let is_value = password.len() >= 3 && !is_generic && !is_reference(password);
+    is_value.then(|| secret(text, range, "password in a URL", is_strong(password)))
+}
+
+/// The value after the `=` or `:` at `operator`, if the name before it tells of a secret.
+fn after_name(text: &str, operator: usize) -> Option<Secret> {
+    let bytes = text.as_bytes();
+    let (name, role) = name_before(bytes, operator)?;
+    let tight = bytes[operator] == b'=' && bytes.get(operator + 1) != Some(&b' ');
+    let mut start = run(bytes, operator, |byte| b"=:>".contains(&byte)).end;
+    start = run(bytes, start, |byte| matches!(byte, b' ' | b'\t')).end;
+    let (range, quoted) = match quoted_value(bytes, start) {
+        Some(range) => (range, true),
+        None if bytes[operator..].starts_with(b"::") => return None,
+        None => match typed_value(bytes, operator, start) {
+            Some(range) => (range, true),
+            None => (run(bytes, start, |byte| byte.is_ascii_graphic() && !b"\"'`,;&\\".contains(&byte)), false),
+        },
+    };
+    let value = text.get(range.clone())?;
+    let letters = |text: &[u8]| text.iter().filter(|byte| byte.is_ascii_alphabetic()).map(u8::to_ascii_lowercase).collect::<Vec<_>>();
+    // `PASSWORD = "password"` and `password = password2` only name it.
+    let is_label = letters(name) == letters(value.as_bytes()) && !value.ends_with(|c: char| c.is_ascii_digit() && quoted);
+    if value.len() < 6 || is_label || is_reference(value) || value.contains([' ', '\t']) {
+        return None;
+    }
+    let is_setting = !name.iter().any(u8::is_ascii_lowercase) && (tight || bytes[operator] == b':');
+    let is_literal = quoted || is_bare_literal(value, bytes.get(range.end), is_setting);
+    let fits = match role {
+        Role::Password => true,
+        Role::Key => value.len() >= 8,
+        Role::Token => is_random(value) || (value.len() >= 16 && has_digit(value) && !value.contains(['.', '/'])),
+    };
+    let (kind, is_real) = match role {
+        Role::Password => ("password", is_strong(value)),
+        Role::Key | Role::Token => ("credential", value.len() >= 16 && is_random(value)),
+    };
+    (is_literal && fits).then(|| secret(text, range, kind, is_real))
+}
+
+/// The name that ends just before `operator`, past any closing quote or bracket.
+fn name_before(bytes: &[u8], operator: usize) -> Option<(&[u8], Role)> {
+    let before = &bytes[operator.saturating_sub(LONGEST_NAME)..operator];
+    let name = &before[..before.iter().rposition(|byte| !b" \t\"'`]\\?".contains(byte))? + 1];
+    // Most names are ruled out by their last letter.
+    if !b"detynlshDETYNLSH".contains(name.last()?) {
+        return None;
+    }
+    let is_other = |byte: &u8| !byte.is_ascii_alphanumeric() && !matches!(byte, b'_' | b'-');
+    let name = &name[name.iter().rposition(is_other).map_or(0, |other| other + 1)..];
+    let ends_with = |ending: &str| {
+        let mut letters = name.iter().rev().filter(|byte| byte.is_ascii_alphanumeric());
+        ending.bytes().rev().all(|wanted| letters.next().map(u8::to_ascii_lowercase) == Some(wanted))
+    };
+    NAMES.iter().find(|(ending, _)| ends_with(ending)).map(|(_, role)| (name, *role))
+}
+
+/// The inside of the string literal at `start`, which may have a prefix such as `b` or `\`.
+fn quoted_value(bytes: &[u8], start: usize) -> Option<Range<usize>> {
+    let prefix = *bytes.get(start)?;
+    let open = start + usize::from(b"bru@\\".contains(&prefix));
+    let quote = *bytes.get(open).filter(|byte| QUOTES.contains(byte))?;
+    let inside = run(bytes, open + 1, |byte| byte != quote && byte != b'\n');
+    let end = inside.end - usize::from(prefix == b'\\' && !inside.is_empty());
+    (bytes.get(inside.end) == Some(&quote)).then_some(inside.start..end)
+}
+
+/// The string in `name: Type = "value"`.
+fn typed_value(bytes: &[u8], operator: usize, start: usize) -> Option<Range<usize>> {
+    let annotation = run(bytes, start, |byte| byte.is_ascii_alphanumeric() || b"&' []<>|?".contains(&byte));
+    let is_typed = bytes[operator] == b':' && bytes[annotation.end..].starts_with(b"= ");
+    is_typed.then(|| quoted_value(bytes, annotation.end + 2))?
+}
+
+/// Whether unquoted text is a value, as in `.env` and YAML, and not an expression or a type.
+fn is_bare_literal(value: &str, next: Option<&u8>, is_setting: bool) -> bool {
+    let is_expression = value.contains(['(', ')', '[', '<', '{', '}']) || value.contains("::") || value.contains("->");
+    let ends_entry = next.is_none_or(|next| !matches!(next, b',' | b';'));
+    let is_constant = !value.contains(|c: char| c.is_ascii_lowercase()) && value.contains('_');
+    let is_plain = ends_entry && !is_constant && !value.contains('.');
+    !is_expression && (is_random(value) || (is_plain && (is_setting || has_digit(value))))
+}
+
+/// Whether a password is one that somebody meant to be hard to guess.
+fn is_strong(password: &str) -> bool {
+    let has = |class: fn(&u8) -> bool| password.as_bytes().iter().any(class);
+    let classes = [u8::is_ascii_lowercase, u8::is_ascii_uppercase, u8::is_ascii_digit, u8::is_ascii_punctuation];
+    let variety = classes.into_iter().filter(|class| has(*class)).count();
+    is_random(password) || (password.len() >= 10 && has_digit(password) && variety >= 3)
+}
+
+fn secret(text: &str, range: Range<usize>, kind: &'static str, looks_real: bool) -> Secret {
+    let is_real = looks_real && !is_sample(&text[range.clone()]);
+    Secret { range, kind, confidence: if is_real { Confidence::Likely } else { Confidence::Possible } }
+}
+
+/// The `wanted` bytes from `start` on, up to the longest that a value can be.
+fn run(bytes: &[u8], start: usize, wanted: impl Fn(u8) -> bool) -> Range<usize> {
+    let window = bytes.get(start..bytes.len().min(start + LONGEST_VALUE)).unwrap_or_default();
+    start..start + run_length(window, wanted)
+}

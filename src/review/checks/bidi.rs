@@ -1,0 +1,42 @@
+//! Characters that make code display in another order than it runs in.
+
+use bstr::ByteSlice;
+
+use super::{Check, Fault, added_lines, paths};
+use crate::model::{Category, FileChange, Lines, Severity, TextDiff};
+
+pub const CHECK: Check = Check {
+    name: "bidi",
+    category: Category::Security,
+    solution: "Remove the character, or write it as an escape sequence if it is needed.",
+    run,
+};
+
+const TRANSLATIONS: &[&str] = &["po", "pot", "xlf", "xliff", "arb", "strings", "ftl", "resx"];
+const DATA: &[&str] = &["json", "xml", "yml", "yaml", "properties", "csv", "html"];
+
+fn run(file: &FileChange, diff: &TextDiff) -> Vec<Fault> {
+    if paths::has_extension(&file.path, TRANSLATIONS) {
+        return Vec::new();
+    }
+    // Right-to-left prose needs these characters. In code, one such letter must not excuse them.
+    let holds_prose = paths::is_document(&file.path) || paths::has_extension(&file.path, DATA);
+    let faults = added_lines(diff).filter(|(_, line)| !line.is_ascii()).filter_map(|(index, line)| {
+        let control = line.chars().find(|c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))?;
+        let is_needed = holds_prose && line.chars().any(is_right_to_left);
+        (!is_needed).then(|| Fault {
+            lines: Lines::single(index + 1),
+            severity: Severity::High,
+            title: "Bidirectional control character".to_owned(),
+            problem: format!(
+                "The line holds U+{:04X}, which reorders text on screen. What a reader sees can differ from what runs.",
+                u32::from(control)
+            ),
+        })
+    });
+    faults.collect()
+}
+
+fn is_right_to_left(c: char) -> bool {
+    matches!(c, '\u{590}'..='\u{8ff}' | '\u{fb1d}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}')
+}
