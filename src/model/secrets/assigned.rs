@@ -69,18 +69,22 @@ pub fn scan(text: &str, secrets: &mut Vec<Secret>) {
         let starts = memchr::memmem::find_iter(bytes, scheme).map(|at| at + scheme.len());
         secrets.extend(starts.filter_map(|start| {
             let range = run(bytes, start, |byte| is_base64(byte) || b"_-.~".contains(&byte));
-            is_random(&text[range.clone()]).then(|| secret(text, range, "authorization header", true))
+            is_random(&text[range.clone()])
+                .then(|| secret(text, range, "authorization header", true))
         }));
     }
 }
 
 /// The password of `scheme://user:password@host`.
 fn in_url(text: &str, start: usize) -> Option<Secret> {
-    let authority = run(text.as_bytes(), start, |byte| byte.is_ascii_graphic() && !b"/\"'`".contains(&byte));
+    let authority =
+        run(text.as_bytes(), start, |byte| byte.is_ascii_graphic() && !b"/\"'`".contains(&byte));
     let (account, _) = text[authority].rsplit_once('@')?;
     let (user, password) = account.split_once(':')?;
     let range = start + user.len() + 1..start + account.len();
-    let is_generic = ["password", "passwd", "pass", "pwd", "secret"].iter().any(|word| password.eq_ignore_ascii_case(word));
+    let is_generic = ["password", "passwd", "pass", "pwd", "secret"]
+        .iter()
+        .any(|word| password.eq_ignore_ascii_case(word));
     let is_value = password.len() >= 3 && !is_generic && !is_reference(password);
     is_value.then(|| secret(text, range, "password in a URL", is_strong(password)))
 }
@@ -97,13 +101,22 @@ fn after_name(text: &str, operator: usize) -> Option<Secret> {
         None if bytes[operator..].starts_with(b"::") => return None,
         None => match typed_value(bytes, operator, start) {
             Some(range) => (range, true),
-            None => (run(bytes, start, |byte| byte.is_ascii_graphic() && !b"\"'`,;&\\".contains(&byte)), false),
+            None => (
+                run(bytes, start, |byte| byte.is_ascii_graphic() && !b"\"'`,;&\\".contains(&byte)),
+                false,
+            ),
         },
     };
     let value = text.get(range.clone())?;
-    let letters = |text: &[u8]| text.iter().filter(|byte| byte.is_ascii_alphabetic()).map(u8::to_ascii_lowercase).collect::<Vec<_>>();
+    let letters = |text: &[u8]| {
+        text.iter()
+            .filter(|byte| byte.is_ascii_alphabetic())
+            .map(u8::to_ascii_lowercase)
+            .collect::<Vec<_>>()
+    };
     // `PASSWORD = "password"` and `password = password2` only name it.
-    let is_label = letters(name) == letters(value.as_bytes()) && !value.ends_with(|c: char| c.is_ascii_digit() && quoted);
+    let is_label = letters(name) == letters(value.as_bytes())
+        && !value.ends_with(|c: char| c.is_ascii_digit() && quoted);
     if value.len() < 6 || is_label || is_reference(value) || value.contains([' ', '\t']) {
         return None;
     }
@@ -112,7 +125,10 @@ fn after_name(text: &str, operator: usize) -> Option<Secret> {
     let fits = match role {
         Role::Password => true,
         Role::Key => value.len() >= 8,
-        Role::Token => is_random(value) || (value.len() >= 16 && has_digit(value) && !value.contains(['.', '/'])),
+        Role::Token => {
+            is_random(value)
+                || (value.len() >= 16 && has_digit(value) && !value.contains(['.', '/']))
+        }
     };
     let (kind, is_real) = match role {
         Role::Password => ("password", is_strong(value)),
@@ -133,7 +149,10 @@ fn name_before(bytes: &[u8], operator: usize) -> Option<(&[u8], Role)> {
     let name = &name[name.iter().rposition(is_other).map_or(0, |other| other + 1)..];
     let ends_with = |ending: &str| {
         let mut letters = name.iter().rev().filter(|byte| byte.is_ascii_alphanumeric());
-        ending.bytes().rev().all(|wanted| letters.next().map(u8::to_ascii_lowercase) == Some(wanted))
+        ending
+            .bytes()
+            .rev()
+            .all(|wanted| letters.next().map(u8::to_ascii_lowercase) == Some(wanted))
     };
     NAMES.iter().find(|(ending, _)| ends_with(ending)).map(|(_, role)| (name, *role))
 }
@@ -150,14 +169,17 @@ fn quoted_value(bytes: &[u8], start: usize) -> Option<Range<usize>> {
 
 /// The string in `name: Type = "value"`.
 fn typed_value(bytes: &[u8], operator: usize, start: usize) -> Option<Range<usize>> {
-    let annotation = run(bytes, start, |byte| byte.is_ascii_alphanumeric() || b"&' []<>|?".contains(&byte));
+    let annotation =
+        run(bytes, start, |byte| byte.is_ascii_alphanumeric() || b"&' []<>|?".contains(&byte));
     let is_typed = bytes[operator] == b':' && bytes[annotation.end..].starts_with(b"= ");
     is_typed.then(|| quoted_value(bytes, annotation.end + 2))?
 }
 
 /// Whether unquoted text is a value, as in `.env` and YAML, and not an expression or a type.
 fn is_bare_literal(value: &str, next: Option<&u8>, is_setting: bool) -> bool {
-    let is_expression = value.contains(['(', ')', '[', '<', '{', '}']) || value.contains("::") || value.contains("->");
+    let is_expression = value.contains(['(', ')', '[', '<', '{', '}'])
+        || value.contains("::")
+        || value.contains("->");
     let ends_entry = next.is_none_or(|next| !matches!(next, b',' | b';'));
     let is_constant = !value.contains(|c: char| c.is_ascii_lowercase()) && value.contains('_');
     let is_plain = ends_entry && !is_constant && !value.contains('.');
@@ -167,14 +189,23 @@ fn is_bare_literal(value: &str, next: Option<&u8>, is_setting: bool) -> bool {
 /// Whether a password is one that somebody meant to be hard to guess.
 fn is_strong(password: &str) -> bool {
     let has = |class: fn(&u8) -> bool| password.as_bytes().iter().any(class);
-    let classes = [u8::is_ascii_lowercase, u8::is_ascii_uppercase, u8::is_ascii_digit, u8::is_ascii_punctuation];
+    let classes = [
+        u8::is_ascii_lowercase,
+        u8::is_ascii_uppercase,
+        u8::is_ascii_digit,
+        u8::is_ascii_punctuation,
+    ];
     let variety = classes.into_iter().filter(|class| has(*class)).count();
     is_random(password) || (password.len() >= 10 && has_digit(password) && variety >= 3)
 }
 
 fn secret(text: &str, range: Range<usize>, kind: &'static str, looks_real: bool) -> Secret {
     let is_real = looks_real && !is_sample(&text[range.clone()]);
-    Secret { range, kind, confidence: if is_real { Confidence::Likely } else { Confidence::Possible } }
+    Secret {
+        range,
+        kind,
+        confidence: if is_real { Confidence::Likely } else { Confidence::Possible },
+    }
 }
 
 /// The `wanted` bytes from `start` on, up to the longest that a value can be.

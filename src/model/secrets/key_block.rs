@@ -48,7 +48,11 @@ fn read_body(bytes: &[u8], from: usize, secrets: &mut Vec<Secret>) -> usize {
     while at < bytes.len() && at - last_line <= LONGEST_BREAK {
         if bytes[at..].starts_with(b"-----END") {
             let last = short.filter(|_| last_line > from);
-            secrets.extend(last.map(|range| Secret { range, kind: PRIVATE_KEY, confidence: Confidence::Possible }));
+            secrets.extend(last.map(|range| Secret {
+                range,
+                kind: PRIVATE_KEY,
+                confidence: Confidence::Possible,
+            }));
             break;
         }
         let starts_row = at == 0 || matches!(bytes[at - 1], b'\n' | b' ');
@@ -58,7 +62,11 @@ fn read_body(bytes: &[u8], from: usize, secrets: &mut Vec<Secret>) -> usize {
             (at, length) = (at + 1, length - 1);
         }
         if length >= FULL_LINE {
-            secrets.push(Secret { range: at..at + length, kind: PRIVATE_KEY, confidence: Confidence::Certain });
+            secrets.push(Secret {
+                range: at..at + length,
+                kind: PRIVATE_KEY,
+                confidence: Confidence::Certain,
+            });
             (last_line, short) = (at + length, None);
         } else if length >= 4 && short.as_ref().is_none_or(|longest| length > longest.len()) {
             short = Some(at..at + length);

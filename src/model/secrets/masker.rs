@@ -49,9 +49,14 @@ impl Masker {
 
     /// Maskers with the same `salt` give a value the same placeholder. No model may see the salt.
     pub fn salted(known: impl IntoIterator<Item = String>, salt: &str) -> Self {
-        let lines = |value: String| value.lines().map(|line| line.trim().to_owned()).collect::<Vec<_>>();
+        let lines =
+            |value: String| value.lines().map(|line| line.trim().to_owned()).collect::<Vec<_>>();
         let known = known.into_iter().flat_map(lines).filter(|line| line.len() >= SHORTEST_KNOWN);
-        Self { known: known.collect(), key: blake3::hash(salt.as_bytes()).into(), seen: RwLock::default() }
+        Self {
+            known: known.collect(),
+            key: blake3::hash(salt.as_bytes()).into(),
+            seen: RwLock::default(),
+        }
     }
 
     pub fn random_salt() -> String {
@@ -70,7 +75,8 @@ impl Masker {
             ranges.push(secret.range);
         }
         let seen = self.seen.read().unwrap_or_else(PoisonError::into_inner);
-        let latest = seen.unmarked.iter().rev().take(ALWAYS_SOUGHT + SEARCH_BUDGET / (text.len() + 1));
+        let latest =
+            seen.unmarked.iter().rev().take(ALWAYS_SOUGHT + SEARCH_BUDGET / (text.len() + 1));
         for value in self.known.iter().map(String::as_str).chain(latest.map(|value| &**value)) {
             ranges.extend(memmem::find_iter(text.as_bytes(), value).map(|at| at..at + value.len()));
         }
@@ -83,7 +89,10 @@ impl Masker {
             kept.end = if overlaps { kept.end.max(next.end) } else { kept.end };
             overlaps
         });
-        replace(text, ranges.into_iter().map(|range| (range.clone(), self.remember(&text[range], false))))
+        replace(
+            text,
+            ranges.into_iter().map(|range| (range.clone(), self.remember(&text[range], false))),
+        )
     }
 
     /// Puts back every value that this masker hid.
@@ -117,7 +126,10 @@ impl Masker {
 }
 
 /// `edits` must be in order and not overlap.
-fn replace<'a>(text: &'a str, edits: impl Iterator<Item = (Range<usize>, impl AsRef<str>)>) -> Cow<'a, str> {
+fn replace<'a>(
+    text: &'a str,
+    edits: impl Iterator<Item = (Range<usize>, impl AsRef<str>)>,
+) -> Cow<'a, str> {
     let (mut edited, mut from) = (String::new(), 0);
     for (range, replacement) in edits {
         edited.push_str(&text[from..range.start]);

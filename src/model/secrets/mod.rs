@@ -59,12 +59,34 @@ pub fn find(text: &str) -> Vec<Secret> {
 /// Whether a file's name says that it holds credentials.
 pub fn is_key_file(path: &RepoPath) -> bool {
     const NAMES: &[&str] = &[
-        ".envrc", ".git-credentials", ".htpasswd", ".netrc", "_netrc", ".npmrc", ".pgpass",
-        ".pypirc", ".dockercfg", "kubeconfig", "credentials.json",
+        ".envrc",
+        ".git-credentials",
+        ".htpasswd",
+        ".netrc",
+        "_netrc",
+        ".npmrc",
+        ".pgpass",
+        ".pypirc",
+        ".dockercfg",
+        "kubeconfig",
+        "credentials.json",
     ];
     const ENDINGS: &[&str] = &[
-        ".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx",
-        ".tfstate", ".tfstate.backup", ".aws/credentials", ".docker/config.json", ".kube/config",
+        ".env",
+        ".pem",
+        ".key",
+        ".p8",
+        ".p12",
+        ".pfx",
+        ".ppk",
+        ".jks",
+        ".keystore",
+        ".kdbx",
+        ".tfstate",
+        ".tfstate.backup",
+        ".aws/credentials",
+        ".docker/config.json",
+        ".kube/config",
     ];
     const BEGINNINGS: &[&str] = &[".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
     const HARMLESS: &[&str] = &[".pub", ".example", ".sample", ".template", ".dist"];

@@ -19,7 +19,12 @@ struct Format {
     length: RangeInclusive<usize>,
 }
 
-const fn format(kind: &'static str, prefixes: &'static [&'static str], marks: &'static [u8], length: RangeInclusive<usize>) -> Format {
+const fn format(
+    kind: &'static str,
+    prefixes: &'static [&'static str],
+    marks: &'static [u8],
+    length: RangeInclusive<usize>,
+) -> Format {
     Format { kind, prefixes, marks, length }
 }
 
@@ -108,7 +113,8 @@ impl Format {
         let mut prefixes = self.prefixes.iter().filter(|prefix| prefix.as_bytes().first() == first);
         let rest = prefixes.find_map(|prefix| run.strip_prefix(prefix))?;
         let window = &rest.as_bytes()[..rest.len().min(self.length.end() + 1)];
-        let length = run_length(window, |byte| byte.is_ascii_alphanumeric() || self.marks.contains(&byte));
+        let length =
+            run_length(window, |byte| byte.is_ascii_alphanumeric() || self.marks.contains(&byte));
         let body = rest[..length].trim_end_matches('.');
         let has_capital = body.bytes().any(|byte| byte.is_ascii_uppercase());
         let fits = match self.kind {
@@ -125,6 +131,10 @@ impl Format {
             _ => Confidence::Certain,
         };
         let range = 0..run.len() - rest.len() + body.len();
-        (fits && self.length.contains(&body.len())).then_some(Secret { range, kind: self.kind, confidence })
+        (fits && self.length.contains(&body.len())).then_some(Secret {
+            range,
+            kind: self.kind,
+            confidence,
+        })
     }
 }

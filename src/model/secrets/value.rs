@@ -4,8 +4,18 @@ use super::PLACEHOLDER;
 
 /// Words that people put in values which are not real.
 const SAMPLE_WORDS: &[&str] = &[
-    "example", "sample", "dummy", "fake", "placeholder", "changeme", "change_me", "change-me",
-    "your", "xxxx", "redacted", "insecure",
+    "example",
+    "sample",
+    "dummy",
+    "fake",
+    "placeholder",
+    "changeme",
+    "change_me",
+    "change-me",
+    "your",
+    "xxxx",
+    "redacted",
+    "insecure",
 ];
 
 /// Whether `value` says that it is made up, or has too few different characters to be real.
@@ -24,7 +34,9 @@ pub fn is_reference(value: &str) -> bool {
     let is_path = value.starts_with('/') && !is_random(value);
     variable
         || is_path
-        || ["{", "<", "$(", "%(", "./", "../", "~/", "***"].iter().any(|start| value.starts_with(start))
+        || ["{", "<", "$(", "%(", "./", "../", "~/", "***"]
+            .iter()
+            .any(|start| value.starts_with(start))
         || ["${", "{{", "#{", "{}", "://", PLACEHOLDER].iter().any(|part| value.contains(part))
 }
 

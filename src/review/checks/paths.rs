@@ -10,8 +10,22 @@ pub fn is_document(path: &RepoPath) -> bool {
 /// Whether the file belongs to tests or examples, where broken and made-up data is the point.
 pub fn is_specimen(path: &RepoPath) -> bool {
     const WORDS: &[&str] = &[
-        "test", "tests", "testing", "testdata", "spec", "specs", "fixture", "fixtures", "example",
-        "examples", "sample", "samples", "mock", "mocks", "snapshots", "invalid",
+        "test",
+        "tests",
+        "testing",
+        "testdata",
+        "spec",
+        "specs",
+        "fixture",
+        "fixtures",
+        "example",
+        "examples",
+        "sample",
+        "samples",
+        "mock",
+        "mocks",
+        "snapshots",
+        "invalid",
     ];
     let path = path.to_text().to_lowercase();
     path.split(['/', '.', '_', '-']).any(|word| WORDS.contains(&word))

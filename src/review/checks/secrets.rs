@@ -19,11 +19,13 @@ pub const CHECK: Check = Check {
 };
 
 fn run(file: &FileChange, diff: &TextDiff) -> Vec<Fault> {
-    let made_up_values = paths::is_specimen(&file.path) || paths::is_document(&file.path) || file.bulk.is_some();
+    let made_up_values =
+        paths::is_specimen(&file.path) || paths::is_document(&file.path) || file.bulk.is_some();
     let needed = if made_up_values { Confidence::Certain } else { Confidence::Likely };
     // The context brings in the header of a key whose body was replaced.
     let hunks = diff.hunks(CONTEXT_LINES);
-    let mut found: Vec<_> = hunks.iter().flat_map(|hunk| secrets_in(&diff.new, hunk.new.clone())).collect();
+    let mut found: Vec<_> =
+        hunks.iter().flat_map(|hunk| secrets_in(&diff.new, hunk.new.clone())).collect();
     found.retain(|(_, secret, _)| secret.confidence >= needed);
     if found.is_empty() {
         return Vec::new();

@@ -18,9 +18,24 @@ const DEEPEST_YAML: usize = 200;
 
 /// Parts of the paths of `.json` files whose readers allow comments and trailing commas.
 const LENIENT_JSON: &[&str] = &[
-    "tsconfig", "jsconfig", ".vscode/", ".zed/", "devcontainer", ".eslintrc", ".babelrc", "tslint",
-    "deno.json", "typedoc", "api-extractor", "turbo.json", "appsettings", "launchsettings",
-    "language-configuration", "cspell", "pyrightconfig", "rush.json",
+    "tsconfig",
+    "jsconfig",
+    ".vscode/",
+    ".zed/",
+    "devcontainer",
+    ".eslintrc",
+    ".babelrc",
+    "tslint",
+    "deno.json",
+    "typedoc",
+    "api-extractor",
+    "turbo.json",
+    "appsettings",
+    "launchsettings",
+    "language-configuration",
+    "cspell",
+    "pyrightconfig",
+    "rush.json",
 ];
 
 struct SyntaxError {
@@ -91,7 +106,11 @@ fn yaml_error(bytes: &[u8]) -> Option<SyntaxError> {
 
 /// Whether a new file is JSON with comments, or one document a line.
 fn is_json_dialect(bytes: &[u8]) -> bool {
-    let is_comment = |line: &[u8]| line.trim_start().starts_with(b"/*") || line.trim_start().starts_with(b"//") || line.contains_str(" // ");
+    let is_comment = |line: &[u8]| {
+        line.trim_start().starts_with(b"/*")
+            || line.trim_start().starts_with(b"//")
+            || line.contains_str(" // ")
+    };
     let mut documents = serde_json::Deserializer::from_slice(bytes).into_iter::<IgnoredAny>();
     bytes.lines().any(is_comment) || documents.all(|document| document.is_ok())
 }
@@ -103,7 +122,8 @@ fn is_template(bytes: &[u8]) -> bool {
         let mut tags = ["{{", "{%", "<%"].iter().filter_map(|tag| line.find(tag));
         tags.any(|at| {
             let quotes = line[..at].iter().filter(|byte| matches!(byte, b'"' | b'\'')).count();
-            let nests_quotes = line[at..].split_str("}}").next().is_some_and(|tag| tag.contains(&b'"'));
+            let nests_quotes =
+                line[at..].split_str("}}").next().is_some_and(|tag| tag.contains(&b'"'));
             !line[..at].ends_with(b"$") && (quotes % 2 == 0 || nests_quotes)
         })
     })
@@ -112,7 +132,9 @@ fn is_template(bytes: &[u8]) -> bool {
 /// A parser notices a fault at or after its cause, which must be something that changed.
 fn changed_line_before(diff: &TextDiff, noticed: usize) -> u32 {
     let noticed = u32::try_from(noticed).unwrap_or(u32::MAX);
-    let change = diff.changes.iter().rfind(|change| change.new.start < noticed).or(diff.changes.first());
-    let line = change.map_or(noticed, |change| noticed.min(change.new.end).max(change.new.start + 1));
+    let change =
+        diff.changes.iter().rfind(|change| change.new.start < noticed).or(diff.changes.first());
+    let line =
+        change.map_or(noticed, |change| noticed.min(change.new.end).max(change.new.start + 1));
     line.min(diff.new.line_count())
 }

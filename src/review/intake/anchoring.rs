@@ -152,7 +152,8 @@ impl File {
                     && chosen.is_some_and(|found| !self.touches_change(side, found.lines))
                     && best.is_some();
                 if !overruled && best.as_ref().is_none_or(|(least, _)| doubt < *least) {
-                    best = Some((doubt, chosen.map(|found| (side, found)).ok_or(Refusal::Ambiguous)));
+                    best =
+                        Some((doubt, chosen.map(|found| (side, found)).ok_or(Refusal::Ambiguous)));
                 }
                 if let Some((0, spot)) = best {
                     return spot;
@@ -166,7 +167,12 @@ impl File {
     }
 
     /// The copy that was meant, if that is clear.
-    fn choose(&self, side: Side, mut copies: Vec<Occurrence>, hint: Option<Lines>) -> Option<Occurrence> {
+    fn choose(
+        &self,
+        side: Side,
+        mut copies: Vec<Occurrence>,
+        hint: Option<Lines>,
+    ) -> Option<Occurrence> {
         let distance = |copy: &Occurrence| hint.map(|hint| lines_between(hint, copy.lines));
         prefer(&mut copies, |copy| distance(copy) == Some(0));
         prefer(&mut copies, |copy| distance(copy).is_some_and(|lines| lines <= MISCOUNT));
@@ -238,8 +244,12 @@ fn named_file<'a>(diff: &'a Diff, path: &RepoPath, has_quote: bool) -> Option<&'
         return Some(file);
     }
     let typed = path.to_text().trim().trim_matches(['`', '"', '\'']).replace('\\', "/");
-    let is_position = |tail: &str| tail.bytes().all(|byte| byte.is_ascii_digit() || b":-".contains(&byte));
-    let typed = typed.split_once(':').filter(|(_, tail)| is_position(tail)).map_or(&*typed, |(path, _)| path);
+    let is_position =
+        |tail: &str| tail.bytes().all(|byte| byte.is_ascii_digit() || b":-".contains(&byte));
+    let typed = typed
+        .split_once(':')
+        .filter(|(_, tail)| is_position(tail))
+        .map_or(&*typed, |(path, _)| path);
     let parts: Vec<&str> = typed.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
     let from = |skipped: usize| diff.file(&RepoPath::new(parts[skipped..].join("/")));
     if let Some(file) = from(0) {

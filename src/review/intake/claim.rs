@@ -69,7 +69,9 @@ impl Claim {
     pub fn site(&self, new: &Self) -> Option<Site> {
         match (self.placed.place, new.placed.place) {
             (Place::File, Place::File) => Some(Site::Same),
-            (Place::File, Place::Lines(..)) | (Place::Lines(..), Place::File) => Some(Site::Near(NEARBY)),
+            (Place::File, Place::Lines(..)) | (Place::Lines(..), Place::File) => {
+                Some(Site::Near(NEARBY))
+            }
             (Place::Lines(side, lines), Place::Lines(new_side, new_lines)) => {
                 match lines_between(lines, new_lines) {
                     0 if side == new_side => Some(Site::Same),
@@ -79,7 +81,10 @@ impl Claim {
             (Place::Outdated, Place::Lines(_, new_lines)) => {
                 // What a check says is true of one exact text: another secret is another finding.
                 let may_change = !matches!(new.thread().origin, Origin::Check { .. })
-                    && self.placed.lines().is_some_and(|was| lines_between(was, new_lines) <= DRIFT);
+                    && self
+                        .placed
+                        .lines()
+                        .is_some_and(|was| lines_between(was, new_lines) <= DRIFT);
                 let succeeds = self.code() == new.code() || (may_change && self.has_code_like(new));
                 succeeds.then_some(Site::Successor)
             }
@@ -93,7 +98,9 @@ impl Claim {
         match (&self.thread().origin, &new.origin) {
             // A check's text may hold a line number.
             (Origin::Check { name }, Origin::Check { name: other }) => name == other,
-            _ => self.wordings().any(|(title, body)| same_words(title, &new.title) && same_words(body, &new.body)),
+            _ => self
+                .wordings()
+                .any(|(title, body)| same_words(title, &new.title) && same_words(body, &new.body)),
         }
     }
 
@@ -113,7 +120,8 @@ impl Claim {
             return None;
         }
         let fix = |thread: &Thread| thread.suggestion.as_ref().map(|code| squeeze(code.as_bytes()));
-        let same_fix = site == Site::Same && fix(ours).is_some_and(|code| Some(code) == fix(theirs));
+        let same_fix =
+            site == Site::Same && fix(ours).is_some_and(|code| Some(code) == fix(theirs));
         let needed = if same_fix { SAME_CLAIM / 2.0 } else { SAME_CLAIM };
         let scores = self.meanings().iter().map(|meaning| meaning.likeness(&new.meanings()[0]));
         scores.reduce(f32::max).filter(|score| *score >= needed)
@@ -122,7 +130,10 @@ impl Claim {
     /// Whether claims on different lines can be about one fault, and not the same mistake twice.
     fn shares_subject(&self, new: &Self, apart: u32) -> bool {
         let one_reading = self.fresh && self.thread().origin == new.thread().origin;
-        if one_reading || self.has_code_like(new) || same_words(&self.thread().body, &new.thread().body) {
+        if one_reading
+            || self.has_code_like(new)
+            || same_words(&self.thread().body, &new.thread().body)
+        {
             return false;
         }
         let (our_code, their_code) = (self.code_words(), new.code_words());
@@ -176,7 +187,8 @@ fn never_rewords(known: &Origin, new: &Origin) -> bool {
 /// Equal but for letter case, spacing and a full stop.
 fn same_words(a: &str, b: &str) -> bool {
     fn bytes(text: &str) -> impl Iterator<Item = u8> {
-        let kept = text.trim_end().trim_end_matches('.').bytes().filter(|b| !b.is_ascii_whitespace());
+        let kept =
+            text.trim_end().trim_end_matches('.').bytes().filter(|b| !b.is_ascii_whitespace());
         kept.map(|byte| byte.to_ascii_lowercase())
     }
     bytes(a).eq(bytes(b))

@@ -40,7 +40,10 @@ impl Meaning {
         for (position, chunk) in chunks.take(MOST_WORDS).enumerate() {
             let weight = if position < OPENING_WORDS { OPENING_WEIGHT } else { 1.0 };
             let names_lines = chunk.contains("#L")
-                || chunk.split(':').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+                || chunk
+                    .split(':')
+                    .skip(1)
+                    .any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
                 || previous.trim_start_matches('(').to_lowercase().starts_with("line");
             for token in vocabulary::tokens(chunk) {
                 meaning.add(token, weight, names_lines);
@@ -53,7 +56,8 @@ impl Meaning {
     /// From 0 to 1.
     pub fn likeness(&self, other: &Self) -> f32 {
         // "30 became 70" and "70 became 30" are the same words about two different mistakes.
-        let other_values = self.values.len() == 2 && other.values.len() == 2 && self.values != other.values;
+        let other_values =
+            self.values.len() == 2 && other.values.len() == 2 && self.values != other.values;
         let is_prose = |word: &Word| !(self.code.contains(word) && other.code.contains(word));
         if other_values || self.cosine(other, is_prose).is_some_and(|c| c < AGREEMENT_BEYOND_CODE) {
             return 0.0;
@@ -79,7 +83,8 @@ impl Meaning {
                 self.code.insert(word);
             }
         }
-        let value = token.parse().ok().map(Word::Number).filter(|value| !self.values.contains(value));
+        let value =
+            token.parse().ok().map(Word::Number).filter(|value| !self.values.contains(value));
         if !names_lines && self.values.len() < 2 {
             self.values.extend(value);
         }

@@ -68,15 +68,22 @@ impl Memory {
         let mut candidates = self.candidates(new);
         // What is still open comes first, so that a closed twin cannot hide it.
         candidates.sort_by_key(|c| (c.site, !c.survivor.thread().state.is_open()));
-        let verbatim = |c: &&Candidate| !matches!(c.site, Site::Near(_)) && c.claim.has_words_of(new);
-        if let Some(repeated) = candidates.iter().filter(verbatim).find(|c| !c.is_second_voice(new)) {
+        let verbatim =
+            |c: &&Candidate| !matches!(c.site, Site::Near(_)) && c.claim.has_words_of(new);
+        if let Some(repeated) = candidates.iter().filter(verbatim).find(|c| !c.is_second_voice(new))
+        {
             return Some(Match::Repeat(repeated.survivor.thread().id));
         }
         // Wording is compared with the survivor alone: a chain of likenesses drifts off the subject.
         let scored = candidates.iter().filter(|c| c.absorbs(new.thread())).filter_map(|c| {
             let score = match verbatim(&c) {
                 true => 1.0,
-                false if c.claim.thread().merged_into.is_some() && c.claim.thread().state == State::Dropped => return None,
+                false
+                    if c.claim.thread().merged_into.is_some()
+                        && c.claim.thread().state == State::Dropped =>
+                {
+                    return None;
+                }
                 false => c.claim.rewording(new, c.site)?,
             };
             Some((c, score))
@@ -85,11 +92,14 @@ impl Memory {
         let same_voice = best.claim.thread().origin.name() == new.thread().origin.name();
         let survivor = best.survivor.thread();
         let says_no_more = new.thread().severity <= survivor.severity;
-        Some(if same_voice && says_no_more && best.site == Site::Same && best.claim.has_title_of(new) {
-            Match::Repeat(survivor.id)
-        } else {
-            Match::Duplicate(survivor)
-        })
+        Some(
+            if same_voice && says_no_more && best.site == Site::Same && best.claim.has_title_of(new)
+            {
+                Match::Repeat(survivor.id)
+            } else {
+                Match::Duplicate(survivor)
+            },
+        )
     }
 
     fn candidates(&self, new: &Claim) -> Vec<Candidate<'_>> {
@@ -136,9 +146,10 @@ impl Candidate<'_> {
             // Nobody has answered it, and the newcomer has the current code.
             State::Proposed => !self.survivor.is_lost(),
             // Models waver by one level. Two levels up is not the claim that was turned down.
-            State::Dismissed | State::Resolved => {
-                survivor.severity.zip(new.severity).is_none_or(|(was, is)| is as u8 <= was as u8 + 1)
-            }
+            State::Dismissed | State::Resolved => survivor
+                .severity
+                .zip(new.severity)
+                .is_none_or(|(was, is)| is as u8 <= was as u8 + 1),
             // A model's verdict on one argument does not settle another.
             State::Dropped | State::Fixed => false,
         }

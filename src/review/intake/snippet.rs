@@ -28,7 +28,9 @@ pub fn unfenced(text: &str) -> Option<String> {
 
 pub fn is_fence(line: &str) -> bool {
     ["```", "~~~"].iter().any(|fence| {
-        line.trim_start().strip_prefix(fence).is_some_and(|rest| !rest.trim_start_matches('`').contains('`'))
+        line.trim_start()
+            .strip_prefix(fence)
+            .is_some_and(|rest| !rest.trim_start_matches('`').contains('`'))
     })
 }
 
@@ -47,7 +49,8 @@ pub fn without_gutter(text: &str) -> Option<String> {
     if numbered.is_empty() || !bare.iter().all(excused) {
         return None;
     }
-    let code = text.lines().map(|line| split_gutter(line).map_or(line.to_owned(), |(_, code)| code));
+    let code =
+        text.lines().map(|line| split_gutter(line).map_or(line.to_owned(), |(_, code)| code));
     Some(code.collect::<Vec<_>>().join("\n"))
 }
 
@@ -90,7 +93,8 @@ pub fn one_side(text: &str, side: Side) -> Option<String> {
 pub fn is_gap(line: &str) -> bool {
     let line = line.trim();
     let words = line.trim_start_matches(['/', '*', '#', '-', '<', '!', '[', '(', ' ']);
-    let Some(rest) = words.strip_prefix("...").or_else(|| words.strip_prefix(['…', '⋯'])) else {
+    let Some(rest) = words.strip_prefix("...").or_else(|| words.strip_prefix(['…', '⋯']))
+    else {
         let excuses = ["rest of the", "existing code", "remaining code"];
         return words != line && excuses.iter().any(|e| words.to_lowercase().starts_with(e));
     };

@@ -7,7 +7,10 @@ use super::{
     search::{Occurrence, squeeze, survives_squeezing},
     snippet,
 };
-use crate::{model::{Finding, Lines, Side, Text, Thread, secrets}, review::checks::is_document};
+use crate::{
+    model::{Finding, Lines, Side, Text, Thread, secrets},
+    review::checks::is_document,
+};
 
 /// How many lines of context a suggestion is searched for at each end.
 const CONTEXT: usize = 8;
@@ -38,7 +41,8 @@ pub fn settle(finding: &mut Finding, landing: &Landing) {
         Err(Unfit::Code(code)) => Thread::fence("", &code),
     };
     if !finding.solution.contains(text.trim()) {
-        finding.solution = format!("{}\n\n{}", finding.solution.trim(), text.trim()).trim().to_owned();
+        finding.solution =
+            format!("{}\n\n{}", finding.solution.trim(), text.trim()).trim().to_owned();
     }
 }
 
@@ -57,11 +61,13 @@ fn replacement(offered: &str, finding: &Finding, landing: &Landing) -> Result<St
     let has_gap = |text: &str| text.lines().any(snippet::is_gap);
     // Either would overwrite real code with a stand-in for it.
     let has_hole = |text: &str| has_gap(text) || text.contains(secrets::PLACEHOLDER);
-    let fitted = landing.code.as_ref().filter(|_| on_new_side && (!has_hole(&code) || has_hole(&original)));
+    let fitted =
+        landing.code.as_ref().filter(|_| on_new_side && (!has_hole(&code) || has_hole(&original)));
     let fitted = fitted.and_then(|(diff, found)| {
         let whole = on_whole_lines(&code, &original, found)?;
         let trimmed = without_context(&whole, &diff.new, found.lines, &original, document)?;
-        (!meant_for_other_lines(&trimmed, &original, finding, &diff.new, found.lines)).then_some(trimmed)
+        (!meant_for_other_lines(&trimmed, &original, finding, &diff.new, found.lines))
+            .then_some(trimmed)
     });
     match fitted {
         Some(fitted) if shape(&fitted) == shape(&original) => Err(Unfit::Empty),
@@ -72,7 +78,12 @@ fn replacement(offered: &str, finding: &Finding, landing: &Landing) -> Result<St
 }
 
 /// The code inside any fence, gutter and diff signs that the original lines do not have themselves.
-fn unwrapped(offered: &str, original: &str, lines: Option<Lines>, document: bool) -> Result<String, Unfit> {
+fn unwrapped(
+    offered: &str,
+    original: &str,
+    lines: Option<Lines>,
+    document: bool,
+) -> Result<String, Unfit> {
     let mut code = offered.lines().collect::<Vec<_>>().join("\n");
     let blanks = ["n/a", "none", "null"];
     if blanks.iter().any(|blank| code.trim().eq_ignore_ascii_case(blank)) {
@@ -88,13 +99,15 @@ fn unwrapped(offered: &str, original: &str, lines: Option<Lines>, document: bool
         code = snippet::between_ticks(&code).unwrap_or(code);
     }
     let first_number = code.lines().find_map(snippet::split_gutter).map(|(number, _)| number);
-    let counts_lines = first_number.zip(lines).is_some_and(|(n, at)| n.abs_diff(at.start) as usize <= CONTEXT);
+    let counts_lines =
+        first_number.zip(lines).is_some_and(|(n, at)| n.abs_diff(at.start) as usize <= CONTEXT);
     if counts_lines && snippet::without_gutter(original).is_none() {
         code = snippet::without_gutter(&code).unwrap_or(code);
     }
     let signed = |text: &str, sign| text.lines().any(|line| line.starts_with(sign));
     let removed = snippet::one_side(&code, Side::Old).map(|old| squeeze(old.as_bytes()));
-    let removes_original = removed.is_some_and(|old| old.contains_str(squeeze(original.as_bytes())));
+    let removes_original =
+        removed.is_some_and(|old| old.contains_str(squeeze(original.as_bytes())));
     let is_diff = (signed(&code, '+') && !signed(original, '+'))
         || (signed(&code, '-') && !signed(original, '-') && removes_original && !document);
     if is_diff {
@@ -117,7 +130,8 @@ fn is_prose(code: &str, original: &str, document: bool) -> bool {
     let among_sentences = document || original.lines().any(|line| sentence_opener(line).is_some());
     let is_remark = |line: &str| {
         sentence_opener(line).is_some_and(|opener| {
-            let is_advice = ADVICE.contains(&&*opener) && !original.to_lowercase().contains(&opener);
+            let is_advice =
+                ADVICE.contains(&&*opener) && !original.to_lowercase().contains(&opener);
             is_advice || !among_sentences
         })
     };
@@ -131,11 +145,14 @@ fn sentence_opener(line: &str) -> Option<String> {
     let words: Vec<&str> = text.split_whitespace().collect();
     let first = words.first()?.trim_end_matches(',');
     let opener = first.to_lowercase();
-    let capitalised = first.starts_with(char::is_uppercase) && first.chars().skip(1).all(char::is_lowercase);
+    let capitalised =
+        first.starts_with(char::is_uppercase) && first.chars().skip(1).all(char::is_lowercase);
     let instructs = ADVICE.contains(&&*opener) || ORDERS.contains(&&*opener);
     let has_filler = words.iter().skip(1).any(|word| FILLERS.contains(word));
     let plain = words.iter().filter(|word| {
-        word.trim_end_matches([',', '.', ':']).chars().all(|c| c.is_alphabetic() || matches!(c, '\'' | '-'))
+        word.trim_end_matches([',', '.', ':'])
+            .chars()
+            .all(|c| c.is_alphabetic() || matches!(c, '\'' | '-'))
     });
     let is_english = words.len() >= 3
         && plain.count() * 2 >= words.len()
@@ -183,7 +200,13 @@ fn on_whole_lines(code: &str, original: &str, found: &Occurrence) -> Option<Stri
 }
 
 /// `code` without the neighbouring lines that it repeats, if its brackets then fit.
-fn without_context(code: &str, text: &Text, at: Lines, original: &str, document: bool) -> Option<String> {
+fn without_context(
+    code: &str,
+    text: &Text,
+    at: Lines,
+    original: &str,
+    document: bool,
+) -> Option<String> {
     let lines: Vec<&str> = code.lines().collect();
     let Lines { start, end } = at;
     let equals = |lines: &[&str], from: Option<u32>| {
@@ -199,7 +222,8 @@ fn without_context(code: &str, text: &Text, at: Lines, original: &str, document:
         let head = &lines[..count];
         equals(head, (start - 1).checked_sub(count as u32)) && !equals(head, Some(start - 1))
     });
-    let tail = longest(lines.len() - head, &|count| equals(&lines[lines.len() - count..], Some(end)));
+    let tail =
+        longest(lines.len() - head, &|count| equals(&lines[lines.len() - count..], Some(end)));
     let (body, last) = lines[head..].split_at(lines.len() - head - tail);
     // A closing bracket may be the suggestion's own, and so may a line that the original ends with.
     let tail_may_stay = !last.concat().contains(char::is_alphanumeric)
@@ -209,8 +233,15 @@ fn without_context(code: &str, text: &Text, at: Lines, original: &str, document:
 }
 
 /// Whether the finding states more lines than it quotes, and `code` was written for all of them.
-fn meant_for_other_lines(code: &str, original: &str, finding: &Finding, text: &Text, at: Lines) -> bool {
-    let wider = stated_lines(finding).filter(|s| s.overlaps(at) && s.indexes().len() > at.indexes().len());
+fn meant_for_other_lines(
+    code: &str,
+    original: &str,
+    finding: &Finding,
+    text: &Text,
+    at: Lines,
+) -> bool {
+    let wider =
+        stated_lines(finding).filter(|s| s.overlaps(at) && s.indexes().len() > at.indexes().len());
     wider.is_some_and(|stated| {
         likeness(code, &text.slice(stated.indexes()).to_str_lossy()) > likeness(code, original)
     })

@@ -43,8 +43,19 @@ const SYNONYMS: &[&str] = &[
 ];
 
 const SUFFIXES: &[(&str, &str)] = &[
-    ("ies", "y"), ("ied", "y"), ("sses", "ss"), ("ations", ""), ("ation", ""), ("ions", ""),
-    ("ion", ""), ("ing", ""), ("ed", ""), ("ly", ""), ("es", ""), ("ss", "ss"), ("s", ""),
+    ("ies", "y"),
+    ("ied", "y"),
+    ("sses", "ss"),
+    ("ations", ""),
+    ("ation", ""),
+    ("ions", ""),
+    ("ion", ""),
+    ("ing", ""),
+    ("ed", ""),
+    ("ly", ""),
+    ("es", ""),
+    ("ss", "ss"),
+    ("s", ""),
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,7 +74,9 @@ impl Word {
             let kinds = KINDS.iter().zip((0..).map(Word::Kind));
             let synonyms = SYNONYMS.iter().map(|group| (group, Word::hashed(group)));
             let groups = kinds.chain(synonyms);
-            groups.flat_map(|(group, word)| group.split(' ').map(move |w| (stem(w), word))).collect()
+            groups
+                .flat_map(|(group, word)| group.split(' ').map(move |w| (stem(w), word)))
+                .collect()
         });
         static IGNORED: LazyLock<BTreeSet<&str>> = LazyLock::new(|| FILLERS.split(' ').collect());
         if part.len() < 2 || IGNORED.contains(part) {
@@ -109,7 +122,8 @@ pub fn words(code: &str) -> BTreeSet<Word> {
 pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
     let runs = text.split(|c: char| !c.is_alphanumeric() && c != '_');
     // Chinese and Japanese have no spaces, so each of their characters stands alone.
-    runs.flat_map(|run| run.split(is_unspaced).chain(run.matches(is_unspaced))).filter(|token| !token.is_empty())
+    runs.flat_map(|run| run.split(is_unspaced).chain(run.matches(is_unspaced)))
+        .filter(|token| !token.is_empty())
 }
 
 /// Splits `parseHTTPHeader_v2` into `parse http header v 2`.
