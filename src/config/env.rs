@@ -9,6 +9,8 @@ use directories::{BaseDirs, ProjectDirs};
 pub struct Env {
     pub cwd: PathBuf,
     vars: BTreeMap<String, String>,
+    /// Variables for revdeck alone: those from `.env`, and those that the settings name as keys.
+    private: BTreeMap<String, String>,
 }
 
 impl Env {
@@ -20,14 +22,16 @@ impl Env {
     }
 
     pub fn new(cwd: PathBuf, vars: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self { cwd, vars: vars.into_iter().collect() }
+        Self { cwd, vars: vars.into_iter().collect(), private: BTreeMap::new() }
     }
 
     /// A variable that is set to something other than blanks.
     pub fn var(&self, name: &str) -> Option<&str> {
-        self.vars.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+        let value = self.private.get(name).or(self.vars.get(name));
+        value.map(|value| value.trim()).filter(|value| !value.is_empty())
     }
 
+    /// The process's variables, without those that are for revdeck alone.
     pub fn vars(&self) -> impl Iterator<Item = (&str, &str)> {
         self.vars.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
@@ -49,6 +53,15 @@ impl Env {
     /// Holds each project's database, trust approvals and the logs.
     pub fn data_dir(&self) -> Option<PathBuf> {
         self.dir("REVDECK_DATA_DIR", |dirs| dirs.data_local_dir().into())
+    }
+
+    pub(super) fn private_vars(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.private.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub(super) fn set_private(&mut self, name: &str, value: String) {
+        self.vars.remove(name);
+        self.private.insert(name.to_owned(), value);
     }
 
     fn dir(&self, variable: &str, usual: fn(ProjectDirs) -> PathBuf) -> Option<PathBuf> {

@@ -2,16 +2,18 @@
 
 use std::io;
 
+use crate::model::visible_line;
+
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
-    #[error("cannot read {file}: {cause}")]
+    #[error("cannot read {}: {cause}", visible_line(file))]
     Read { file: String, cause: io::Error },
     #[error("cannot write {file}: {cause}")]
     Write { file: String, cause: io::Error },
-    #[error("{file} is larger than the limit of 1 MiB")]
+    #[error("{} is larger than the limit of 1 MiB", visible_line(file))]
     TooLarge { file: String },
     /// `file` may also be the name of a variable.
-    #[error("{}: {message}", place(file, *line))]
+    #[error("{}: {}", place(file, *line), visible_line(message))]
     Invalid { file: String, line: Option<usize>, message: String },
 }
 
@@ -23,5 +25,6 @@ impl ConfigError {
 
 /// `config.yaml:12`, which editors and terminals can open.
 pub(super) fn place(file: &str, line: Option<usize>) -> String {
-    line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
+    let file = visible_line(file);
+    line.map_or_else(|| file.to_string(), |line| format!("{file}:{line}"))
 }

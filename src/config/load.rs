@@ -1,8 +1,19 @@
 //! Reads the layers of settings and lays each over the one before.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
-use super::{ConfigError, Env, FileSource, Settings};
+use serde_json::{Value, json};
+
+use super::{
+    Claim, ConfigError, Credential, Env, FileSource, Price, Secret, Settings, dotenv,
+    is_secret_variable, layer, privilege, read_text, variables,
+};
+use crate::model::visible_line;
+
+/// A project's settings, where `revdeck init` puts them.
+pub const PROJECT_FILE: &str = ".revdeck/config.yaml";
+const PROJECT_DIR: &str = ".revdeck";
+const DRS_DIR: &str = ".drs";
 
 /// Everything that shapes a run in one project.
 #[derive(Clone)]
@@ -13,6 +24,13 @@ pub struct Config {
     pub project: Project,
     /// Unknown keys, and settings that wait for `revdeck trust`. Safe to print.
     pub warnings: Vec<String>,
+    /// The files that the settings came from, in order.
+    pub files: Vec<String>,
+    /// What the project's settings and `.env` need approval for, whether or not they have it.
+    pub claims: Vec<Claim>,
+    /// Prices by `provider/model` that are not approved, and so count only where they are higher.
+    pub price_floors: Vec<(String, Price)>,
+    project_dir: &'static str,
 }
 
 #[derive(Clone)]
@@ -26,21 +44,99 @@ pub struct Project {
 
 impl Config {
     pub fn load(env: &Env, project: Project) -> Result<Self, ConfigError> {
-        Ok(Self { settings: Settings::default(), env: env.clone(), project, warnings: Vec::new() })
-    }
+        let has = |dir| !project.files.list(dir).is_empty();
+        let (native, drs) = (has(PROJECT_DIR), has(DRS_DIR));
+        let mut config = Self {
+            settings: Settings::default(),
+            env: env.clone(),
+            project,
+            warnings: Vec::new(),
+            files: Vec::new(),
+            claims: Vec::new(),
+            price_floors: Vec::new(),
+            project_dir: if drs && !native { DRS_DIR } else { PROJECT_DIR },
+        };
+        if native && drs {
+            config.warnings.push(format!("{DRS_DIR}/ is not read, because {PROJECT_DIR}/ exists"));
+        }
 
-    /// Whether `revdeck trust` approved the project's file at `path` when it held `text`.
-    pub fn trusts(&self, _path: &str, _text: &str) -> bool {
-        self.project.trusted
+        // The default caps are in the tree so that a project's can be compared with them.
+        let Settings { limits, runtime, retry, .. } = &config.settings;
+        let mut tree = json!({ "limits": limits, "runtime": runtime, "retry": retry });
+        config.read_user_file(&mut tree)?;
+        let project_files = match native {
+            true => [PROJECT_FILE, ".revdeck/config.yml"],
+            false => [".drs/drs.config.yaml", ".gitlab-review.yml"],
+        };
+        for file in project_files {
+            config.read_project_file(file, &mut tree)?;
+        }
+        let named: BTreeSet<_> = credentials(&typed(&tree)?)
+            .filter_map(|credential| credential.variable().map(str::to_owned))
+            .collect();
+        let added = dotenv::load(&mut config, &named);
+        variables::apply(&config.env, &added, &mut tree)?;
+        config.settings = typed(&tree)?;
+
+        for name in &named {
+            if let Some(value) = config.env.var(name) {
+                config.env.set_private(name, value.to_owned());
+            }
+        }
+        config.warnings.iter_mut().for_each(|line| *line = visible_line(line).into_owned());
+        Ok(config)
     }
 
     /// The folder with the project's agents, skills and context: `.revdeck`, else `.drs`.
     pub fn project_dir(&self) -> &'static str {
-        ".revdeck"
+        self.project_dir
     }
 
     /// Every key and token that revdeck knows of, so that they can be masked.
     pub fn secret_values(&self) -> Vec<String> {
-        Vec::new()
+        let variables = self.env.vars().chain(self.env.private_vars());
+        let usual = variables.filter(|(name, _)| is_secret_variable(name)).map(|(_, value)| value);
+        let keys = self.settings.providers.values().flat_map(|provider| &provider.api_key);
+        let tokens =
+            [&self.settings.github.token, &self.settings.gitlab.token].into_iter().flatten();
+        let literal = keys.chain(tokens).filter_map(|key| match key.secret(&self.env) {
+            Secret::Literal(value) => Some(value),
+            _ => None,
+        });
+        let named = credentials(&self.settings).filter_map(|key| self.env.var(key.variable()?));
+        let values = usual.chain(literal).chain(named).map(str::trim);
+        values.filter(|value| !value.is_empty()).map(str::to_owned).collect()
     }
+
+    fn read_user_file(&mut self, tree: &mut Value) -> Result<(), ConfigError> {
+        let Some(path) = self.env.config_file() else { return Ok(()) };
+        let Some(text) = read_text(&path)? else { return Ok(()) };
+        let file = path.display().to_string();
+        layer::merge(tree, layer::from_file(&file, &text, &mut self.warnings)?);
+        self.files.push(file);
+        Ok(())
+    }
+
+    fn read_project_file(&mut self, file: &str, tree: &mut Value) -> Result<(), ConfigError> {
+        let Some(text) = self.project.files.text(file)? else { return Ok(()) };
+        let mut project = layer::from_file(file, &text, &mut self.warnings)?;
+        if layer::take(&mut project, &["ui"]).is_some() {
+            self.warnings.push(format!("{file}: `ui` is read only from your own config.yaml"));
+        }
+        privilege::apply(self, tree, file, project);
+        self.files.push(file.to_owned());
+        Ok(())
+    }
+}
+
+fn typed(tree: &Value) -> Result<Settings, ConfigError> {
+    serde_json::from_value(tree.clone())
+        .map_err(|error| ConfigError::invalid("the settings", error.to_string()))
+}
+
+fn credentials(settings: &Settings) -> impl Iterator<Item = &Credential> {
+    let providers = settings.providers.values();
+    let keys =
+        providers.flat_map(|provider| provider.api_key.iter().chain(provider.headers.values()));
+    keys.chain(&settings.github.token).chain(&settings.gitlab.token)
 }

@@ -2,25 +2,38 @@
 
 mod agents;
 pub mod assets;
+mod built_in;
+mod credential;
+mod dotenv;
 mod env;
 mod error;
+mod layer;
 mod load;
+mod privilege;
 mod providers;
 mod review;
+mod schema;
 mod settings;
 mod source;
+mod trust;
 mod ui;
 mod variables;
 mod yaml;
 
 pub use agents::*;
+pub use built_in::{BUILT_IN, BuiltIn, built_in, split_model};
+pub use credential::{Credential, Secret};
 pub use env::Env;
 pub use error::ConfigError;
-pub use load::{Config, Project};
+pub use load::{Config, PROJECT_FILE, Project};
 pub use providers::*;
 pub use review::*;
+pub use schema::json_schema;
 pub use settings::*;
 pub use source::{Disk, FileSource, MAX_FILE_BYTES, read_text};
+pub use trust::{Claim, revoke_trust};
 pub use ui::Ui;
-pub use variables::is_secret_variable;
+pub use variables::{
+    CUSTOM_PROVIDER, GITHUB_TOKENS, GITLAB_TOKENS, is_forge_token, is_secret_variable,
+};
 pub use yaml::parse_yaml;

@@ -45,6 +45,16 @@ pub struct Settings {
     pub workflows: Option<Value>,
     /// Accepted and not yet used: how findings are fixed.
     pub fix: Option<Value>,
+    /// Where DRS keeps `providers`, `runtime` and `retry`. Loading moves them to the top.
+    pi: Option<Pi>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Pi {
+    provider: BTreeMap<String, Provider>,
+    runtime: Runtime,
+    retry: Retry,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -101,7 +111,7 @@ pub struct ProviderRetry {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Forge {
-    /// The server's address.
+    /// The address of GitHub's API, or of the GitLab server.
     pub url: Option<String>,
     /// The access token, or the variable that holds it.
     pub token: Option<Credential>,

@@ -19,16 +19,13 @@ pub trait FileSource: Send + Sync {
     /// The sorted paths of all files under `dir`, at any depth, in the form that `read` takes.
     fn list(&self, dir: &str) -> Vec<String>;
 
-    /// Whether the file may have come with the repository, rather than from this user.
-    fn is_tracked(&self, path: &str) -> bool;
-
     /// The file as [`read_text`] would give it.
     fn text(&self, path: &str) -> Result<Option<String>, ConfigError> {
         decode(path, self.read(path))
     }
 }
 
-/// A folder, of which nothing is known to be the user's own. No path or link leads out of it.
+/// A folder. No path or link leads out of it.
 pub struct Disk {
     root: PathBuf,
 }
@@ -78,10 +75,6 @@ impl FileSource for Disk {
         }
         paths.sort();
         paths
-    }
-
-    fn is_tracked(&self, _path: &str) -> bool {
-        true
     }
 }
 

@@ -1,14 +1,160 @@
 //! YAML that a person wrote, or a stranger: errors name the line, and aliases cannot explode.
 
-use serde::de::DeserializeOwned;
+use std::{cell::Cell, fmt};
 
-use super::ConfigError;
+use serde::de::{
+    DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, Error, IgnoredAny, MapAccess,
+    SeqAccess, VariantAccess, Visitor,
+};
+
+use super::{ConfigError, MAX_FILE_BYTES};
+use crate::model::visible_line;
 
 /// Parses `text`, which came from `file`.
 pub fn parse_yaml<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, ConfigError> {
-    serde_yaml::from_str(text).map_err(|error| ConfigError::Invalid {
+    let invalid = |error: serde_yaml::Error| ConfigError::Invalid {
         file: file.to_owned(),
         line: error.location().map(|at| at.line()),
-        message: error.to_string(),
-    })
+        message: visible_line(&error.to_string()).into_owned(),
+    };
+    // The parser limits how often aliases are followed, but not how much each one repeats.
+    if text.contains('&') && text.contains('*') {
+        let allowance = Cell::new(16 * MAX_FILE_BYTES);
+        let weighed = Weigh(&allowance).deserialize(serde_yaml::Deserializer::from_str(text));
+        if allowance.get() == 0 {
+            return Err(ConfigError::invalid(file, "its aliases expand too far; use fewer"));
+        }
+        weighed.map_err(invalid)?;
+    }
+    serde_yaml::from_str(text).map_err(invalid)
+}
+
+/// The line of the key or list item at `path`, where a number selects an item.
+pub(super) fn line_of(text: &str, path: &[String]) -> Option<usize> {
+    let error = Seek(path).deserialize(serde_yaml::Deserializer::from_str(text)).err()?;
+    Some(error.location()?.line())
+}
+
+/// Visits every value, and fails once their expanded size has used up the allowance.
+#[derive(Clone, Copy)]
+struct Weigh<'a>(&'a Cell<usize>);
+
+impl Weigh<'_> {
+    fn spend<E: Error>(self, bytes: usize) -> Result<(), E> {
+        self.0.set(self.0.get().saturating_sub(bytes));
+        if self.0.get() == 0 { Err(E::custom("too large")) } else { Ok(()) }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Weigh<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        self.spend(size_of::<u128>())?;
+        deserializer.deserialize_any(self)
+    }
+}
+
+macro_rules! accept_scalars {
+    ($($method:ident($($scalar:ty)?)),*) => {
+        $(fn $method<E>(self $(, _: $scalar)?) -> Result<(), E> { Ok(()) })*
+    };
+}
+
+impl<'de> Visitor<'de> for Weigh<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    accept_scalars! {
+        visit_unit(), visit_none(), visit_bool(bool), visit_f64(f64),
+        visit_i64(i64), visit_u64(u64), visit_i128(i128), visit_u128(u128)
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<(), E> {
+        self.spend(text.len())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        while items.next_element_seed(self)?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        while entries.next_entry_seed(self, self)?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, tagged: A) -> Result<(), A::Error> {
+        tagged.variant_seed(self)?.1.newtype_variant_seed(self)
+    }
+}
+
+/// Fails at the end of its path: an error is the only thing that the parser gives a position.
+struct Seek<'a>(&'a [String]);
+
+/// Tells whether a key is the first of the path, and fails if it is also the last.
+struct SeekKey<'a>(&'a [String]);
+
+impl<'de> DeserializeSeed<'de> for Seek<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Seek<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a map or a list")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        if let Some((index, rest)) = self.0.split_first() {
+            for _ in 0..index.parse().unwrap_or(0) {
+                items.next_element::<IgnoredAny>()?;
+            }
+            items.next_element_seed(Seek(rest))?;
+        }
+        Err(Error::custom("found"))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        while !self.0.is_empty()
+            && let Some(matches) = entries.next_key_seed(SeekKey(self.0))?
+        {
+            if matches {
+                return entries.next_value_seed(Seek(&self.0[1..]));
+            }
+            entries.next_value::<IgnoredAny>()?;
+        }
+        Err(Error::custom("found"))
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for SeekKey<'_> {
+    type Value = bool;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<bool, D::Error> {
+        deserializer.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for SeekKey<'_> {
+    type Value = bool;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    fn visit_str<E: Error>(self, key: &str) -> Result<bool, E> {
+        match self.0 {
+            [last] if last == key => Err(E::custom("found")),
+            path => Ok(path.first().is_some_and(|first| first == key)),
+        }
+    }
 }

@@ -131,10 +131,6 @@ impl FileSource for Snapshot {
             .take_while(|path| path.as_bytes().starts_with(prefix.as_bytes()));
         inside.map(RepoPath::to_string).collect()
     }
-
-    fn is_tracked(&self, path: &str) -> bool {
-        self.source(&path.into()).is_some_and(|source| source != Source::Untracked)
-    }
 }
 
 impl Source {

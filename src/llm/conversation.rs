@@ -39,6 +39,14 @@ pub struct Tool {
 pub struct Reply {
     pub text: String,
     pub calls: Vec<ToolCall>,
+    pub(super) verbatim: Option<Verbatim>,
+}
+
+/// A reply in its protocol's own form, which only the model that gave it can take back.
+#[derive(Debug, Clone)]
+pub(super) struct Verbatim {
+    pub model: String,
+    pub output: Vec<Value>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

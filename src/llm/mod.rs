@@ -1,11 +1,20 @@
 //! Streaming clients for model providers.
 
+mod catalogue;
 mod conversation;
+mod draft;
 mod error;
+mod failure;
 mod model;
+mod models;
+mod protocol;
+mod server;
+mod stream;
 
 pub use conversation::{
     Conversation, Message, Reply, Stop, StreamEvent, Tool, ToolCall, ToolResult, Turn,
 };
 pub use error::LlmError;
-pub use model::{Model, Models};
+pub use model::Model;
+pub use models::Models;
+pub use server::{http_client, read_credential};
