@@ -1,10 +1,16 @@
 //! The program: reads the arguments, picks a front end and turns its result into an exit code.
 
 mod agents;
+mod changes;
+mod client;
+mod comments;
 mod doctor;
 mod eval;
 mod init;
+mod log;
 mod output;
+mod progress;
+mod review;
 mod trust;
 
 use std::process::ExitCode;
@@ -19,7 +25,9 @@ use crate::{
     tui,
 };
 
+const EXIT_FINDINGS: u8 = 1;
 const EXIT_ERROR: u8 = 2;
+const EXIT_INCOMPLETE: u8 = 3;
 
 pub fn main() -> ExitCode {
     // The bare command is the usual one, and has no use for clap's tree of verbs.
@@ -36,15 +44,19 @@ pub fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<ExitCode, Failure> {
     let env = Env::from_process()
         .map_err(|error| Failure::new(format!("cannot use the current directory: {error}")))?;
+    log::start(&env);
     match cli.verb {
         None => cockpit(env, cli.cockpit),
+        Some(Verb::Review(args)) => review::run(env, args),
+        Some(Verb::Comments(args)) => comments::run(env, args),
+        Some(Verb::Undo { skip }) => comments::undo(env, skip),
+        Some(Verb::ShowChanges(args)) => changes::run(env, args),
         Some(Verb::ListAgents(args)) => agents::list(env, args),
         Some(Verb::RunAgent(args)) => agents::run(env, args),
         Some(Verb::Eval(args)) => eval::run(env, args),
         Some(Verb::Init(args)) => init::run(env, args),
         Some(Verb::Doctor(args)) => doctor::run(env, args),
         Some(Verb::Trust(args)) => trust::run(env, args),
-        Some(_) => output::write(&env, None, b"").and(Err(Failure::new("not built yet"))),
     }
 }
 

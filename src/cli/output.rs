@@ -7,10 +7,12 @@ use std::{
 };
 
 use super::Failure;
-use crate::{config::Env, model::visible};
+use crate::{config::Env, model::visible, report::Terminal};
 
 /// Where a command's result goes. A reader that leaves early, as `head` does, is no error.
 pub struct Output {
+    /// None for a file or a pipe.
+    pub terminal: Option<Terminal>,
     name: String,
     writer: Box<dyn Write>,
 }
@@ -29,11 +31,12 @@ pub fn note(text: &str) {
 impl Output {
     pub fn open(env: &Env, file: Option<&Path>) -> Result<Self, Failure> {
         let Some(path) = file.filter(|path| *path != Path::new("-")) else {
-            return Ok(Self { name: "standard output".to_owned(), writer: Box::new(io::stdout()) });
+            let (terminal, name) = (Terminal::stdout(env), "standard output".to_owned());
+            return Ok(Self { terminal, name, writer: Box::new(io::stdout()) });
         };
         let name = path.display().to_string();
         match File::create(env.cwd.join(path)) {
-            Ok(file) => Ok(Self { name, writer: Box::new(file) }),
+            Ok(file) => Ok(Self { terminal: None, name, writer: Box::new(file) }),
             Err(error) => Err(Failure::new(format!("cannot write {name}: {error}"))),
         }
     }

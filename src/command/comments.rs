@@ -25,7 +25,7 @@ pub struct Args {
 
 #[derive(Debug, Subcommand)]
 pub enum Verb {
-    /// List this branch's threads
+    /// List this branch's threads, in every state
     List {
         /// Print JSON
         #[arg(long)]

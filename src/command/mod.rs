@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 pub use palette::{target, verb, verbs};
-pub use target::{TargetArgs, TargetFlags, read_input};
+pub use target::{TargetArgs, TargetFlags};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -62,7 +62,11 @@ pub enum Verb {
     /// List, add and decide threads from a script
     Comments(comments::Args),
     /// Take back the last edit that revdeck made in this working tree
-    Undo,
+    Undo {
+        /// Keep that edit, so that the next undo reaches the one before it
+        #[arg(long)]
+        skip: bool,
+    },
     /// Print a change as a patch or as JSON
     ShowChanges(ShowChangesArgs),
     /// List the agents that this project can use

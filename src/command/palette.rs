@@ -56,7 +56,9 @@ fn requests(text: &str) -> Result<Vec<Request>, String> {
             let options = ReviewOptions { ask_above: Some(ASK_ABOVE), ..args.options() };
             Ok(open.into_iter().chain([Request::Review(options)]).collect())
         }
-        Some(Verb::Undo) => Ok(vec![Request::Undo]),
+        Some(Verb::Undo { skip }) => {
+            Ok(vec![if skip { Request::KeepPatch } else { Request::Undo }])
+        }
         Some(Verb::Comments(comments::Args { verb: comments::Verb::Import { file, .. } })) => {
             Ok(vec![Request::ImportFile(file)])
         }

@@ -1,20 +1,15 @@
 //! TARGET, as it is typed.
 
-use std::{
-    fs::File,
-    io::{self, IsTerminal, Read},
-    path::Path,
-};
+use std::path::Path;
 
 use clap::Args;
 
 use crate::{
     config::Env,
+    engine::read_input,
     git::Repo,
     model::{Scope, Target},
 };
-
-const MAX_INPUT_BYTES: u64 = 256 << 20;
 
 const LOCAL_ONLY: &str = "this version reviews local changes only, not pull or merge requests; \
     check out the branch and give its base, as in `revdeck main`";
@@ -111,26 +106,6 @@ impl TargetFlags {
     }
 }
 
-/// A whole patch or report: the file at `path`, or standard input for `-`.
-pub fn read_input(path: &Path, env: &Env) -> Result<Vec<u8>, String> {
-    let (name, input): (String, io::Result<Box<dyn Read>>) = if path != Path::new("-") {
-        let file = File::open(env.cwd.join(path));
-        (path.display().to_string(), file.map(|file| Box::new(file) as _))
-    } else if io::stdin().is_terminal() {
-        return Err("`-` reads standard input, and nothing is piped into it".to_owned());
-    } else {
-        ("standard input".to_owned(), Ok(Box::new(io::stdin())))
-    };
-    let mut bytes = Vec::new();
-    match input.and_then(|input| input.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)) {
-        Err(error) => Err(format!("cannot read {name}: {error}")),
-        Ok(length) if length as u64 > MAX_INPUT_BYTES => {
-            Err(format!("{name} is over the limit of {} MiB", MAX_INPUT_BYTES >> 20))
-        }
-        Ok(_) => Ok(bytes),
-    }
-}
-
 /// Whether `word` names a patch file. A revision wins over a file of its name, as a branch called
 /// `main` does over a program built as `main`.
 pub(super) fn is_patch_file(word: &str, env: &Env) -> bool {
@@ -151,7 +126,8 @@ fn patch_on_the_command_line(word: &str, env: &Env) -> Result<Option<Scope>, Str
     let path = env.cwd.join(word);
     // A pipe can be read only once, and the cockpit may load its target again.
     if word == "-" || (path.exists() && !path.is_file()) {
-        return Ok(Some(Scope::PatchText(read_input(Path::new(word), env)?.into())));
+        let patch = read_input(Path::new(word), env).map_err(|failure| failure.to_string())?;
+        return Ok(Some(Scope::PatchText(patch.into())));
     }
     Ok(Some(Scope::PatchFile(word.into())))
 }

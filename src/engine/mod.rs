@@ -1,32 +1,89 @@
 //! Serves the requests of a front end, and reports what happens as events.
+//!
+//! One worker thread serves requests in order and makes every decision about the store. A review
+//! runs on threads of its own. Nothing but git is touched until a request needs it.
 
+mod board;
+mod edits;
 mod failure;
+mod fingerprint;
+mod follow;
+mod import;
+mod input;
+mod parallel;
+mod placing;
+mod project;
+mod records;
+mod run;
+mod session;
+mod verdicts;
+mod view;
+mod worker;
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::{
+    mem,
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicU64, Ordering},
+        mpsc::{self, Sender},
+    },
+    thread::{self, JoinHandle},
+};
 
+use tokio_util::sync::CancellationToken;
+
+use board::Board;
 pub use failure::Failure;
+pub use input::read_input;
+pub use parallel::map_in_parallel;
+pub use project::load_config;
+use worker::{Asked, Message};
 
 use crate::{
     config::Env,
-    model::{Event, Outcome, Request, Ticket},
+    model::{Event, Request, Ticket},
 };
 
 /// Dropping it cancels a review, and waits until everything that was sent is stored.
 pub struct Engine {
-    sink: Box<dyn Fn(Event) + Send + Sync>,
+    inbox: Sender<Message>,
+    worker: Option<JoinHandle<()>>,
     tickets: AtomicU64,
+    /// Stops the reviews asked for so far, without waiting its turn behind a slow request.
+    cancel: Mutex<CancellationToken>,
 }
 
 impl Engine {
     /// `sink` is called from the engine's threads, and must not block.
-    pub fn start(_env: Env, sink: impl Fn(Event) + Send + Sync + 'static) -> Self {
-        Self { sink: Box::new(sink), tickets: AtomicU64::new(0) }
+    pub fn start(env: Env, sink: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        let (inbox, messages) = mpsc::channel();
+        let (board, sender) = (Arc::new(Board::new(sink)), inbox.clone());
+        let worker = Some(thread::spawn(move || worker::serve(env, board, sender, messages)));
+        Self { inbox, worker, tickets: AtomicU64::new(0), cancel: Mutex::default() }
     }
 
     /// Queues a request. Never blocks.
-    pub fn send(&self, _request: Request) -> Ticket {
+    pub fn send(&self, request: Request) -> Ticket {
         let ticket = Ticket(self.tickets.fetch_add(1, Ordering::Relaxed));
-        (self.sink)(Event::Done { ticket, outcome: Outcome::Failed("not built yet".to_owned()) });
+        let mut cancel = locked(&self.cancel);
+        if matches!(request, Request::Cancel) {
+            mem::take(&mut *cancel).cancel();
+        }
+        // The worker outlives every panic, so it is there to receive until `drop`.
+        let _ = self.inbox.send(Message::Asked(Asked { ticket, request, cancel: cancel.clone() }));
         ticket
     }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        locked(&self.cancel).cancel();
+        let _ = self.inbox.send(Message::Close);
+        let _ = self.worker.take().map(JoinHandle::join);
+    }
+}
+
+/// A panic fails one request; it does not make the state behind a lock unusable.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

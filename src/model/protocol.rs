@@ -16,18 +16,21 @@ pub struct Ticket(pub u64);
 /// Requests are served in order, except that a review runs beside those that follow it.
 #[derive(Debug, Clone)]
 pub enum Request {
-    /// Resolves the target and sends `Opened`. Touches nothing but git.
+    /// Resolves the target and sends `Opened`. Touches nothing but git. Opening one commit keeps
+    /// the review that was open.
     Open(Target),
     /// Sends `Threads`, `Marks`, `Drafts` and the last `Reviewed` receipt, if it is of this same
     /// change. From then on every `Opened` is followed by them.
     LoadReview,
-    /// Opens the current target again.
+    /// Opens the current target again. If that fails, the old diff stays.
     Reload,
     /// Starts or stops reloading when files, the index or HEAD change. Threads that other
     /// processes add or change are sent from the first `Watch` on, either way.
     Watch(bool),
     /// Sends `Commits`: those of the current target or, for uncommitted work, of the branch.
     ListCommits,
+    /// Sends `Agents`.
+    ListAgents,
     Review(ReviewOptions),
     /// Stops the running review; what it found is kept.
     Cancel,
@@ -49,6 +52,8 @@ pub enum Request {
     Apply(Patch),
     /// Takes back the last patch applied in this worktree.
     Undo,
+    /// Leaves the last patch in place for good, so that `Undo` reaches the one before it.
+    KeepPatch,
     Mark {
         keys: Vec<MarkKey>,
         viewed: bool,
@@ -76,6 +81,8 @@ pub enum Event {
     Drafts(Vec<Draft>),
     /// Oldest first.
     Commits(Vec<Commit>),
+    /// The id and description of each reviewer that [`ReviewOptions::agents`] can name.
+    Agents(Vec<(String, String)>),
     Estimate(Estimate),
     Progress(Progress),
     Reviewed(Receipt),

@@ -1,0 +1,171 @@
+//! The engine, asked one thing at a time.
+
+use std::{
+    collections::HashMap,
+    path::{Component, Path, PathBuf},
+    sync::{
+        Arc,
+        mpsc::{self, Receiver, Sender},
+    },
+};
+
+use super::{Failure, output};
+use crate::{
+    config::{Env, is_secret_variable},
+    engine::Engine,
+    model::{
+        Diff, Event, FileChange, Outcome, Placed, RepoPath, Request, Target, ThreadId,
+        secrets::Masker,
+    },
+};
+
+pub struct Client {
+    /// Every thread that the engine has sent, as it last sent it.
+    pub threads: HashMap<ThreadId, Placed>,
+    engine: Engine,
+    sender: Sender<Option<Event>>,
+    /// None stands for an interrupt.
+    events: Receiver<Option<Event>>,
+}
+
+/// A change that is open.
+pub struct Opened {
+    pub diff: Arc<Diff>,
+    /// The working directory, from the top of the working tree.
+    prefix: PathBuf,
+    root: Option<PathBuf>,
+}
+
+impl Client {
+    pub fn start(env: &Env) -> Self {
+        let (sender, events) = mpsc::channel();
+        let sink = sender.clone();
+        let engine = Engine::start(env.clone(), move |event| drop(sink.send(Some(event))));
+        Self { threads: HashMap::new(), engine, sender, events }
+    }
+
+    pub fn open(&mut self, env: &Env, target: Target) -> Result<Opened, Failure> {
+        let (diff, root) = self.fetch(Request::Open(target), |event| match event {
+            Event::Opened { diff, root } => Some((diff, root)),
+            _ => None,
+        })?;
+        let prefix = root.as_ref().and_then(|root| env.cwd.strip_prefix(root).ok());
+        Ok(Opened { diff, prefix: prefix.unwrap_or(Path::new("")).to_owned(), root })
+    }
+
+    /// Sends a request and waits for it. Returns the engine's line for the user, if it has one.
+    pub fn ask(&mut self, request: Request) -> Result<Option<String>, Failure> {
+        self.follow(request, note_notice)
+    }
+
+    /// Sends a request, and returns the last of its events that `pick` takes.
+    pub fn fetch<T>(
+        &mut self,
+        request: Request,
+        pick: fn(Event) -> Option<T>,
+    ) -> Result<T, Failure> {
+        let mut picked = None;
+        self.follow(request, |event| match event {
+            Event::Notice(_) => note_notice(event),
+            event => picked = pick(event).or(picked.take()),
+        })?;
+        picked.ok_or_else(|| Failure::new("the engine gave no answer"))
+    }
+
+    /// As [`Self::ask`], showing each event to `watch`.
+    pub fn follow(
+        &mut self,
+        request: Request,
+        mut watch: impl FnMut(Event),
+    ) -> Result<Option<String>, Failure> {
+        let ours = self.engine.send(request);
+        loop {
+            let Some(event) = self.events.recv()? else {
+                self.engine.send(Request::Cancel);
+                continue;
+            };
+            match &event {
+                Event::Done { ticket, outcome } if *ticket == ours => {
+                    return match outcome.clone() {
+                        Outcome::Finished(line) => Ok(line),
+                        Outcome::Cancelled => Ok(None),
+                        Outcome::Failed(message) => Err(Failure::new(message)),
+                    };
+                }
+                Event::Threads(all) => {
+                    self.threads = all.iter().map(|it| (it.thread.id, it.clone())).collect();
+                }
+                Event::Thread(it) => drop(self.threads.insert(it.thread.id, Placed::clone(it))),
+                _ => {}
+            }
+            watch(event);
+        }
+    }
+
+    /// Makes Ctrl-C or a request to terminate cancel the review, and a second one end the process.
+    pub fn cancel_on_interrupt(&self) -> Result<(), Failure> {
+        #[cfg(unix)]
+        {
+            use signal_hook::{
+                consts::{SIGINT, SIGTERM},
+                iterator::Signals,
+                low_level::emulate_default_handler,
+            };
+            let (mut signals, sender) = (Signals::new([SIGINT, SIGTERM])?, self.sender.clone());
+            std::thread::spawn(move || {
+                let mut signals = signals.forever();
+                let _ = signals.next().map(|_| sender.send(None));
+                let _ = signals.next().map(emulate_default_handler);
+            });
+        }
+        Ok(())
+    }
+}
+
+impl Opened {
+    /// What a typed path may mean, likeliest first: from the working directory, as in git, or
+    /// from the top, as revdeck prints it.
+    pub fn meanings(&self, typed: &str) -> Vec<RepoPath> {
+        let typed = Path::new(typed);
+        let inside = self.root.as_ref().and_then(|root| typed.strip_prefix(root).ok());
+        let paths =
+            inside.map_or([self.prefix.join(typed), typed.into()], |it| [it; 2].map(Into::into));
+        paths.iter().filter_map(|path| normal(path)).collect()
+    }
+
+    /// The file of the diff at a typed path.
+    pub fn file(&self, typed: &str) -> Result<&FileChange, Failure> {
+        self.meanings(typed).iter().find_map(|path| self.diff.file(path)).ok_or_else(|| {
+            Failure::new(format!(
+                "{typed} is not among the changed files ({}); choose another change with --target",
+                self.diff.label
+            ))
+        })
+    }
+}
+
+/// Masks whatever looks like a secret, and the user's own keys whatever they look like.
+pub fn masker(env: &Env) -> Masker {
+    let keys = env.vars().filter(|(name, _)| is_secret_variable(name));
+    Masker::new(keys.map(|(_, value)| value.to_owned()))
+}
+
+fn note_notice(event: Event) {
+    if let Event::Notice(notice) = event {
+        output::note(&notice);
+    }
+}
+
+/// Without `.` and `..`. None for a path that leaves the top.
+fn normal(path: &Path) -> Option<RepoPath> {
+    let mut parts = Vec::new();
+    for part in path.components() {
+        match part {
+            Component::Normal(name) => parts.push(name.as_encoded_bytes()),
+            Component::ParentDir => drop(parts.pop()?),
+            Component::CurDir => {}
+            Component::RootDir | Component::Prefix(_) => return None,
+        }
+    }
+    Some(RepoPath::new(parts.join(&b'/')))
+}

@@ -1,0 +1,211 @@
+//! `revdeck comments` and `revdeck undo`.
+
+use std::{path::Path, process::ExitCode};
+
+use super::{
+    Failure,
+    client::{Client, Opened, masker},
+    output::{self, Output},
+};
+use crate::{
+    command::{
+        TargetFlags,
+        comments::{Args, Filter, Ids, Location, Verb},
+    },
+    config::Env,
+    engine::read_input,
+    model::{
+        Anchor, Draft, Event, Placed, RepoPath, Request, Scope, Side, State, Subject, ThreadId,
+        visible_line,
+    },
+    report::{self, Entry, counted},
+};
+
+/// The threads of one review, placed in one change.
+struct Inbox<'a> {
+    env: &'a Env,
+    client: Client,
+    opened: Opened,
+}
+
+pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
+    let open = |target| Inbox::open(&env, target, Scope::AutoOrLastCommit);
+    // New threads go only on a change that the user can be expected to mean.
+    let open_to_add = |target| Inbox::open(&env, target, Scope::Auto);
+    match &args.verb {
+        Verb::List { json, filter, target } => open(target)?.list(filter, *json),
+        Verb::Export { output, filter, target } => open(target)?.export(filter, output.as_deref()),
+        Verb::Add { location, body, old, target } => {
+            open_to_add(target)?.add(location, if *old { Side::Old } else { Side::New }, body)
+        }
+        Verb::Accept(ids) => open(&ids.target)?.decide(ids, State::Accepted, None),
+        Verb::Resolve(ids) => open(&ids.target)?.decide(ids, State::Resolved, None),
+        Verb::Dismiss { ids, reason } => {
+            open(&ids.target)?.decide(ids, State::Dismissed, reason.clone())
+        }
+        Verb::Reply { id, body, target } => open(target)?.reply(id, body),
+        Verb::Apply { id, target } => open(target)?.apply(id),
+        Verb::Import { file, target } => {
+            let mut inbox = open_to_add(target)?;
+            say(&env, inbox.client.ask(Request::Import(read_input(file, &env)?))?)
+        }
+    }?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn undo(env: Env, skip: bool) -> Result<ExitCode, Failure> {
+    let request = if skip { Request::KeepPatch } else { Request::Undo };
+    say(&env, Client::start(&env).ask(request)?)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl<'a> Inbox<'a> {
+    fn open(env: &'a Env, flags: &TargetFlags, usual: Scope) -> Result<Self, Failure> {
+        let mut target = flags.read(env).map_err(Failure::new)?;
+        if target.scope == Scope::Auto {
+            target.scope = usual;
+        }
+        let mut client = Client::start(env);
+        let opened = client.open(env, target)?;
+        client.ask(Request::LoadReview)?;
+        Ok(Self { env, client, opened })
+    }
+
+    fn list(&self, filter: &Filter, json: bool) -> Result<(), Failure> {
+        let entries = self.entries(filter, |_| true);
+        let mut out = Output::open(self.env, None)?;
+        if json {
+            return out.write(report::json::threads(&entries));
+        }
+        out.write(report::text::list(&entries, out.terminal.unwrap_or_default()))?;
+        let total = self.client.threads.len();
+        let of =
+            if entries.len() < total { format!("{} of ", entries.len()) } else { String::new() };
+        let label = visible_line(&self.opened.diff.label);
+        output::note(&format!("{of}{}, placed in {label}", counted(total, "thread")));
+        Ok(())
+    }
+
+    fn export(&self, filter: &Filter, file: Option<&Path>) -> Result<(), Failure> {
+        let entries = self.entries(filter, State::is_open);
+        output::write(self.env, file, report::markdown::threads(&entries))
+    }
+
+    fn add(&mut self, location: &Location, side: Side, body: &str) -> Result<(), Failure> {
+        let file = self.opened.file(&location.path)?;
+        let path = file.path.clone();
+        let anchor = match location.lines {
+            None => Anchor::file(path),
+            Some(lines) => {
+                let loaded = self.opened.diff.load(file);
+                let Some(diff) = loaded.text() else {
+                    let why = loaded.placeholder().unwrap_or_default();
+                    return Err(Failure::new(format!(
+                        "{path} has no lines ({why}); leave out :LINE"
+                    )));
+                };
+                let side = if file.new.is_none() { Side::Old } else { side };
+                let text = diff.text(side);
+                Anchor::lines(path.clone(), side, lines, text).ok_or_else(|| {
+                    Failure::new(match text.line_count() {
+                        count if count < lines.end => {
+                            format!("{path} has only {}", counted(count as usize, "line"))
+                        }
+                        _ => format!("the patch does not show {path}:{lines}"),
+                    })
+                })?
+            }
+        };
+        let draft = Draft { subject: Subject::Comment(anchor), text: self.text(body)? };
+        let id = self.client.fetch(Request::Submit(draft), |event| match event {
+            Event::Thread(placed) => Some(placed.thread.id),
+            _ => None,
+        })?;
+        say(self.env, Some(id.to_string()))
+    }
+
+    fn decide(&mut self, ids: &Ids, state: State, reason: Option<String>) -> Result<(), Failure> {
+        let threads: Vec<_> = ids.ids.iter().map(|id| self.find(id)).collect::<Result<_, _>>()?;
+        self.client.ask(Request::Decide { threads: threads.clone(), state, reason })?;
+        self.show(&threads)
+    }
+
+    fn reply(&mut self, id: &str, body: &str) -> Result<(), Failure> {
+        let id = self.find(id)?;
+        let draft = Draft { subject: Subject::Reply(id), text: self.text(body)? };
+        self.client.ask(Request::Submit(draft))?;
+        self.show(&[id])
+    }
+
+    fn apply(&mut self, id: &str) -> Result<(), Failure> {
+        let patch =
+            self.client.fetch(Request::ProposeSuggestion(self.find(id)?), |it| match it {
+                Event::Proposed(patch) => Some(patch),
+                _ => None,
+            })?;
+        let done = self.client.ask(Request::Apply(patch))?;
+        say(self.env, done.map(|done| format!("{done}; `revdeck undo` takes it back")))
+    }
+
+    /// The threads that `filter` admits, in the order of their places.
+    fn entries(&self, filter: &Filter, usual: fn(State) -> bool) -> Vec<Entry> {
+        let folders = filter.path.as_ref().map(|path| self.opened.meanings(path));
+        let in_folder = |placed: &Placed| {
+            let path = placed.thread.anchor.path.to_path();
+            let holds = |folder: &RepoPath| path.starts_with(folder.to_path());
+            // `.` must not also be read from the top, where it is everything.
+            folders.as_ref().is_none_or(|folders| {
+                folders.first().is_some_and(holds)
+                    || folders.iter().any(|folder| !folder.as_bytes().is_empty() && holds(folder))
+            })
+        };
+        let all = self.client.threads.values();
+        let mut threads =
+            Vec::from_iter(all.filter(|it| filter.admits(&it.thread, usual) && in_folder(it)));
+        threads.sort_by_key(|it| {
+            (&it.thread.anchor.path, it.lines(), it.thread.created, it.thread.id)
+        });
+        let masker = masker(self.env);
+        threads.into_iter().map(|placed| Entry::new(placed, &masker)).collect()
+    }
+
+    /// Lists threads as they are now.
+    fn show(&self, ids: &[ThreadId]) -> Result<(), Failure> {
+        let masker = masker(self.env);
+        let threads = ids.iter().filter_map(|id| self.client.threads.get(id));
+        let entries = Vec::from_iter(threads.map(|placed| Entry::new(placed, &masker)));
+        let mut out = Output::open(self.env, None)?;
+        out.write(report::text::list(&entries, out.terminal.unwrap_or_default()))
+    }
+
+    /// The one thread whose id starts with `typed`.
+    fn find(&self, typed: &str) -> Result<ThreadId, Failure> {
+        let prefix = typed.trim().to_lowercase();
+        let matches = |id: &ThreadId| !prefix.is_empty() && id.to_string().starts_with(&prefix);
+        let mut ids = Vec::from_iter(self.client.threads.keys().copied().filter(matches));
+        ids.sort();
+        match ids[..] {
+            [id] => Ok(id),
+            [] => Err(Failure::new(format!(
+                "no thread of this branch has the id `{typed}`; see `revdeck comments list`"
+            ))),
+            [first, second, ..] => Err(Failure::new(format!(
+                "`{typed}` starts {} ids, such as {first} and {second}; type more of it",
+                ids.len()
+            ))),
+        }
+    }
+
+    fn text(&self, body: &str) -> Result<String, Failure> {
+        if body != "-" {
+            return Ok(body.to_owned());
+        }
+        let text = String::from_utf8(read_input(Path::new(body), self.env)?)
+            .map_err(|_| Failure::new("standard input is not UTF-8 text"))?;
+        Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    }
+}
+
+fn say(env: &Env, line: Option<String>) -> Result<(), Failure> {
+    line.map_or(Ok(()), |line| output::write(env, None, format!("{}\n", visible_line(&line))))
+}

@@ -1,0 +1,69 @@
+//! The log: a file for each day in the data folder, opened when there is a first line for it.
+
+use std::{
+    io::{self, Write},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
+
+use tracing::level_filters::LevelFilter;
+use tracing_appender::rolling::{RollingFileAppender, Rotation};
+use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
+
+use super::client::masker;
+use crate::{
+    config::Env,
+    model::{secrets::Masker, visible},
+    store::create_private_dir,
+};
+
+const DAYS_KEPT: usize = 7;
+const MAX_BYTES_PER_PROCESS: usize = 4 << 20;
+
+struct Log {
+    env: Env,
+    /// Holds none when the folder cannot be written, which is no reason to stop.
+    file: OnceLock<Option<(RollingFileAppender, Masker)>>,
+    written: AtomicUsize,
+}
+
+/// Logs revdeck's own events at the level of `REVDECK_LOG`. Libraries are left out: theirs quote
+/// request headers.
+pub fn start(env: &Env) {
+    let level = env.var("REVDECK_LOG").and_then(|level| level.parse().ok());
+    let ours = Targets::new().with_target("revdeck", level.unwrap_or(LevelFilter::INFO));
+    let log = Log { env: env.clone(), file: OnceLock::new(), written: AtomicUsize::new(0) };
+    let lines = fmt::layer().with_writer(Arc::new(log)).log_internal_errors(false);
+    let _ = tracing_subscriber::registry().with(ours).with(lines).try_init();
+}
+
+impl Log {
+    fn open(&self) -> Option<(RollingFileAppender, Masker)> {
+        let dir = self.env.data_dir()?.join("logs");
+        create_private_dir(&dir).ok()?;
+        let daily =
+            RollingFileAppender::builder().rotation(Rotation::DAILY).max_log_files(DAYS_KEPT);
+        let file = daily.filename_prefix("revdeck").filename_suffix("log").build(dir).ok()?;
+        Some((file, masker(&self.env)))
+    }
+}
+
+impl Write for &Log {
+    /// Each call is one whole event, so no secret is split between two.
+    fn write(&mut self, event: &[u8]) -> io::Result<usize> {
+        if self.written.fetch_add(event.len(), Ordering::Relaxed) < MAX_BYTES_PER_PROCESS
+            && let Some((file, masker)) = self.file.get_or_init(|| self.open())
+        {
+            let text = String::from_utf8_lossy(event);
+            fmt::MakeWriter::make_writer(file)
+                .write_all(visible(&masker.mask(&text)).as_bytes())?;
+        }
+        Ok(event.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

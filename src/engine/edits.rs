@@ -1,0 +1,79 @@
+//! Applies and undoes patches, so that a process killed at any point leaves a way back.
+
+use std::path::Path;
+
+use super::failure::{Failure, Result};
+use crate::{
+    model::{FileEdit, Patch},
+    store::{Recorded, Store},
+    worktree::{self, ApplyError},
+};
+
+const NOTHING_TO_UNDO: &str = "there is no edit of revdeck's to undo in this working tree";
+
+pub(super) fn apply(store: &Store, root: &Path, patch: Patch) -> Result<String> {
+    let _editing = store.lock_for_editing()?;
+    settle_last(store, root)?;
+    let recorded = store.record_patch(root, patch)?;
+    if let Err(error) = worktree::apply(root, &recorded.patch) {
+        store.remove_patch(&recorded, false)?;
+        return Err(error.into());
+    }
+    store.confirm_patch(&recorded)?;
+    Ok(format!("Applied {}", recorded.patch.title))
+}
+
+pub(super) fn undo(store: &Store, root: &Path) -> Result<String> {
+    let _editing = store.lock_for_editing()?;
+    let recorded = settle_last(store, root)?.ok_or(Failure::new(NOTHING_TO_UNDO))?;
+    // A file may be back already: by hand, or by an undo that was killed.
+    let edits = still_written(root, &recorded.patch);
+    if !edits.is_empty() {
+        worktree::undo(root, &Patch { edits, ..recorded.patch.clone() }).map_err(|error| {
+            let hint = "; `undo --skip` keeps this edit and goes on to the one before";
+            let is_for_good = matches!(error, ApplyError::Overwritten(_));
+            Failure::new(format!("{error}{}", if is_for_good { hint } else { "" }))
+        })?;
+    }
+    store.remove_patch(&recorded, true)?;
+    Ok(format!("Undid {}", recorded.patch.title))
+}
+
+pub(super) fn keep(store: &Store, root: &Path) -> Result<String> {
+    let _editing = store.lock_for_editing()?;
+    let recorded = settle_last(store, root)?.ok_or(Failure::new(NOTHING_TO_UNDO))?;
+    store.remove_patch(&recorded, false)?;
+    Ok(format!("Kept {}; the next undo takes back the edit before it", recorded.patch.title))
+}
+
+/// Finishes the record of a patch whose process died while writing it.
+pub(super) fn recover(store: &Store, root: &Path) -> Result<()> {
+    if store.has_unconfirmed_patch(root)? {
+        let _editing = store.lock_for_editing()?;
+        settle_last(store, root)?;
+    }
+    Ok(())
+}
+
+/// The last patch that reached the disk. The caller holds the lock, so one that is not confirmed
+/// belongs to a dead process, and the files say how far it got.
+fn settle_last(store: &Store, root: &Path) -> Result<Option<Recorded>> {
+    while let Some(recorded) = store.last_patch(root)? {
+        if !recorded.applied {
+            if still_written(root, &recorded.patch).is_empty() {
+                store.remove_patch(&recorded, false)?;
+                continue;
+            }
+            store.confirm_patch(&recorded)?;
+        }
+        return Ok(Some(recorded));
+    }
+    Ok(None)
+}
+
+/// The edits whose files are not as they were before the patch.
+fn still_written(root: &Path, patch: &Patch) -> Vec<FileEdit> {
+    let is_back =
+        |edit: &FileEdit| worktree::read(root, &edit.path).is_ok_and(|it| it == edit.before);
+    patch.edits.iter().filter(|edit| !is_back(edit)).cloned().collect()
+}

@@ -1,0 +1,93 @@
+//! Threads follow their work to another branch: one that it was carried to, or a new name.
+
+use std::{collections::HashMap, fs, path::Path};
+
+use super::{
+    failure::Result,
+    placing,
+    view::{BRANCH, View, base_commit},
+};
+use crate::{
+    git::{Repo, Snapshot},
+    model::{Place, RepoPath, Side, Text},
+    store::{Store, Stray},
+};
+
+/// Takes in the threads on uncommitted work that has been carried from another branch to this one.
+pub(super) fn carried_work(view: &View, repo: &Repo, store: &Store) -> Result<()> {
+    let strays = if view.is_checked_out { store.strays(&view.review)? } else { Vec::new() };
+    let anchors: Vec<_> = strays.iter().map(|stray| &stray.thread.anchor).collect();
+    let mut commits = Commits { repo, snapshots: HashMap::new() };
+    let (mut followed, mut stayed) = (Vec::new(), Vec::new());
+    for (stray, found) in strays.iter().zip(placing::find(&view.diff, &anchors)) {
+        let is_same_work = match found.place {
+            Place::Elsewhere => false,
+            Place::Outdated => view.review.loose.as_ref() == Some(&stray.loose),
+            _ => found.is_changed || base_commit(&view.diff, repo) == stray.loose.base,
+        };
+        if is_same_work {
+            let outcome = if commits.kept(stray) { &mut stayed } else { &mut followed };
+            outcome.push(stray.thread.id);
+        }
+    }
+    if !followed.is_empty() || !stayed.is_empty() {
+        store.settle_strays(&view.review, &followed, &stayed)?;
+    }
+    Ok(())
+}
+
+/// Takes over the records of the names that this branch had before `git branch -m`.
+pub(super) fn renamed_branch(
+    view: &View,
+    repo: &Repo,
+    git_dir: &Path,
+    store: &Store,
+) -> Result<()> {
+    let Some(branch) = view.review.name.strip_prefix(BRANCH) else { return Ok(()) };
+    let reflog = fs::read(git_dir.join("logs/refs/heads").join(branch)).unwrap_or_default();
+    for line in String::from_utf8_lossy(&reflog).lines() {
+        let renamed = line.split_once("\tBranch: renamed refs/heads/");
+        let Some((former, _)) = renamed.and_then(|(_, names)| names.split_once(' ')) else {
+            continue;
+        };
+        let name = format!("{BRANCH}{former}");
+        if store.has_review(&name)? && repo.resolve(&format!("refs/heads/{former}")).is_err() {
+            store.rename_review(&name, &view.review)?;
+        }
+    }
+    Ok(())
+}
+
+/// Reads files from commits, and lists each commit once.
+struct Commits<'a> {
+    repo: &'a Repo,
+    snapshots: HashMap<String, Option<Snapshot>>,
+}
+
+impl Commits<'_> {
+    /// Whether the work under a thread was committed on the thread's own branch, which keeps it.
+    fn kept(&mut self, stray: &Stray) -> bool {
+        let Some(branch) = stray.review.strip_prefix(BRANCH) else { return false };
+        let (tip, anchor) = (format!("refs/heads/{branch}"), &stray.thread.anchor);
+        if self.snapshot(&tip).is_none() {
+            return false;
+        }
+        let now = self.read(&tip, &anchor.path);
+        if now == stray.loose.base.as_ref().and_then(|base| self.read(base, &anchor.path)) {
+            return false;
+        }
+        anchor.span.as_ref().is_none_or(|span| {
+            let is_there = span.locate(&Text::new(now.unwrap_or_default())).is_some();
+            is_there == (span.side == Side::New)
+        })
+    }
+
+    fn read(&mut self, revision: &str, path: &RepoPath) -> Option<Vec<u8>> {
+        self.snapshot(revision)?.read(path).ok()
+    }
+
+    fn snapshot(&mut self, revision: &str) -> Option<&Snapshot> {
+        let take = || self.repo.snapshot(&self.repo.resolve(revision).ok()?).ok();
+        self.snapshots.entry(revision.to_owned()).or_insert_with(take).as_ref()
+    }
+}

@@ -1,0 +1,55 @@
+//! Where a project's configuration is read from.
+
+use std::sync::Arc;
+
+use super::failure::{Failure, Result};
+use crate::{
+    config::{Config, Disk, Env, Project},
+    git::{GitError, Repo},
+    model::Revision,
+};
+
+/// The configuration of the project that `env` is in, or of its folder outside a repository.
+pub fn load_config(env: &Env) -> Result<Config> {
+    config_of(env, repository(env)?.as_ref())
+}
+
+/// None outside any repository.
+pub(super) fn repository(env: &Env) -> Result<Option<Repo>> {
+    match Repo::discover(env) {
+        Err(GitError::NotARepository(_) | GitError::Bare(_)) => Ok(None),
+        found => Ok(Some(found?)),
+    }
+}
+
+pub(super) fn config_of(env: &Env, repo: Option<&Repo>) -> Result<Config> {
+    let root = repo.map_or(env.cwd.as_path(), Repo::root).to_owned();
+    let base = repo.map(|repo| pull_request_base(env, repo)).transpose()?.flatten();
+    let project = match repo.zip(base) {
+        Some((repo, base)) => {
+            Project { root, files: Arc::new(repo.snapshot(&base)?), trusted: true }
+        }
+        None => Project { files: Arc::new(Disk::new(&root)), root, trusted: false },
+    };
+    Ok(Config::load(env, project)?)
+}
+
+/// In the pipeline of a pull request the files on disk are the change under review, which must
+/// not set its own rules. So a base that is missing is an error, and never means the disk.
+fn pull_request_base(env: &Env, repo: &Repo) -> Result<Option<Revision>> {
+    let commit = env.var("CI_MERGE_REQUEST_DIFF_BASE_SHA");
+    let branch = env.var("GITHUB_BASE_REF").or(env.var("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"));
+    let Some(name) = commit.or(branch) else { return Ok(None) };
+    // In full, because a tag of the same name would win.
+    let refs = branch.into_iter().flat_map(|branch| {
+        [format!("refs/remotes/origin/{branch}"), format!("refs/heads/{branch}")]
+    });
+    let mut names = commit.map(str::to_owned).into_iter().chain(refs);
+    match names.find_map(|name| repo.resolve(&name).ok()) {
+        Some(base) => Ok(Some(base)),
+        None => Err(Failure::new(format!(
+            "this pipeline's base, {name}, is not in the clone, and the configuration must come \
+             from it; fetch it, with `fetch-depth: 0` on GitHub or `GIT_DEPTH: 0` on GitLab"
+        ))),
+    }
+}

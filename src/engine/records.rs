@@ -1,0 +1,79 @@
+//! The store, opened only when it is needed, and what to do when it cannot be.
+
+use std::path::PathBuf;
+
+use super::failure::{Failure, Result};
+use crate::{
+    git::Identity,
+    store::{ProjectKey, Store, StoreError},
+};
+
+pub(super) struct Records {
+    data_dir: Option<PathBuf>,
+    project: ProjectKey,
+    open: Option<Store>,
+    /// Why `open` is a store in memory.
+    trouble: Option<String>,
+}
+
+impl Records {
+    pub fn new(data_dir: Option<PathBuf>) -> Self {
+        Self { data_dir, project: ProjectKey::Patches, open: None, trouble: None }
+    }
+
+    /// Says which repository this is. Returns true if that moved an open store, as a new remote does.
+    pub fn belong_to(&mut self, identity: &Identity) -> Result<bool> {
+        let project = ProjectKey::Repository {
+            common_dir: identity.common_dir.clone(),
+            remote: identity.remotes.first().cloned(),
+        };
+        let former =
+            self.open.as_ref().filter(|_| project != self.project && self.trouble.is_none());
+        let Some((former, data_dir)) = former.zip(self.data_dir.as_ref()) else {
+            self.project = project;
+            return Ok(false);
+        };
+        let store = Store::open(data_dir, &project)?;
+        store.absorb(former)?;
+        (self.project, self.open) = (project, Some(store));
+        Ok(true)
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.open.is_some()
+    }
+
+    /// The store, unless nothing was ever written to it. Creates nothing.
+    pub fn existing(&mut self) -> Result<Option<Store>> {
+        let is_on_disk =
+            || self.data_dir.as_ref().is_some_and(|dir| Store::exists(dir, &self.project));
+        (self.is_open() || is_on_disk()).then(|| self.any()).transpose()
+    }
+
+    /// The store, or one in memory: reading a diff and reviewing it work on a read-only disk.
+    pub fn any(&mut self) -> Result<Store> {
+        if let Some(store) = &self.open {
+            return Ok(store.clone());
+        }
+        let data_dir = self.data_dir.as_ref().ok_or(StoreError::NoHome);
+        let store = data_dir.and_then(|dir| Store::open(dir, &self.project)).or_else(|error| {
+            self.trouble = Some(error.to_string());
+            Store::in_memory()
+        })?;
+        Ok(self.open.insert(store).clone())
+    }
+
+    /// The store on disk, for what a person must never think is saved when it is not.
+    pub fn lasting(&mut self) -> Result<Store> {
+        let store = self.any()?;
+        self.check().map(|()| store)
+    }
+
+    /// Fails if the store on disk could not be opened.
+    pub fn check(&self) -> Result<()> {
+        match &self.trouble {
+            Some(trouble) => Err(Failure::new(format!("nothing can be saved: {trouble}"))),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! One review: starts the pipeline on threads of its own, and stores what it reports.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{Arc, mpsc::Sender},
+    thread,
+};
+
+use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    Message,
+    failure::{Result, guarded},
+    fingerprint::Witness,
+    project, verdicts,
+    view::View,
+};
+use crate::{
+    config::Env,
+    git::Repo,
+    model::{
+        Event, Place, Receipt, ReviewOptions, Revision, State, Thread, ThreadId, Verification,
+    },
+    review::{self, Cache, Job, Update},
+    store::{Author, Lock, Store},
+};
+
+pub(super) struct Run {
+    /// What was open when it started.
+    view: View,
+    started: Timestamp,
+    witness: Arc<Witness>,
+    /// Findings that another process stored first, and the ids that it gave them.
+    twins: HashMap<ThreadId, ThreadId>,
+    checking: HashSet<ThreadId>,
+    /// Threads marked fixed whose code is in the working tree all the same.
+    unfixed: HashSet<ThreadId>,
+    _running: Lock,
+}
+
+/// What the pipeline's thread needs besides the view and the store.
+pub(super) struct Order {
+    pub env: Env,
+    pub repo: Option<Repo>,
+    pub options: ReviewOptions,
+    pub cancel: CancellationToken,
+    pub worker: Sender<Message>,
+}
+
+impl Run {
+    /// The worker gets [`Message::Update`]s, then one [`Message::Ended`].
+    pub fn start(view: &View, store: &Store, order: Order) -> Result<Self> {
+        let started = Timestamp::now();
+        let existing = view.load(store, false)?;
+        let unfixed = existing.iter().filter(|placed| {
+            placed.thread.state == State::Fixed
+                && view.diff.new == Revision::Worktree
+                && matches!(placed.place, Place::Lines(..))
+        });
+        let run = Self {
+            view: view.clone(),
+            started,
+            witness: Witness::new(view.diff.clone()),
+            twins: HashMap::new(),
+            checking: HashSet::new(),
+            unfixed: unfixed.map(|placed| placed.thread.id).collect(),
+            _running: store.lock_for_review()?,
+        };
+        let (diff, view, cache) = (run.witness.diff(), view.clone(), Arc::new(store.clone()));
+        let Order { env, repo, options, cancel, worker } = order;
+        thread::Builder::new().name("review".to_owned()).spawn(move || {
+            let ending = guarded(|| {
+                let config = Arc::new(project::config_of(&env, repo.as_ref())?);
+                for warning in &config.warnings {
+                    view.board.emit(Event::Notice(warning.clone()));
+                }
+                tracing::info!("reviewing {:?}", view.diff);
+                let job = Job { diff, repo, config, options, existing, cache };
+                let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+                let ending =
+                    runtime.block_on(review::run(job, relay(view, worker.clone()), cancel));
+                // A cancelled tool may still be reading files; nothing waits for its answer.
+                runtime.shutdown_background();
+                Ok(ending?)
+            });
+            let _ = worker.send(Message::Ended(ending));
+        })?;
+        Ok(run)
+    }
+
+    /// Stores a finding or a verdict. `open` is what the front end is looking at by now.
+    pub fn update(&mut self, open: &View, store: &Store, update: Update) -> Result<()> {
+        match update {
+            Update::Found(thread) => self.add(open, store, thread),
+            Update::Verdict { id, verification, severity, dropped } => {
+                let id = self.stored_id(id);
+                self.note(id, verification);
+                self.change(open, store, id, |thread, decided| {
+                    verdicts::judge(thread, decided, (verification, severity, dropped.as_deref()));
+                })
+            }
+            Update::Progress(_) | Update::Notice(_) => Ok(()),
+        }
+    }
+
+    /// Marks what the run never got to check, however it ended.
+    pub fn stop_checking(&self, open: &View, store: &Store) -> Result<()> {
+        self.checking.iter().try_for_each(|id| {
+            self.change(open, store, *id, |thread, _| {
+                if thread.verification == Verification::Checking {
+                    thread.verification = Verification::Unverified;
+                }
+            })
+        })
+    }
+
+    /// Shows and stores the receipt. A fixed finding that was raised again is open again.
+    pub fn finish(&self, open: &View, store: &Store, mut receipt: Receipt) -> Result<()> {
+        let mut seen = HashSet::new();
+        let ids = receipt.findings.iter().map(|id| self.stored_id(*id));
+        receipt.findings = ids.filter(|id| seen.insert(*id)).collect();
+        let reopened = seen.intersection(&self.unfixed).try_for_each(|id| {
+            self.change(open, store, *id, |thread, _| {
+                if thread.state == State::Fixed {
+                    thread.state = State::Proposed;
+                }
+            })
+        });
+        let saved = store.save_receipt(&self.view.review, &self.witness.fingerprint(), &receipt);
+        let outcome = receipt.incomplete.as_deref().unwrap_or("complete");
+        tracing::info!("reviewed with {}: {outcome}", receipt.usage().brief());
+        open.board.emit(Event::Reviewed(receipt));
+        reopened.and(Ok(saved?))
+    }
+
+    fn add(&mut self, open: &View, store: &Store, mut thread: Thread) -> Result<()> {
+        thread.merged_into = thread.merged_into.map(|into| self.stored_id(into));
+        self.note(thread.id, thread.verification);
+        let stored = store.add_findings(&self.view.review, &[thread.clone()], self.started);
+        if stored.is_ok() {
+            open.board.saved(thread.id);
+        }
+        match stored.as_deref() {
+            Ok(&[twin]) if twin != thread.id => {
+                self.checking.remove(&thread.id);
+                self.twins.insert(thread.id, twin);
+                open.load(store, false)?;
+            }
+            _ => self.show(open, store, vec![thread]),
+        }
+        Ok(stored.map(drop)?)
+    }
+
+    fn change(
+        &self,
+        open: &View,
+        store: &Store,
+        id: ThreadId,
+        change: impl Fn(&mut Thread, bool),
+    ) -> Result<()> {
+        let changed = match open.board.change_unsaved(id, |thread| change(thread, false)) {
+            Some(thread) => vec![thread],
+            None => store.change_threads(&[id], Author::Program, change)?,
+        };
+        self.show(open, store, changed);
+        Ok(())
+    }
+
+    fn show(&self, open: &View, store: &Store, threads: Vec<Thread>) {
+        if open.review.name == self.view.review.name {
+            open.show(store, threads);
+        }
+    }
+
+    fn note(&mut self, id: ThreadId, verification: Verification) {
+        if verification == Verification::Checking {
+            self.checking.insert(id);
+        } else {
+            self.checking.remove(&id);
+        }
+    }
+
+    fn stored_id(&self, id: ThreadId) -> ThreadId {
+        self.twins.get(&id).copied().unwrap_or(id)
+    }
+}
+
+/// Sends news straight to the front end, since the worker may be busy, and the rest to the worker.
+fn relay(view: View, worker: Sender<Message>) -> impl Fn(Update) + Send + Sync + 'static {
+    move |update| match update {
+        Update::Progress(progress) => view.board.emit(Event::Progress(progress)),
+        Update::Notice(notice) => view.board.emit(Event::Notice(notice)),
+        Update::Found(thread) => {
+            view.board.found(&view.review.name, &view.diff, thread, |thread| {
+                let _ = worker.send(Message::Update(Update::Found(thread).into()));
+            })
+        }
+        verdict => drop(worker.send(Message::Update(verdict.into()))),
+    }
+}
+
+impl Cache for Store {
+    fn get(&self, key: &[u8; 32]) -> Option<String> {
+        self.cached(key).inspect_err(|error| tracing::warn!("{error}")).ok()?
+    }
+
+    fn put(&self, key: &[u8; 32], value: &str) {
+        if let Err(error) = self.cache(key, value) {
+            tracing::warn!("{error}");
+        }
+    }
+}

@@ -1,0 +1,366 @@
+//! What is open, and what each request does with it.
+
+use std::{
+    path::Path,
+    sync::{Arc, mpsc::Sender},
+};
+
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    Board, Message, edits,
+    failure::{Failure, Result},
+    fingerprint, follow, import, project, read_input,
+    records::Records,
+    run::{Order, Run},
+    verdicts,
+    view::View,
+};
+use crate::{
+    config::Env,
+    git::{self, Identity, Repo},
+    model::{Diff, Event, Request, ReviewOptions, Scope, Staging, Target},
+    review::{self, Ending, Update},
+    store::{self, Store},
+    worktree,
+};
+
+pub(super) struct Session {
+    env: Env,
+    board: Arc<Board>,
+    worker: Sender<Message>,
+    /// None outside a repository, and until a request needs it.
+    repo: Option<Repo>,
+    identity: Option<Identity>,
+    /// As it was asked for, and what it gave.
+    open: Option<(Target, View)>,
+    records: Records,
+    /// Whether the front end wants the review after every `Opened`.
+    shows_review: bool,
+    run: Option<Run>,
+    /// Some from the first `Watch` on: whether reloading is paused.
+    paused: Option<bool>,
+    file_watcher: Option<git::Watcher>,
+    /// With the store's generation when it was last read.
+    store_watcher: Option<(store::Watcher, i64)>,
+}
+
+impl Session {
+    pub fn new(env: Env, board: Arc<Board>, worker: Sender<Message>) -> Self {
+        Self {
+            records: Records::new(env.data_dir()),
+            env,
+            board,
+            worker,
+            repo: None,
+            identity: None,
+            open: None,
+            shows_review: false,
+            run: None,
+            paused: None,
+            file_watcher: None,
+            store_watcher: None,
+        }
+    }
+
+    /// Returns a line for the user, if there is anything to say. A review only starts here.
+    pub fn serve(
+        &mut self,
+        request: Request,
+        cancel: &CancellationToken,
+    ) -> Result<Option<String>> {
+        match request {
+            Request::Open(target) => self.open(target)?,
+            Request::Reload => self.reload()?,
+            Request::LoadReview => {
+                self.shows_review = true;
+                self.load_review()?;
+                self.records.check()?;
+            }
+            Request::Watch(reloads) => self.watch(reloads)?,
+            Request::ListCommits => {
+                let diff = self.view()?.diff;
+                let commits = self.repo.as_ref().map(|repo| repo.commits(&diff)).transpose()?;
+                self.board.emit(Event::Commits(commits.unwrap_or_default()));
+            }
+            Request::ListAgents => {
+                project::load_config(&self.env)?;
+                self.board.emit(Event::Agents(Vec::new()));
+            }
+            Request::Review(options) => self.start_review(options, cancel.clone())?,
+            // The engine has cancelled the review already, ahead of the queue.
+            Request::Cancel => {}
+            Request::Submit(draft) => verdicts::submit(&self.view()?, &self.store()?, &draft)?,
+            Request::SaveDraft(draft) => self.store()?.save_draft(&self.view()?.review, &draft)?,
+            Request::DiscardDraft(subject) => self.store()?.discard_draft(&subject)?,
+            Request::Decide { threads, state, reason } => {
+                let (view, store) = (self.view()?, self.store()?);
+                return verdicts::decide(&view, &store, &threads, state, reason.as_deref());
+            }
+            Request::Delete(id) => {
+                let (view, store) = (self.view()?, self.store()?);
+                store.delete_comment(&view.review, id)?;
+                view.load(&store, false)?;
+            }
+            Request::ProposeSuggestion(id) => {
+                let (repo, thread) = (self.repo()?, self.records.any()?.thread(id)?);
+                self.board.emit(Event::Proposed(worktree::suggestion_patch(repo.root(), &thread)?));
+            }
+            Request::ProposeRule(id) => {
+                let (repo, thread) = (self.repo()?, self.records.any()?.thread(id)?);
+                let config = project::config_of(&self.env, Some(&repo))?;
+                self.board.emit(Event::Proposed(review::rule_patch(
+                    repo.root(),
+                    &config,
+                    &thread,
+                )?));
+            }
+            Request::Apply(patch) => {
+                return self.edit(|store, root| edits::apply(store, root, patch));
+            }
+            Request::Undo => return self.edit(edits::undo),
+            Request::KeepPatch => return self.edit(edits::keep),
+            Request::Mark { keys, viewed } => {
+                self.records.any()?.mark(&self.view()?.review, &keys, viewed)?;
+            }
+            Request::Stage(staging) => return self.stage(Repo::stage, "Staged", &staging),
+            Request::Unstage(staging) => return self.stage(Repo::unstage, "Unstaged", &staging),
+            Request::Import(report) => return self.import(&report),
+            Request::ImportFile(path) if path == Path::new("-") => {
+                return Err(Failure::new("name the file that holds the report"));
+            }
+            Request::ImportFile(path) => return self.import(&read_input(&path, &self.env)?),
+        }
+        Ok(None)
+    }
+
+    pub fn files_changed(&mut self) -> Result<()> {
+        // One notice may have been queued before the pause.
+        if self.paused == Some(false) { self.reload() } else { Ok(()) }
+    }
+
+    pub fn store_changed(&mut self) -> Result<()> {
+        let (view, store) = (self.view()?, self.records.any()?);
+        view.load(&store, false)?;
+        let now = store.generation()?;
+        if let Some((_, generation)) = self.store_watcher.as_mut().filter(|(_, seen)| *seen != now)
+        {
+            *generation = now;
+            self.board.emit(Event::Marks(store.marks(&view.review)?));
+        }
+        Ok(())
+    }
+
+    pub fn update_review(&mut self, update: Update) -> Result<()> {
+        let (view, store) = (self.view()?, self.records.any()?);
+        self.run.as_mut().map_or(Ok(()), |run| run.update(&view, &store, update))
+    }
+
+    pub fn end_review(&mut self, ending: Result<Ending>) -> Result<()> {
+        let Some(run) = self.run.take() else { return Ok(()) };
+        let (view, store) = (self.view()?, self.records.any()?);
+        let mut stored = run.stop_checking(&view, &store);
+        match ending? {
+            Ending::Reviewed(receipt) => stored = stored.and(run.finish(&view, &store, receipt)),
+            Ending::TooCostly(estimate) => self.board.emit(Event::Estimate(estimate)),
+        }
+        // The review itself is done, and its findings have been shown.
+        stored.unwrap_or_else(|failure| self.board.warn(failure.to_string()));
+        Ok(())
+    }
+
+    /// If the remote changed while a cockpit was open, what was written since goes with it.
+    pub fn close(&mut self) -> Result<()> {
+        if self.paused.is_some()
+            && self.records.is_open()
+            && let Ok(identity) = Repo::discover(&self.env).and_then(|repo| repo.identity())
+        {
+            self.records.belong_to(&identity)?;
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, target: Target) -> Result<()> {
+        let diff = Arc::new(match target.scope {
+            Scope::PatchFile(_) | Scope::PatchText(_) => {
+                if self.repo.is_none() {
+                    self.repo = project::repository(&self.env)?;
+                }
+                git::open_patch(&target, &self.env)?
+            }
+            _ => self.discover()?.open(&target)?,
+        });
+        self.board.open(diff.clone(), self.repo.as_ref().map(|repo| repo.root().to_owned()));
+        let view = self.view_of(diff)?;
+        self.board.set_review(&view.review.name);
+        self.open = Some((target, view));
+        if self.shows_review { self.load_review() } else { Ok(()) }
+    }
+
+    fn view_of(&mut self, diff: Arc<Diff>) -> Result<View> {
+        let board = self.board.clone();
+        let Some(repo) = self.repo.clone() else {
+            return Ok(View::of_patch(diff, &self.env.cwd, board));
+        };
+        let identity = self.identify(&repo)?;
+        let mut view = View::in_repository(diff, &repo, &identity, board);
+        // Stepping through the commits of a change stays in its review.
+        if let (Scope::Commit(_), Some((_, stepping))) = (&view.diff.target.scope, &self.open)
+            && stepping.review.name != view.review.name
+        {
+            view.review.name.clone_from(&stepping.review.name);
+            (view.review.loose, view.is_checked_out) = (None, false);
+        }
+        Ok(view)
+    }
+
+    fn reload(&mut self) -> Result<()> {
+        let target = self.open.as_ref().map(|(target, _)| target.clone());
+        self.open(target.ok_or_else(nothing_open)?)
+    }
+
+    fn load_review(&mut self) -> Result<()> {
+        let view = self.view()?;
+        let Some(store) = self.records.existing()? else {
+            self.board.show_all(Vec::new(), true);
+            self.board.emit(Event::Marks(Default::default()));
+            self.board.emit(Event::Drafts(Vec::new()));
+            return Ok(());
+        };
+        self.catch_up(&view, &store);
+        view.load(&store, true)?;
+        self.board.emit(Event::Marks(store.marks(&view.review)?));
+        let drafts = store.drafts(&view.review, |path| view.diff.file(path).is_some())?;
+        self.board.emit(Event::Drafts(drafts));
+        if let Some((change, receipt)) = store.receipt(&view.review)?
+            && self.run.is_none()
+            && fingerprint::matches(&change, &view.diff)
+        {
+            self.board.emit(Event::Reviewed(receipt));
+        }
+        Ok(())
+    }
+
+    /// Brings the records up to date with what happened while revdeck was not looking.
+    fn catch_up(&self, view: &View, store: &Store) {
+        let Some((repo, identity)) = self.repo.as_ref().zip(self.identity.as_ref()) else { return };
+        edits::recover(store, repo.root())
+            .and_then(|()| follow::renamed_branch(view, repo, &identity.common_dir, store))
+            .and_then(|()| follow::carried_work(view, repo, store))
+            .unwrap_or_else(|failure| self.board.warn(failure.to_string()));
+    }
+
+    fn watch(&mut self, reloads: bool) -> Result<()> {
+        self.view()?;
+        let was_paused = self.paused.replace(!reloads) == Some(true);
+        if !reloads {
+            self.file_watcher = None;
+        }
+        let files = match &self.repo {
+            Some(repo) if reloads && self.file_watcher.is_none() => {
+                let worker = self.worker.clone();
+                let watcher = repo.watch(move || drop(worker.send(Message::FilesChanged)));
+                watcher.map(|watcher| self.file_watcher = Some(watcher))
+            }
+            _ => Ok(()),
+        };
+        if self.store_watcher.is_none() {
+            self.watch_store()?;
+            // Another process may have written since the review was loaded.
+            self.store_changed()?;
+        }
+        files?;
+        if reloads && was_paused { self.reload() } else { Ok(()) }
+    }
+
+    fn watch_store(&mut self) -> Result<()> {
+        let (store, worker) = (self.records.any()?, self.worker.clone());
+        self.records.check().unwrap_or_else(|failure| self.board.warn(failure.to_string()));
+        let watcher = store.watch(move || drop(worker.send(Message::StoreChanged)));
+        let watcher = watcher.map_err(|error| {
+            Failure::new(format!("cannot watch for threads from other processes: {error}"))
+        })?;
+        self.store_watcher = Some((watcher, store.generation()?));
+        Ok(())
+    }
+
+    fn start_review(&mut self, options: ReviewOptions, cancel: CancellationToken) -> Result<()> {
+        let (view, store) = (self.view()?, self.records.any()?);
+        self.records.check().unwrap_or_else(|failure| self.board.warn(failure.to_string()));
+        self.catch_up(&view, &store);
+        let (env, repo, worker) = (self.env.clone(), self.repo.clone(), self.worker.clone());
+        self.run = Some(Run::start(&view, &store, Order { env, repo, options, cancel, worker })?);
+        Ok(())
+    }
+
+    fn import(&mut self, report: &[u8]) -> Result<Option<String>> {
+        let (view, store) = (self.view()?, self.store()?);
+        self.catch_up(&view, &store);
+        import::import(&view, &store, self.repo.as_ref().map(Repo::root), report).map(Some)
+    }
+
+    fn edit(
+        &mut self,
+        edit: impl FnOnce(&Store, &Path) -> Result<String>,
+    ) -> Result<Option<String>> {
+        let repo = self.repo()?;
+        let done = edit(&self.store()?, repo.root())?;
+        self.show_change();
+        Ok(Some(done))
+    }
+
+    fn stage(
+        &mut self,
+        stage: fn(&Repo, &Diff, &Staging) -> Result<(), git::GitError>,
+        verb: &str,
+        staging: &Staging,
+    ) -> Result<Option<String>> {
+        stage(&self.repo()?, &self.view()?.diff, staging)?;
+        self.show_change();
+        Ok(Some(match staging {
+            Staging::File(path) => format!("{verb} {path}"),
+            Staging::Changes { path, .. } => format!("{verb} part of {path}"),
+        }))
+    }
+
+    /// Reloads after a change of our own, which stands even if it cannot be shown.
+    fn show_change(&mut self) {
+        if self.open.is_some() {
+            self.reload().unwrap_or_else(|failure| self.board.warn(failure.to_string()));
+        }
+    }
+
+    fn view(&self) -> Result<View> {
+        self.open.as_ref().map(|(_, view)| view.clone()).ok_or_else(nothing_open)
+    }
+
+    fn store(&mut self) -> Result<Store> {
+        self.records.lasting()
+    }
+
+    /// The repository, with the records pointed at it.
+    fn repo(&mut self) -> Result<Repo> {
+        let repo = self.discover()?;
+        if self.identity.is_none() {
+            self.identify(&repo)?;
+        }
+        Ok(repo)
+    }
+
+    fn discover(&mut self) -> Result<Repo> {
+        let repo = self.repo.take().map_or_else(|| Repo::discover(&self.env), Ok)?;
+        Ok(self.repo.insert(repo).clone())
+    }
+
+    fn identify(&mut self, repo: &Repo) -> Result<Identity> {
+        let identity = repo.identity()?;
+        if self.records.belong_to(&identity)? && self.store_watcher.is_some() {
+            self.watch_store()?;
+        }
+        Ok(self.identity.insert(identity).clone())
+    }
+}
+
+fn nothing_open() -> Failure {
+    Failure::new("no change is open")
+}

@@ -1,0 +1,78 @@
+//! What people and the pipeline say about threads, and whose word counts.
+
+use jiff::Timestamp;
+
+use super::{
+    failure::{Failure, Result},
+    view::View,
+};
+use crate::{
+    model::{Draft, Origin, Reply, Severity, State, Subject, Thread, ThreadId, Verification},
+    store::{Author, Store},
+};
+
+pub(super) fn submit(view: &View, store: &Store, draft: &Draft) -> Result<()> {
+    let (text, author) = (draft.text.as_str(), Author::Draft(&draft.subject));
+    if text.trim().is_empty() && !matches!(draft.subject, Subject::Dismissal(_)) {
+        return Err(Failure::new("there is no text to save"));
+    }
+    let changed = match &draft.subject {
+        Subject::Comment(anchor) => {
+            let thread = Thread::comment(anchor.clone(), text, Timestamp::now());
+            store.add_comment(&view.review, &thread, &draft.subject)?;
+            vec![thread]
+        }
+        Subject::Edit(id) => store.change_threads(&[*id], author, |it, _| it.rewrite(text))?,
+        Subject::Reply(id) => store.change_threads(&[*id], author, |thread, _| {
+            let body = text.trim().to_owned();
+            thread.replies.push(Reply { origin: Origin::User, body, created: Timestamp::now() });
+        })?,
+        Subject::Dismissal(id) => store.change_threads(&[*id], author, |thread, _| {
+            set_state(thread, State::Dismissed, Some(text));
+        })?,
+    };
+    view.show(store, changed);
+    Ok(())
+}
+
+/// Returns a line for the user when there are several threads.
+pub(super) fn decide(
+    view: &View,
+    store: &Store,
+    ids: &[ThreadId],
+    state: State,
+    reason: Option<&str>,
+) -> Result<Option<String>> {
+    let changed =
+        store.change_threads(ids, Author::Person, |it, _| set_state(it, state, reason))?;
+    view.show(store, changed);
+    Ok((ids.len() > 1).then(|| format!("{} threads {}", ids.len(), state.name())))
+}
+
+/// Applies the pipeline's view of a thread. Once a person has `decided`, it only adds whether the
+/// finding could be verified.
+pub(super) fn judge(
+    thread: &mut Thread,
+    decided: bool,
+    (verification, severity, dropped): (Verification, Severity, Option<&str>),
+) {
+    thread.verification = verification;
+    if decided || !matches!(thread.state, State::Proposed | State::Dropped) {
+        if dropped.is_some() && verification != Verification::NotNeeded {
+            thread.verification = Verification::Unverified;
+        }
+        return;
+    }
+    thread.severity = Some(severity);
+    set_state(thread, if dropped.is_some() { State::Dropped } else { State::Proposed }, dropped);
+}
+
+fn set_state(thread: &mut Thread, state: State, reason: Option<&str>) {
+    // Nobody needs to give a verdict on their own comment.
+    let is_own = thread.origin == Origin::User;
+    let state = if is_own && state == State::Proposed { State::Accepted } else { state };
+    let reason = reason.map(str::trim).filter(|reason| !reason.is_empty()).map(str::to_owned);
+    thread.reason = reason.or(thread.reason.take().filter(|_| thread.state == state));
+    thread.merged_into = thread.merged_into.filter(|_| state == State::Dropped);
+    thread.state = state;
+}

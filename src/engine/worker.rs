@@ -1,0 +1,174 @@
+//! The queue: takes messages in order, skips work that the next one repeats, and ends each
+//! request exactly once.
+
+use std::{
+    collections::VecDeque,
+    sync::{
+        Arc,
+        mpsc::{Receiver, Sender},
+    },
+    time::{Duration, Instant},
+};
+
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    Board,
+    failure::{Result, guarded},
+    session::Session,
+};
+use crate::{
+    config::Env,
+    model::{Event, Outcome, Request, Ticket},
+    review::{Ending, Update},
+};
+
+/// How long closing waits for a cancelled review to hand in what it has.
+const GRACE: Duration = Duration::from_secs(3);
+
+pub(super) enum Message {
+    Asked(Asked),
+    FilesChanged,
+    StoreChanged,
+    Update(Box<Update>),
+    Ended(Result<Ending>),
+    Close,
+}
+
+pub(super) struct Asked {
+    pub ticket: Ticket,
+    pub request: Request,
+    pub cancel: CancellationToken,
+}
+
+struct Worker {
+    session: Session,
+    board: Arc<Board>,
+    queue: VecDeque<Message>,
+    /// Requests that were skipped for the next one, and end as it does.
+    skipped: Vec<Ticket>,
+    /// The request that started the running review.
+    reviewing: Option<Asked>,
+    /// Reviews that wait for a cancelled one to end.
+    waiting: Vec<Asked>,
+    /// Set once the engine is dropped.
+    deadline: Option<Instant>,
+}
+
+pub(super) fn serve(
+    env: Env,
+    board: Arc<Board>,
+    sender: Sender<Message>,
+    inbox: Receiver<Message>,
+) {
+    let mut worker = Worker {
+        session: Session::new(env, board.clone(), sender),
+        board,
+        queue: VecDeque::new(),
+        skipped: Vec::new(),
+        reviewing: None,
+        waiting: Vec::new(),
+        deadline: None,
+    };
+    while let Some(message) = worker.next(&inbox) {
+        worker.handle(message);
+    }
+    for asked in worker.reviewing.iter().chain(&worker.waiting) {
+        worker.board.emit(Event::Done { ticket: asked.ticket, outcome: Outcome::Cancelled });
+    }
+    worker.unasked(Session::close);
+}
+
+impl Worker {
+    fn next(&mut self, inbox: &Receiver<Message>) -> Option<Message> {
+        self.queue.extend(inbox.try_iter());
+        self.queue.pop_front().or_else(|| match self.deadline {
+            None => inbox.recv().ok(),
+            Some(_) if self.reviewing.is_none() => None,
+            Some(end) => inbox.recv_timeout(end.saturating_duration_since(Instant::now())).ok(),
+        })
+    }
+
+    fn handle(&mut self, message: Message) {
+        use Message::{Close, FilesChanged, StoreChanged};
+        let is_queued =
+            |is: fn(&Message) -> bool| self.deadline.is_some() || self.queue.iter().any(is);
+        match message {
+            Message::Asked(asked) if self.is_repeated_next(&asked.request) => {
+                self.skipped.push(asked.ticket);
+            }
+            Message::Asked(asked) => self.answer(asked),
+            FilesChanged if is_queued(|later| matches!(later, FilesChanged | Close)) => {}
+            FilesChanged => self.unasked(Session::files_changed),
+            StoreChanged if is_queued(|later| matches!(later, StoreChanged | Close)) => {}
+            StoreChanged => self.unasked(Session::store_changed),
+            Message::Update(update) => self.unasked(|session| session.update_review(*update)),
+            Message::Ended(ending) => {
+                let result = guarded(|| self.session.end_review(ending));
+                match self.reviewing.take() {
+                    Some(asked) if asked.cancel.is_cancelled() && result.is_ok() => {
+                        self.end(asked.ticket, Outcome::Cancelled);
+                    }
+                    Some(asked) => self.end(asked.ticket, outcome(result.map(|()| None))),
+                    None => {}
+                }
+                for asked in std::mem::take(&mut self.waiting) {
+                    self.answer(asked);
+                }
+            }
+            Close => self.deadline = Some(Instant::now() + GRACE),
+        }
+    }
+
+    fn is_repeated_next(&self, request: &Request) -> bool {
+        let Some(Message::Asked(next)) = self.queue.front() else { return false };
+        match (request, &next.request) {
+            (Request::Reload, Request::Reload) => true,
+            (Request::SaveDraft(this), Request::SaveDraft(next)) => this.subject == next.subject,
+            _ => false,
+        }
+    }
+
+    fn answer(&mut self, asked: Asked) {
+        let is_review = matches!(asked.request, Request::Review(_));
+        match &self.reviewing {
+            Some(running) if is_review && running.cancel.is_cancelled() => self.waiting.push(asked),
+            Some(_) if is_review => {
+                self.end(asked.ticket, Outcome::Failed("a review is already running".to_owned()));
+            }
+            None if is_review => {
+                match guarded(|| self.session.serve(asked.request.clone(), &asked.cancel)) {
+                    Ok(_) => self.reviewing = Some(asked),
+                    failed => self.end(asked.ticket, outcome(failed)),
+                }
+            }
+            _ => {
+                let result = guarded(|| self.session.serve(asked.request, &asked.cancel));
+                self.end(asked.ticket, outcome(result));
+            }
+        }
+    }
+
+    fn end(&mut self, ticket: Ticket, outcome: Outcome) {
+        for ticket in self.skipped.drain(..).chain([ticket]) {
+            self.board.emit(Event::Done { ticket, outcome: outcome.clone() });
+        }
+    }
+
+    /// Does work that has no ticket to fail.
+    fn unasked(&mut self, task: impl FnOnce(&mut Session) -> Result<()>) {
+        if let Err(failure) = guarded(|| task(&mut self.session)) {
+            self.board.warn(failure.to_string());
+        }
+    }
+}
+
+fn outcome(result: Result<Option<String>>) -> Outcome {
+    result.map_or_else(
+        |failure| {
+            tracing::warn!("a request failed: {failure}");
+            Outcome::Failed(failure.to_string())
+        },
+        Outcome::Finished,
+    )
+}

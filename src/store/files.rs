@@ -1,0 +1,113 @@
+//! The files beside the database: locks between processes, and the one that announces a change.
+
+use std::{
+    fs::{DirBuilder, File, OpenOptions},
+    io::{self, Write},
+    path::Path,
+};
+
+use notify::{
+    EventKind, RecommendedWatcher, RecursiveMode, Watcher as _,
+    event::{AccessKind, AccessMode},
+};
+
+use super::{Result, Store, StoreError};
+
+/// Written after each commit. The database's own files change before a commit can be read.
+const CHANGED: &str = "changed";
+/// Locked, shared, by every running review.
+const REVIEWING: &str = "reviewing.lock";
+const EDITING: &str = "editing.lock";
+
+/// Held until it is dropped or its process dies.
+pub struct Lock(Option<File>);
+
+/// Stops on drop.
+pub struct Watcher {
+    _notifications: Option<RecommendedWatcher>,
+}
+
+/// Creates `dir` and its parents for this user alone: records and logs quote source code.
+pub fn create_private_dir(dir: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(dir)
+}
+
+impl Store {
+    /// Calls `changed` when a process, this one included, writes threads or marks or ends a review.
+    pub fn watch(&self, changed: impl Fn() + Send + 'static) -> notify::Result<Watcher> {
+        let Some(dir) = &self.dir else { return Ok(Watcher { _notifications: None }) };
+        let mut watcher =
+            notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+                let Ok(event) = event else { return };
+                let is_on = |name: &str| event.paths.iter().any(|path| path.ends_with(name));
+                let is_news = match event.kind {
+                    // A killed review announces nothing, but the system closes its lock.
+                    EventKind::Access(AccessKind::Close(AccessMode::Write)) => is_on(REVIEWING),
+                    EventKind::Access(_) => false,
+                    _ => is_on(CHANGED) || event.need_rescan(),
+                };
+                if is_news {
+                    changed();
+                }
+            })?;
+        watcher.watch(dir, RecursiveMode::NonRecursive)?;
+        Ok(Watcher { _notifications: Some(watcher) })
+    }
+
+    /// Shows other processes that a review is running.
+    pub fn lock_for_review(&self) -> Result<Lock> {
+        self.dir
+            .as_ref()
+            .map_or(Ok(Lock(None)), |dir| lock(&dir.join(REVIEWING), File::lock_shared))
+    }
+
+    /// Lets one process at a time apply, undo or recover a patch.
+    pub fn lock_for_editing(&self) -> Result<Lock> {
+        self.dir.as_ref().map_or(Ok(Lock(None)), |dir| lock(&dir.join(EDITING), File::lock))
+    }
+
+    /// Keeps reviews from starting, unless one is running.
+    pub(super) fn lock_out_reviews(&self) -> Option<Lock> {
+        match File::open(self.dir.as_ref()?.join(REVIEWING)) {
+            Ok(file) => file.try_lock().ok().map(|()| Lock(Some(file))),
+            Err(_) => Some(Lock(None)),
+        }
+    }
+
+    pub(super) fn announce(&self) {
+        if let Some(dir) = &self.dir {
+            // Without this, other cockpits see the change at their next reload.
+            let _ = open_private(&dir.join(CHANGED)).and_then(|mut file| file.write_all(b"\n"));
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // A child that is between fork and exec would otherwise keep the lock a moment longer.
+        let _ = self.0.as_ref().map(File::unlock);
+    }
+}
+
+pub(super) fn lock(path: &Path, how: fn(&File) -> io::Result<()>) -> Result<Lock> {
+    let locked = open_private(path).and_then(|file| how(&file).map(|()| Lock(Some(file))));
+    locked.map_err(unwritable(path))
+}
+
+/// Opens a file for writing, and creates it for this user alone.
+pub(super) fn open_private(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(false).open(path)
+}
+
+pub(super) fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> StoreError {
+    move |cause| match cause.kind() {
+        io::ErrorKind::StorageFull => StoreError::Full,
+        _ => StoreError::Unwritable { path: path.to_owned(), cause },
+    }
+}

@@ -1,0 +1,119 @@
+//! The journal of edits to each worktree, which undo reads.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::{Result, Store, threads};
+use crate::model::{FileEdit, Patch, RepoPath, State, ThreadId};
+
+/// How many edits of one worktree can be taken back.
+const UNDO_DEPTH: u32 = 100;
+
+/// A patch in the journal.
+#[derive(Debug, Clone)]
+pub struct Recorded {
+    id: i64,
+    pub patch: Patch,
+    /// False if its process died before saying whether the files were written.
+    pub applied: bool,
+    /// The state that each of the threads it fixed had before.
+    states: Vec<(ThreadId, State)>,
+}
+
+impl Store {
+    /// Records a patch that is about to be written. The record is on disk when this returns, so
+    /// not even a power cut can leave an edit with no way back.
+    pub fn record_patch(&self, root: &Path, patch: Patch) -> Result<Recorded> {
+        let worktree = root.as_os_str().as_encoded_bytes();
+        self.db().pragma_update(None, "synchronous", "FULL")?;
+        let recorded = self.write(|tx| {
+            let mut states = Vec::new();
+            for id in &patch.fixes {
+                states.extend(threads::find(tx, *id)?.map(|(thread, _)| (*id, thread.state)));
+            }
+            let id = tx.query_row(
+                "INSERT INTO patches SELECT max(?1, coalesce(max(id) + 1, 0)), ?2, ?3, ?4, 0
+                 FROM patches RETURNING id",
+                params![
+                    Timestamp::now().as_microsecond(),
+                    worktree,
+                    patch.title,
+                    serde_json::to_string(&states)?
+                ],
+                |row| row.get(0),
+            )?;
+            for (position, edit) in (0_i64..).zip(&patch.edits) {
+                let row = params![id, position, edit.path.as_bytes(), edit.before, edit.after];
+                tx.execute("INSERT INTO edits VALUES (?1, ?2, ?3, ?4, ?5)", row)?;
+            }
+            tx.execute(
+                "DELETE FROM patches WHERE id IN
+                 (SELECT id FROM patches WHERE worktree = ?1 ORDER BY id DESC LIMIT -1 OFFSET ?2)",
+                params![worktree, UNDO_DEPTH],
+            )?;
+            Ok(Recorded { id, patch, applied: false, states })
+        });
+        self.db().pragma_update(None, "synchronous", "NORMAL")?;
+        recorded
+    }
+
+    /// Notes that the patch is written, and marks its threads fixed.
+    pub fn confirm_patch(&self, recorded: &Recorded) -> Result<()> {
+        self.write(|tx| {
+            tx.execute("UPDATE patches SET applied = 1 WHERE id = ?1", [recorded.id])?;
+            set_states(tx, recorded, |now, before| if now == before { State::Fixed } else { now })
+        })
+    }
+
+    /// Removes a patch from the journal. If it `is_undone`, the threads that it fixed reopen.
+    pub fn remove_patch(&self, recorded: &Recorded, is_undone: bool) -> Result<()> {
+        self.write(|tx| {
+            tx.execute("DELETE FROM patches WHERE id = ?1", [recorded.id])?;
+            let reopens = |now| is_undone && now == State::Fixed;
+            set_states(tx, recorded, |now, before| if reopens(now) { before } else { now })
+        })
+    }
+
+    /// Whether a patch in this worktree is being written, or was when its process died.
+    pub fn has_unconfirmed_patch(&self, root: &Path) -> Result<bool> {
+        let query = "SELECT count(*) > 0 FROM patches WHERE worktree = ?1 AND NOT applied";
+        Ok(self.db().query_row(query, [root.as_os_str().as_encoded_bytes()], |row| row.get(0))?)
+    }
+
+    pub fn last_patch(&self, root: &Path) -> Result<Option<Recorded>> {
+        let db = self.db();
+        let last = db.query_row(
+            "SELECT id, title, fixes, applied FROM patches WHERE worktree = ?1 ORDER BY id DESC",
+            [root.as_os_str().as_encoded_bytes()],
+            |row| <(i64, String, String, bool)>::try_from(row),
+        );
+        let Some((id, title, states, applied)) = last.optional()? else { return Ok(None) };
+        let states: Vec<(ThreadId, State)> = serde_json::from_str(&states)?;
+        let mut edits =
+            db.prepare("SELECT path, before, after FROM edits WHERE patch = ?1 ORDER BY position")?;
+        let edits = edits.query_map([id], |row| {
+            let path = RepoPath::new(row.get::<_, Vec<u8>>(0)?);
+            Ok(FileEdit { path, before: row.get(1)?, after: row.get(2)? })
+        })?;
+        let fixes = states.iter().map(|(id, _)| *id).collect();
+        let patch = Patch { title, edits: edits.collect::<Result<_, _>>()?, fixes };
+        Ok(Some(Recorded { id, patch, applied, states }))
+    }
+}
+
+/// `next` is given a thread's state now and its state before the patch.
+fn set_states(
+    db: &Connection,
+    recorded: &Recorded,
+    next: impl Fn(State, State) -> State,
+) -> Result<()> {
+    for (id, before) in &recorded.states {
+        if let Some((mut thread, _)) = threads::find(db, *id)? {
+            thread.state = next(thread.state, *before);
+            threads::save(db, &thread, false)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,237 @@
+//! Threads, and the verdicts on them.
+
+use jiff::Timestamp;
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::{Loose, Result, ReviewKey, Store, StoreError, drafts, now};
+use crate::model::{Anchor, MarkKey, Origin, State, Subject, Thread, ThreadId, Verification};
+
+/// Who is changing a thread.
+#[derive(Debug, Clone, Copy)]
+pub enum Author<'a> {
+    /// A verdict or an edit, which the pipeline must respect from now on.
+    Person,
+    /// A person's draft, which is forgotten in the same transaction.
+    Draft(&'a Subject),
+    Program,
+}
+
+/// A thread of another review, on work that was in this worktree and in no branch.
+#[derive(Debug, Clone)]
+pub struct Stray {
+    pub thread: Thread,
+    pub review: String,
+    pub loose: Loose,
+}
+
+impl Store {
+    /// A review's threads, oldest first. Those that a dead run was checking become unverified.
+    pub fn threads(&self, review: &ReviewKey) -> Result<Vec<Thread>> {
+        let is_checking = |thread: &Thread| thread.verification == Verification::Checking;
+        let threads = in_review(&self.db(), &review.name)?;
+        let idle = threads.iter().any(is_checking).then(|| self.lock_out_reviews()).flatten();
+        let Some(_idle) = idle else { return Ok(threads) };
+        self.write(|tx| {
+            let mut threads = in_review(tx, &review.name)?;
+            for thread in threads.iter_mut().filter(|thread| is_checking(thread)) {
+                thread.verification = Verification::Unverified;
+                save(tx, thread, false)?;
+            }
+            Ok(threads)
+        })
+    }
+
+    pub fn thread(&self, id: ThreadId) -> Result<Thread> {
+        Ok(load(&self.db(), id)?.0)
+    }
+
+    /// Adds a person's comment, and forgets its draft.
+    pub fn add_comment(&self, review: &ReviewKey, thread: &Thread, draft: &Subject) -> Result<()> {
+        self.write(|tx| {
+            drafts::forget(tx, draft)?;
+            insert(tx, review, thread, true)
+        })
+    }
+
+    /// Adds findings, and returns the id that each is stored under. That is another thread's if
+    /// a second process stored the very same finding after `since`.
+    pub fn add_findings(
+        &self,
+        review: &ReviewKey,
+        threads: &[Thread],
+        since: Timestamp,
+    ) -> Result<Vec<ThreadId>> {
+        self.write(|tx| {
+            let mut twins = tx.prepare_cached(
+                "SELECT id FROM threads WHERE review = ?1 AND signature = ?2 AND created >= ?3",
+            )?;
+            let add = |thread: &Thread| {
+                let key = params![review.name, signature(thread), since.as_millisecond()];
+                match twins.query_row(key, |row| row.get(0)).optional()? {
+                    Some(twin) => Ok(ThreadId(i64::cast_unsigned(twin))),
+                    None => insert(tx, review, thread, false).map(|()| thread.id),
+                }
+            };
+            threads.iter().map(add).collect()
+        })
+    }
+
+    /// Changes all of `ids` or none. `change` sees each thread as it is stored at this moment, and
+    /// whether a person has decided or edited it.
+    pub fn change_threads(
+        &self,
+        ids: &[ThreadId],
+        author: Author,
+        mut change: impl FnMut(&mut Thread, bool),
+    ) -> Result<Vec<Thread>> {
+        self.write(|tx| {
+            let decides = match author {
+                Author::Person => true,
+                Author::Draft(subject) => {
+                    drafts::forget(tx, subject)?;
+                    !matches!(subject, Subject::Reply(_))
+                }
+                Author::Program => false,
+            };
+            let update = |id: &ThreadId| {
+                let (mut thread, decided) = load(tx, *id)?;
+                change(&mut thread, decided);
+                save(tx, &thread, decides).map(|()| thread)
+            };
+            ids.iter().map(update).collect()
+        })
+    }
+
+    /// Removes a person's own comment. The findings that it absorbed are proposed again.
+    pub fn delete_comment(&self, review: &ReviewKey, id: ThreadId) -> Result<()> {
+        self.write(|tx| {
+            if load(tx, id)?.0.origin != Origin::User {
+                return Err(StoreError::NotYours);
+            }
+            tx.execute("DELETE FROM threads WHERE id = ?1", [column(id)])?;
+            tx.execute("DELETE FROM drafts WHERE thread = ?1", [column(id)])?;
+            for mut thread in in_review(tx, &review.name)? {
+                if thread.merged_into == Some(id) {
+                    (thread.state, thread.reason, thread.merged_into) =
+                        (State::Proposed, None, None);
+                    save(tx, &thread, false)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Stores fresher anchors. Other processes are not told: each worktree has its own idea of
+    /// where the code is, and two cockpits would correct each other for ever.
+    pub fn move_anchors(&self, moves: &[(ThreadId, Anchor)]) -> Result<()> {
+        let mut db = self.db();
+        let tx = db.transaction()?;
+        for (id, anchor) in moves {
+            if let Some((thread, _)) = find(&tx, *id)? {
+                save(&tx, &Thread { anchor: anchor.clone(), ..thread }, false)?;
+            }
+        }
+        Ok(tx.commit()?)
+    }
+
+    pub fn strays(&self, review: &ReviewKey) -> Result<Vec<Stray>> {
+        let db = self.db();
+        let mut rows = db.prepare_cached(
+            "SELECT thread, review, base FROM threads WHERE worktree = ?1 AND review != ?2",
+        )?;
+        let rows = rows.query_and_then(params![review.worktree(), review.name], |row| {
+            let thread = serde_json::from_str(&row.get::<_, String>(0)?)?;
+            Ok(Stray { thread, review: row.get(1)?, loose: Loose { base: row.get(2)? } })
+        })?;
+        rows.collect()
+    }
+
+    /// Moves the strays in `followed` to `review`, and ties those in `stayed` to their own.
+    pub fn settle_strays(
+        &self,
+        review: &ReviewKey,
+        followed: &[ThreadId],
+        stayed: &[ThreadId],
+    ) -> Result<()> {
+        self.write(|tx| {
+            for id in followed {
+                let moved = "UPDATE threads SET review = ?1, updated = ?2 WHERE id = ?3";
+                tx.execute(moved, params![review.name, now(), column(*id)])?;
+            }
+            for id in stayed {
+                tx.execute("UPDATE threads SET worktree = NULL WHERE id = ?1", [column(*id)])?;
+            }
+            Ok(())
+        })
+    }
+
+    pub fn has_review(&self, name: &str) -> Result<bool> {
+        let query = "SELECT EXISTS (SELECT 1 FROM threads WHERE review = ?1)
+            OR EXISTS (SELECT 1 FROM marks WHERE review = ?1)
+            OR EXISTS (SELECT 1 FROM drafts WHERE review = ?1)";
+        Ok(self.db().query_row(query, [name], |row| row.get(0))?)
+    }
+
+    /// Gives a renamed branch the records of its old name.
+    pub fn rename_review(&self, former: &str, review: &ReviewKey) -> Result<()> {
+        self.write(|tx| {
+            for table in ["threads", "drafts", "marks", "receipts"] {
+                let rename = format!("UPDATE OR REPLACE {table} SET review = ?1 WHERE review = ?2");
+                tx.execute(&rename, [&review.name, former])?;
+            }
+            Ok(())
+        })
+    }
+}
+
+pub(super) fn column(id: ThreadId) -> i64 {
+    id.0.cast_signed()
+}
+
+/// A thread, and whether a person has decided it.
+pub(super) fn find(db: &Connection, id: ThreadId) -> Result<Option<(Thread, bool)>> {
+    let mut row = db.prepare_cached("SELECT thread, decided FROM threads WHERE id = ?1")?;
+    let row = row.query_row([column(id)], |row| Ok((row.get::<_, String>(0)?, row.get(1)?)));
+    row.optional()?.map(|(json, decided)| Ok((serde_json::from_str(&json)?, decided))).transpose()
+}
+
+pub(super) fn save(db: &Connection, thread: &Thread, decides: bool) -> Result<()> {
+    db.prepare_cached(
+        "UPDATE threads SET thread = ?1, decided = decided OR ?2, updated = max(updated + 1, ?3)
+         WHERE id = ?4",
+    )?
+    .execute(params![serde_json::to_string(thread)?, decides, now(), column(thread.id)])?;
+    Ok(())
+}
+
+fn load(db: &Connection, id: ThreadId) -> Result<(Thread, bool)> {
+    find(db, id)?.ok_or(StoreError::NoThread(id))
+}
+
+fn in_review(db: &Connection, review: &str) -> Result<Vec<Thread>> {
+    let mut rows =
+        db.prepare_cached("SELECT thread FROM threads WHERE review = ?1 ORDER BY created, rowid")?;
+    rows.query_and_then([review], |row| Ok(serde_json::from_str(&row.get::<_, String>(0)?)?))?
+        .collect()
+}
+
+fn insert(db: &Connection, review: &ReviewKey, thread: &Thread, decided: bool) -> Result<()> {
+    db.prepare_cached("INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8)")?.execute(
+        params![
+            column(thread.id),
+            review.name,
+            serde_json::to_string(thread)?,
+            signature(thread),
+            decided,
+            review.worktree_if_loose(),
+            review.loose.as_ref().and_then(|loose| loose.base.as_ref()),
+            now(),
+        ],
+    )?;
+    Ok(())
+}
+
+fn signature(thread: &Thread) -> i64 {
+    let said = (&thread.anchor, &thread.origin, &thread.title, &thread.body);
+    MarkKey::of(&[&serde_json::to_vec(&said).unwrap_or_default()]).0.cast_signed()
+}
