@@ -1,1 +1,23 @@
-//! Agent definitions, their tools and the loop that runs them.
+//! Agents: their definitions, skills and tools, and the loop that runs one against a model.
+
+mod budget;
+mod definition;
+mod error;
+mod library;
+mod parallel;
+mod preference;
+mod runner;
+mod session;
+mod skills;
+mod tools;
+mod workspace;
+
+pub use definition::{AgentId, Source};
+pub use error::{AgentError, Halt};
+pub use library::{Agent, Library, Listing};
+pub(crate) use parallel::map_in_parallel;
+pub use preference::Preference;
+pub use runner::{Activity, Runner};
+pub use session::{Answer, Brief, Task};
+pub use tools::{Arguments, Builtin, Parameter, declare};
+pub use workspace::Workspace;

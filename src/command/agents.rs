@@ -1,7 +1,55 @@
 //! The arguments of `revdeck list-agents` and `revdeck run-agent`.
 
-#[derive(Debug, clap::Args)]
-pub struct ListArgs {}
+use std::path::PathBuf;
+
+use crate::model::Effort;
 
 #[derive(Debug, clap::Args)]
-pub struct RunArgs {}
+pub struct ListArgs {
+    /// Include hidden agents, such as the verifier
+    #[arg(long)]
+    pub all: bool,
+    /// Print JSON, with each agent's file, models and tools
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  revdeck run-agent task/docs-updater --prompt \"Summarize the API changes\"
+  git log -5 | revdeck run task/release-notes --stdin --json")]
+pub struct RunArgs {
+    /// The agent, as namespace/name
+    pub agent: String,
+    /// The request  [default: run.prompt or run.promptFile in the agent's settings]
+    #[arg(short, long, value_name = "TEXT", group = "request", allow_hyphen_values = true)]
+    pub prompt: Option<String>,
+    /// Read the request from a file
+    #[arg(short, long, value_name = "FILE", group = "request")]
+    pub file: Option<PathBuf>,
+    /// Read the request from standard input
+    #[arg(long, group = "request")]
+    pub stdin: bool,
+    /// The model, in place of the agent's own
+    #[arg(long, value_name = "PROVIDER/MODEL")]
+    pub model: Option<String>,
+    /// How hard the model thinks: off, minimal, low, medium, high or xhigh
+    #[arg(long, value_name = "LEVEL")]
+    reasoning_effort: Option<Effort>,
+    /// The same as --reasoning-effort high
+    #[arg(long)]
+    ultrathink: bool,
+    /// Write the answer to a file instead of standard output; as JSON if it ends in .json
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Give the answer as JSON, with its usage
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl RunArgs {
+    pub fn effort(&self) -> Option<Effort> {
+        self.reasoning_effort.max(self.ultrathink.then_some(Effort::High))
+    }
+}

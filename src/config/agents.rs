@@ -58,3 +58,21 @@ pub struct AgentPaths {
     /// The project's skills.
     pub skills: Option<String>,
 }
+
+impl Agents {
+    /// The `run` section of the agent, filled in from those of its namespace and of every agent.
+    pub fn run_settings(&self, namespace: &str, id: &str) -> AgentRun {
+        let levels = [Some(&self.default), self.namespaces.get(namespace), self.overrides.get(id)];
+        levels.into_iter().flatten().fold(AgentRun::default(), |general, level| {
+            let mut run = level.run.clone();
+            if run.prompt.is_none() && run.prompt_file.is_none() {
+                (run.prompt, run.prompt_file) = (general.prompt, general.prompt_file);
+            }
+            AgentRun {
+                output: run.output.or(general.output),
+                json: run.json.or(general.json),
+                ..run
+            }
+        })
+    }
+}

@@ -1,8 +1,12 @@
 //! The `review`, `describe` and `contextCompression` sections of the settings.
 
-use schemars::JsonSchema;
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::model::Severity;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -15,6 +19,12 @@ pub struct Review {
     pub ignore_patterns: Option<Vec<String>>,
     /// If given, only these files are reviewed.
     pub include_patterns: Vec<String>,
+    /// Check each finding in a second conversation. On unless set to false.
+    pub verify: Option<bool>,
+    /// Hold back the reviewers' findings that are less severe than this.
+    pub min_severity: Option<SeverityLevel>,
+    /// Hold back all but this many of the reviewers' findings, by rank. 50 unless set.
+    pub max_findings: Option<usize>,
     /// Settings for `review/unified-reviewer` alone.
     pub unified: Unified,
     /// Accepted and not yet used: describe a change before reviewing it.
@@ -42,6 +52,11 @@ pub enum Reviewer {
         skills: Vec<String>,
     },
 }
+
+/// A severity as a file gives it, in any letter case.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct SeverityLevel(pub Severity);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -79,6 +94,13 @@ pub struct ContextCompression {
     pub token_estimate_divisor: f64,
 }
 
+impl Reviewer {
+    pub fn name(&self) -> &str {
+        let (Self::Id(name) | Self::Detailed { name, .. }) = self;
+        name.trim()
+    }
+}
+
 impl Default for ContextCompression {
     fn default() -> Self {
         Self {
@@ -89,5 +111,24 @@ impl Default for ContextCompression {
             hard_buffer_tokens: 1000,
             token_estimate_divisor: 4.0,
         }
+    }
+}
+
+impl TryFrom<String> for SeverityLevel {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse().map(Self)
+    }
+}
+
+impl JsonSchema for SeverityLevel {
+    fn schema_name() -> Cow<'static, str> {
+        "Severity".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let names = Severity::ALL.map(|level| [level.name().to_lowercase(), level.to_string()]);
+        json_schema!({ "type": "string", "enum": names.concat() })
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
+    agent::AgentError,
     config::{Config, ConfigError},
     git::Repo,
     model::{
@@ -46,6 +47,8 @@ pub enum Update {
     Notice(String),
 }
 
+pub(super) type Report = Arc<dyn Fn(Update) + Send + Sync>;
+
 #[derive(Debug, Clone)]
 pub enum Ending {
     /// Also how a stopped or capped run ends, with [`Receipt::incomplete`] set.
@@ -57,6 +60,8 @@ pub enum Ending {
 /// A review fails only before its first request; later trouble is in the receipt.
 #[derive(Debug, thiserror::Error)]
 pub enum ReviewError {
+    #[error(transparent)]
+    Agent(#[from] AgentError),
     #[error(transparent)]
     Config(#[from] ConfigError),
     #[error(transparent)]

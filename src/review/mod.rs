@@ -4,10 +4,23 @@ pub mod checks;
 pub mod import;
 pub mod intake;
 
+mod cache;
+mod coverage;
 mod job;
+mod ledger;
+mod part;
+mod patterns;
 mod pipeline;
+mod plan;
+mod profile;
+mod reviewer;
+mod route;
 mod rule;
+mod team;
+mod unit;
+mod verifier;
 
 pub use job::{Cache, Ending, Job, ReviewError, Update};
 pub use pipeline::run;
 pub use rule::rule_patch;
+pub use team::reviewers;

@@ -1,0 +1,264 @@
+//! Finds agents, and puts each together from its file, its context and the settings.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use super::{
+    AgentError, AgentId, Builtin, Preference, Source,
+    definition::{Document, FrontMatter, Names, Tools, did_you_mean},
+    skills::Skills,
+};
+use crate::{
+    config::{AgentSettings, Config, ConfigError, Disk, FileSource, assets},
+    model::{Effort, RepoPath, secrets::is_key_file},
+};
+
+/// The agents that one configuration can see: packaged, the user's and the project's.
+pub struct Library {
+    config: Arc<Config>,
+    definitions: BTreeMap<AgentId, (Source, String)>,
+    /// The `context.md` files of each agent, the user's first.
+    contexts: BTreeMap<AgentId, Vec<(Source, String)>>,
+    warnings: Mutex<BTreeSet<String>>,
+}
+
+/// An agent, ready to run.
+pub struct Agent {
+    pub id: AgentId,
+    /// Its own prompt, the project's context and its skills' names. Not masked.
+    pub instructions: String,
+    pub tools: Vec<Builtin>,
+    pub preference: Preference,
+    pub effort: Option<Effort>,
+    pub(super) skills: Arc<Skills>,
+}
+
+/// What `list-agents` shows.
+pub struct Listing {
+    pub id: AgentId,
+    pub source: Source,
+    pub file: String,
+    pub description: String,
+    pub hidden: bool,
+}
+
+impl Library {
+    pub fn new(config: Arc<Config>) -> Self {
+        let chosen = config.settings.agents.paths.agents.as_deref().map(relative_dir);
+        let project_dir = chosen.unwrap_or_else(|| format!("{}/agents", config.project_dir()));
+        let user_files = user_folder(&config).map(|folder| folder.list("agents"));
+        let shelves = [
+            (Source::Packaged, "agents", assets::list("agents")),
+            (Source::User, "agents", user_files.unwrap_or_default()),
+            (Source::Project, &project_dir, config.project.files.list(&project_dir)),
+        ];
+        let mut library = Self {
+            config,
+            definitions: BTreeMap::new(),
+            contexts: BTreeMap::new(),
+            warnings: Mutex::default(),
+        };
+        for (source, dir, paths) in shelves {
+            paths.into_iter().for_each(|path| library.shelve(source, dir, path));
+        }
+        library
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    pub fn has(&self, id: &AgentId) -> bool {
+        self.definitions.contains_key(id)
+    }
+
+    /// Every agent, by id. One whose file is broken is left out, with a warning.
+    pub fn list(&self) -> Vec<Listing> {
+        let listings = self.definitions.iter().filter_map(|(id, (source, path))| {
+            let front = self.or_warn(self.document(*source, path))?.front;
+            Some(Listing {
+                id: id.clone(),
+                source: *source,
+                file: self.display_path(*source, path),
+                description: front.description.unwrap_or_default().trim().to_owned(),
+                hidden: front.hidden.unwrap_or_default(),
+            })
+        });
+        listings.collect()
+    }
+
+    pub fn load(&self, id: &AgentId, more_skills: &[String]) -> Result<Agent, AgentError> {
+        let (source, path) = self.definitions.get(id).ok_or_else(|| AgentError::Unknown {
+            id: id.to_string(),
+            hint: did_you_mean(id.as_str(), self.definitions.keys().map(AgentId::as_str)),
+        })?;
+        let Document { front, body, .. } = self.document(*source, path)?;
+        let agents = &self.config.settings.agents;
+        let unset = AgentSettings::default();
+        let namespace = agents.namespaces.get(id.namespace()).unwrap_or(&unset);
+        let own = agents.overrides.get(id.as_str()).unwrap_or(&unset);
+
+        let mut tools = Builtin::ALL.to_vec();
+        self.switch_tools(id, &mut tools, &agents.default.tools);
+        self.switch_tools(id, &mut tools, &namespace.tools);
+        match &front.tools {
+            Some(Tools::Switches(switches)) => self.switch_tools(id, &mut tools, switches),
+            Some(Tools::Only(names)) => {
+                tools.retain(|tool| *tool == Builtin::Skill);
+                let switches = names.to_vec().into_iter().map(|name| (name, true)).collect();
+                self.switch_tools(id, &mut tools, &switches);
+            }
+            None => {}
+        }
+        self.switch_tools(id, &mut tools, &own.tools);
+
+        let declared = front.skills.as_ref().map(Names::to_vec).unwrap_or_default();
+        let named = [&agents.default.skills, &namespace.skills, &declared, &own.skills];
+        let skills = Skills::find(self, id, named.into_iter().flatten().chain(more_skills))?;
+        let menu = skills.menu().filter(|_| tools.contains(&Builtin::Skill));
+        let sections = [body].into_iter().chain(self.context(id)).chain(menu);
+        let levels = [own.thinking_level, front.thinkinglevel, namespace.thinking_level];
+        let level = levels.into_iter().flatten().next().or(agents.default.thinking_level);
+        Ok(Agent {
+            id: id.clone(),
+            instructions: sections.collect::<Vec<_>>().join("\n\n"),
+            tools,
+            preference: Preference::new(&self.config, id, own, &front, namespace),
+            effort: level.map(|level| level.0),
+            skills: Arc::new(skills),
+        })
+    }
+
+    /// A file of the project that is meant for a model. A key file is refused, also behind a link.
+    pub fn project_text(&self, path: &str) -> Result<Option<String>, ConfigError> {
+        project_text(&self.config, path)
+    }
+
+    /// A project's guidance file under a heading. One that cannot be read stops nothing.
+    pub fn guidance(&self, path: &str) -> Option<String> {
+        self.section(Source::Project, path)
+    }
+
+    /// What was odd about the files read since the last call.
+    pub fn take_warnings(&self) -> BTreeSet<String> {
+        std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub fn warn(&self, warning: String) {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).insert(warning);
+    }
+
+    pub(super) fn shared_config(&self) -> Arc<Config> {
+        self.config.clone()
+    }
+
+    pub(super) fn or_warn<T>(&self, result: Result<T, ConfigError>) -> Option<T> {
+        result.map_err(|error| self.warn(format!("{error}; the file is left out"))).ok()
+    }
+
+    /// Files are `namespace/name.md`, `namespace/name/agent.md` and `namespace/name/context.md`.
+    fn shelve(&mut self, source: Source, dir: &str, path: String) {
+        let inside = path.strip_prefix(dir).unwrap_or(&path).trim_start_matches('/');
+        let Some((folder, file)) = inside.rsplit_once('/') else { return };
+        let lower = file.to_ascii_lowercase();
+        let id = match lower.strip_suffix(".md") {
+            Some("agent" | "context") => folder.parse(),
+            Some("readme") | None => return,
+            Some(stem) => format!("{folder}/{}", &file[..stem.len()]).parse(),
+        };
+        match id {
+            Ok(id) if lower == "context.md" => {
+                self.contexts.entry(id).or_default().push((source, path));
+            }
+            Ok(id) => drop(self.definitions.insert(id, (source, path))),
+            Err(_) if matches!(lower.as_str(), "agent.md" | "context.md") => {
+                self.warn(format!("{path} is not used; its place is {dir}/NAMESPACE/NAME/{file}"));
+            }
+            Err(_) => {}
+        }
+    }
+
+    fn document(&self, source: Source, path: &str) -> Result<Document<FrontMatter>, ConfigError> {
+        let file = self.display_path(source, path);
+        let document = Document::parse(&file, &self.read(source, path)?.unwrap_or_default())?;
+        if document.body.is_empty() {
+            return Err(ConfigError::invalid(&file, "there is no prompt after the front matter"));
+        }
+        document.unknown_keys(&file).for_each(|warning| self.warn(warning));
+        Ok(document)
+    }
+
+    /// The project's context, `AGENTS.md`, then what is meant for this agent alone.
+    fn context(&self, id: &AgentId) -> Vec<String> {
+        let shared = [format!("{}/context.md", self.config.project_dir()), "AGENTS.md".to_owned()];
+        let own = self.contexts.get(id).into_iter().flatten();
+        (shared.iter().filter_map(|path| self.guidance(path)))
+            .chain(own.filter_map(|(source, path)| self.section(*source, path)))
+            .collect()
+    }
+
+    fn section(&self, source: Source, path: &str) -> Option<String> {
+        let text = self.or_warn(self.read(source, path))??;
+        let (owner, text) = (source.name(), text.trim());
+        (!text.is_empty()).then(|| format!("# Guidance from the {owner} ({path})\n\n{text}"))
+    }
+
+    fn switch_tools(&self, id: &AgentId, on: &mut Vec<Builtin>, switches: &BTreeMap<String, bool>) {
+        for (name, wanted) in switches {
+            match Builtin::named(name) {
+                Some(tool) => {
+                    on.retain(|other| *other != tool);
+                    on.extend(wanted.then_some(tool));
+                }
+                None if *wanted => self.warn(format!(
+                    "{id} runs without the tool {name:?}; agents have read, grep, glob and skill"
+                )),
+                None => {}
+            }
+        }
+        on.sort();
+    }
+
+    fn read(&self, source: Source, path: &str) -> Result<Option<String>, ConfigError> {
+        match source {
+            Source::Packaged => Ok(assets::get(path).map(str::to_owned)),
+            Source::User => user_folder(&self.config).map_or(Ok(None), |folder| folder.text(path)),
+            Source::Project => self.project_text(path),
+        }
+    }
+
+    fn display_path(&self, source: Source, path: &str) -> String {
+        let folder = self.config.env.config_dir().filter(|_| source == Source::User);
+        folder.map_or_else(|| path.to_owned(), |folder| folder.join(path).display().to_string())
+    }
+}
+
+impl Agent {
+    /// Changes whenever the text of a skill that the agent may load does.
+    pub fn skills_digest(&self) -> [u8; 32] {
+        self.skills.digest()
+    }
+}
+
+pub(super) fn project_text(config: &Config, path: &str) -> Result<Option<String>, ConfigError> {
+    let path = path.trim_start_matches("./");
+    let Some(text) = config.project.files.text(path)? else { return Ok(None) };
+    let named = config.project.root.join(path);
+    let real = named.canonicalize().unwrap_or(named);
+    let inside = real.strip_prefix(&config.project.root).unwrap_or(&real);
+    if is_key_file(&RepoPath::new(inside.as_os_str().as_encoded_bytes())) {
+        return Err(ConfigError::invalid(path, "this is a key file, which no model may see"));
+    }
+    Ok(Some(text))
+}
+
+/// A folder from the settings, in the form that a [`FileSource`] takes.
+pub(super) fn relative_dir(dir: &str) -> String {
+    dir.trim().trim_start_matches("./").trim_end_matches('/').to_owned()
+}
+
+fn user_folder(config: &Config) -> Option<Disk> {
+    config.env.config_dir().map(Disk::new)
+}

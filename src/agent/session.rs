@@ -1,0 +1,280 @@
+//! One conversation with one model: ask, run the tools that it calls, and ask again.
+
+use futures_util::future::join_all;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use super::{Agent, Arguments, Builtin, Halt, Parameter, Runner, declare};
+use crate::{
+    llm::{Conversation, Message, Model, Stop, StreamEvent, Tool, ToolCall, ToolResult, Turn},
+    model::secrets::Masker,
+};
+
+const FINISH: &str = "finish";
+/// Calls of the read-only tools that are served in one turn.
+const MAX_LOOKUPS: usize = 16;
+/// The share of the context window that tool results may fill, leaving the rest for answers.
+const USABLE_WINDOW: f64 = 0.85;
+
+const REMINDER: &str = "Text outside tool calls is discarded. Send anything that you have not yet \
+                        reported through the tools, then call `finish`.";
+const LAST_TURN: &str = "\n\n[Your next turn is the last. Look nothing else up, and conclude.]";
+const NO_ROOM: &str = "There is no room for this result. Ask for less, or conclude.";
+
+/// What an agent is asked. All of it is masked before it is sent.
+pub struct Brief<'a> {
+    pub agent: &'a Agent,
+    /// Best first.
+    pub models: &'a [Model],
+    /// Appended to the agent's instructions. Providers cache both, so keep it the same.
+    pub contract: &'a str,
+    pub request: &'a str,
+}
+
+/// The tool through which an agent hands in its results, one call for each.
+pub trait Task: Send + Sync {
+    fn tool(&self) -> Tool;
+
+    /// Called the moment the arguments parse, so a retried turn may repeat a call. An error says
+    /// how to correct the call.
+    fn receive(&mut self, model: &str, arguments: Arguments) -> Result<String, String>;
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Answer {
+    /// The summary given to `finish`, or the reply of an agent that has no task. Still masked.
+    pub text: String,
+    /// Calls of the task's tool that were malformed and never put right.
+    pub lost_calls: usize,
+}
+
+type Outcome = Result<String, String>;
+
+pub(super) struct Session<'a> {
+    runner: &'a Runner,
+    agent: &'a Agent,
+    model: &'a Model,
+    task: Option<(String, &'a mut dyn Task)>,
+    conversation: Conversation,
+    /// No fewer than the conversation has.
+    tokens: u64,
+    lost_calls: usize,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(
+        runner: &'a Runner,
+        brief: &'a Brief<'a>,
+        model: &'a Model,
+        task: Option<&'a mut dyn Task>,
+    ) -> Self {
+        let (agent, workspace) = (brief.agent, &runner.workspace);
+        let usable = |tool: &&Builtin| **tool == Builtin::Skill || workspace.has_files();
+        let mut tools: Vec<_> =
+            agent.tools.iter().filter(usable).map(|t| t.declaration()).collect();
+        let task = task.map(|task| {
+            let summary = Parameter::text("summary", "Your conclusion, in a sentence or two.");
+            let tool = task.tool();
+            let name = tool.name.clone();
+            tools.extend([tool, declare(FINISH, "End your work.", vec![summary])]);
+            (name, task)
+        });
+        let instructions = workspace.masker.mask(&agent.instructions);
+        let system = [&instructions, Masker::EXPLANATION, brief.contract].join("\n\n");
+        let request = workspace.masker.mask(brief.request).into_owned();
+        let schemas = tools.iter().map(|t| t.description.len() + t.parameters.to_string().len());
+        let tokens = tokens_at_most(system.len() + request.len() + schemas.sum::<usize>());
+        let conversation = Conversation {
+            system,
+            messages: vec![Message::User(request)],
+            tools,
+            effort: agent.effort,
+            max_output: None,
+        };
+        Self { runner, agent, model, task, conversation, tokens, lost_calls: 0 }
+    }
+
+    pub async fn run(mut self) -> Result<Answer, Halt> {
+        let mut summary = None;
+        match (self.converse(&mut summary).await, summary) {
+            (Ok(text), _) | (Err(_), Some(text)) => {
+                Ok(Answer { text, lost_calls: self.lost_calls })
+            }
+            (Err(halt), None) => Err(halt),
+        }
+    }
+
+    /// `finish` ends the conversation at once, with one exception: a malformed result in the same
+    /// turn would be lost, so it gets a turn to be corrected while `summary` holds the conclusion.
+    async fn converse(&mut self, summary: &mut Option<String>) -> Result<String, Halt> {
+        let max_turns = self.runner.limits.max_turns;
+        let mut was_idle = false;
+        for turns_left in (0..max_turns).rev() {
+            let (turn, early) = self.ask().await?;
+            let calls = &turn.message.calls;
+            if turn.stop == Stop::Refused {
+                return Err(Halt::Refused);
+            }
+            let handed_in = self.hand_in(calls, early);
+            if let Some(summary) = summary.take() {
+                return Ok(summary);
+            }
+            *summary = calls.iter().find_map(|call| self.summary_of(call));
+            let has_mistake = handed_in.iter().flatten().any(Result::is_err);
+            if let Some(summary) = summary.take_if(|_| !has_mistake) {
+                return Ok(summary);
+            }
+            let next = match (calls.is_empty(), turn.stop, &self.task) {
+                (false, ..) if turns_left == 0 => break,
+                (false, ..) => {
+                    Message::ToolResults(self.results(calls, handed_in, turns_left).await)
+                }
+                (true, Stop::Finished, None) => return Ok(turn.message.text),
+                (true, Stop::Length, task) if was_idle || task.is_none() => {
+                    return Err(Halt::CutOff);
+                }
+                (true, ..) if was_idle => return Err(Halt::NoFinish),
+                (true, ..) => Message::User(REMINDER.to_owned()),
+            };
+            was_idle = calls.is_empty();
+            self.conversation.messages.extend([Message::Assistant(turn.message), next]);
+        }
+        Err(Halt::Turns(max_turns))
+    }
+
+    /// Gets one turn, with the outcomes of the results that were handed in while it streamed.
+    async fn ask(&mut self) -> Result<(Turn, Vec<(ToolCall, Outcome)>), Halt> {
+        let (runner, agent, model) = (self.runner, self.agent.id.as_str(), self.model);
+        let reservation = runner.budget.reserve(model, self.tokens).await?;
+        self.conversation.max_output = Some(reservation.output());
+        let abandon = runner.cancel.child_token();
+        let (mut early, mut over_cap) = (Vec::new(), None);
+        let on_event = |event| match event {
+            StreamEvent::ToolCall(call) => {
+                early.extend(receive(&mut self.task, model, &call).map(|outcome| (call, outcome)));
+            }
+            StreamEvent::Wasted(usage) => runner.charge(agent, model.id(), 0, usage),
+            StreamEvent::Retry { reason, delay } => {
+                early.clear();
+                // The broken attempt may have used up the room that the next one needs.
+                over_cap = runner.budget.check().err();
+                match over_cap {
+                    Some(_) => abandon.cancel(),
+                    None => runner.tell(&format!(
+                        "{reason}; retrying in {:.0} s",
+                        delay.as_secs_f32().ceil()
+                    )),
+                }
+            }
+            StreamEvent::Text(_) => {}
+        };
+        let turn = model.stream(&self.conversation, on_event, &abandon).await;
+        let turn = turn.map_err(|error| over_cap.unwrap_or(error.into()))?;
+        runner.charge(agent, model.id(), 1, turn.usage);
+        self.tokens = turn.usage.tokens().saturating_add(tokens_at_most(REMINDER.len()));
+        Ok((turn, early))
+    }
+
+    /// For each call, its outcome if it is one of the task's tool.
+    fn hand_in(
+        &mut self,
+        calls: &[ToolCall],
+        mut early: Vec<(ToolCall, Outcome)>,
+    ) -> Vec<Option<Outcome>> {
+        let outcome = |call| match early.iter().position(|(seen, _)| seen == call) {
+            Some(index) => Some(early.swap_remove(index).1),
+            None => receive(&mut self.task, self.model, call),
+        };
+        let outcomes: Vec<_> = calls.iter().map(outcome).collect();
+        // Each call that follows a mistake is taken for another try at it.
+        let tries = outcomes.iter().flatten();
+        let mistakes = tries.clone().filter(|outcome| outcome.is_err()).count();
+        self.lost_calls = self.lost_calls.saturating_sub(tries.count()) + mistakes;
+        outcomes
+    }
+
+    fn summary_of(&self, call: &ToolCall) -> Option<String> {
+        let is_finish = self.task.is_some() && call.name.eq_ignore_ascii_case(FINISH);
+        let arguments = call.arguments.as_ref().ok().filter(|_| is_finish)?;
+        Some(Arguments(arguments).text("summary").unwrap_or_default().trim().to_owned())
+    }
+
+    /// Answers every call, running the lookups side by side.
+    async fn results(
+        &mut self,
+        calls: &[ToolCall],
+        handed_in: Vec<Option<Outcome>>,
+        turns_left: u32,
+    ) -> Vec<ToolResult> {
+        let mut lookups = 0;
+        let session = &*self;
+        let outcomes = calls.iter().zip(handed_in).map(|(call, outcome)| {
+            lookups += usize::from(outcome.is_none());
+            let is_excess = lookups > MAX_LOOKUPS;
+            async move {
+                match outcome {
+                    Some(outcome) => outcome,
+                    None if is_excess => Err(format!("Make at most {MAX_LOOKUPS} lookups a turn.")),
+                    None => session.serve(call).await,
+                }
+            }
+        });
+        let outcomes = join_all(outcomes).await;
+        let window = self.model.context_window().map_or(f64::MAX, |tokens| tokens as f64);
+        let mut results = Vec::new();
+        for (call, outcome) in calls.iter().zip(outcomes) {
+            let fits = |text: &String| {
+                let total = self.tokens.saturating_add(tokens_at_most(text.len()));
+                text.len() < 500 || total as f64 <= window * USABLE_WINDOW
+            };
+            let outcome =
+                outcome.and_then(|text| Some(text).filter(fits).ok_or(NO_ROOM.to_owned()));
+            let is_error = outcome.is_err();
+            let text = outcome.unwrap_or_else(|error| error);
+            let content = self.runner.workspace.masker.mask(&text).into_owned();
+            self.tokens = self.tokens.saturating_add(tokens_at_most(content.len() + 100));
+            results.push(ToolResult { call_id: call.id.clone(), content, is_error });
+        }
+        if let Some(last) = results.last_mut().filter(|_| turns_left == 1) {
+            last.content += LAST_TURN;
+        }
+        results
+    }
+
+    async fn serve(&self, call: &ToolCall) -> Outcome {
+        let offered = || self.conversation.tools.iter().map(|tool| tool.name.as_str());
+        if !offered().any(|name| name.eq_ignore_ascii_case(&call.name)) {
+            let names = offered().collect::<Vec<_>>().join(", ");
+            return Err(format!("There is no tool {:?}. You have: {names}.", call.name));
+        }
+        let arguments: Value = call.arguments.clone()?;
+        let Some(tool) = Builtin::named(&call.name) else {
+            return Err("Send the calls that failed again, corrected, then `finish`.".to_owned());
+        };
+        self.runner.tell(&tool.activity(Arguments(&arguments)));
+        let (workspace, skills) = (self.runner.workspace.clone(), self.agent.skills.clone());
+        // A blocking task outlives this future, so it is told when its answer is no longer wanted.
+        let stop = CancellationToken::new();
+        let _stop_on_drop = stop.clone().drop_guard();
+        let work = move || tool.run(Arguments(&arguments), &workspace, &skills, &stop);
+        tokio::task::spawn_blocking(work).await.map_err(|_| "The tool failed.".to_owned())?
+    }
+}
+
+/// Gives `call` to the task, if it is a call of the task's tool.
+fn receive(
+    task: &mut Option<(String, &mut dyn Task)>,
+    model: &Model,
+    call: &ToolCall,
+) -> Option<Outcome> {
+    let (_, task) = task.as_mut().filter(|(name, _)| name.eq_ignore_ascii_case(&call.name))?;
+    Some(match &call.arguments {
+        Ok(arguments) => task.receive(model.id(), Arguments(arguments)),
+        Err(correction) => Err(correction.clone()),
+    })
+}
+
+/// Numbered code runs to three bytes a token and prose to four, so this errs on the high side.
+fn tokens_at_most(bytes: usize) -> u64 {
+    (bytes as u64 * 2).div_ceil(5)
+}

@@ -1,0 +1,118 @@
+//! The read-only tools that any agent may have. Every answer is masked and bounded.
+
+mod arguments;
+mod read;
+mod search;
+
+use tokio_util::sync::CancellationToken;
+
+pub use arguments::{Arguments, Parameter, declare};
+
+use super::{Workspace, skills::Skills};
+use crate::{llm::Tool, model::visible};
+
+/// About ten thousand tokens.
+const MAX_ANSWER_BYTES: usize = 40_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Builtin {
+    Read,
+    Grep,
+    Glob,
+    Skill,
+}
+
+impl Builtin {
+    pub(super) const ALL: [Self; 4] = [Self::Read, Self::Grep, Self::Glob, Self::Skill];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Grep => "grep",
+            Self::Glob => "glob",
+            Self::Skill => "skill",
+        }
+    }
+
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|tool| tool.name().eq_ignore_ascii_case(name.trim()))
+    }
+
+    pub(super) fn declaration(self) -> Tool {
+        let scope = Parameter::text("path", "Look only in this folder or file.").optional();
+        let (description, parameters) = match self {
+            Self::Read => (
+                "Read a text file, with line numbers.",
+                vec![
+                    Parameter::text("path", "From the top of the repository."),
+                    Parameter::number("offset", "The first line, from 1.").optional(),
+                    Parameter::number("limit", "How many lines; 400 unless given.").optional(),
+                ],
+            ),
+            Self::Grep => (
+                "Search the contents of the repository's files. Gives path:line: text.",
+                vec![
+                    Parameter::text("pattern", "A regular expression, matched within one line."),
+                    scope,
+                    Parameter::text("glob", "Only files like this, such as *.go.").optional(),
+                    Parameter::flag("ignore_case", "Match in any letter case."),
+                    Parameter::flag("literal", "Take the pattern as plain text."),
+                    Parameter::number("context", "Lines to show around a match.").optional(),
+                ],
+            ),
+            Self::Glob => (
+                "List the repository's files by name.",
+                vec![Parameter::text("pattern", "Such as *.sql or src/**/user*."), scope],
+            ),
+            Self::Skill => (
+                "Load a skill that your instructions list.",
+                vec![
+                    Parameter::text("name", "The skill."),
+                    Parameter::text("file", "A file that the skill refers to.").optional(),
+                ],
+            ),
+        };
+        declare(self.name(), description, parameters)
+    }
+
+    /// What a person watching is told: `reading src/cache.rs`.
+    pub(super) fn activity(self, arguments: Arguments) -> String {
+        let (verb, object) = match self {
+            Self::Read => ("reading", "path"),
+            Self::Grep => ("searching for", "pattern"),
+            Self::Glob => ("listing", "pattern"),
+            Self::Skill => ("loading the skill", "name"),
+        };
+        format!("{verb} {}", clip(arguments.text(object).unwrap_or_default(), 80))
+    }
+
+    /// Blocks. A search ends early once `stop` is cancelled.
+    pub(super) fn run(
+        self,
+        arguments: Arguments,
+        workspace: &Workspace,
+        skills: &Skills,
+        stop: &CancellationToken,
+    ) -> Result<String, String> {
+        match self {
+            Self::Read => read::read(arguments, workspace),
+            Self::Grep => search::grep(arguments, workspace, stop),
+            Self::Glob => search::glob(arguments, workspace),
+            Self::Skill => {
+                let text =
+                    skills.open(arguments.text("name")?, arguments.optional_text("file")?)?;
+                Ok(clip(&workspace.masker.mask(&text), MAX_ANSWER_BYTES))
+            }
+        }
+    }
+}
+
+/// The start of `text`, saying how much is missing, with nothing in it that could pass for a break
+/// between lines other than a newline.
+fn clip(text: &str, max_bytes: usize) -> String {
+    let (kept, rest) = text.split_at(text.floor_char_boundary(max_bytes));
+    match rest.len() {
+        0 => visible(kept).into_owned(),
+        missing => format!("{}[… {missing} more bytes]", visible(kept)),
+    }
+}

@@ -1,0 +1,101 @@
+//! All that a model may see of a repository: one revision, less its key files, with secrets masked.
+
+use std::sync::OnceLock;
+
+use bstr::ByteSlice;
+
+use crate::{
+    git::{Repo, Snapshot},
+    model::{
+        RepoPath, Revision,
+        secrets::{Masker, is_key_file},
+    },
+};
+
+/// Git looks this far for a zero byte.
+const BINARY_PROBE: usize = 8000;
+
+/// Errors are sentences for the model.
+pub struct Workspace {
+    pub masker: Masker,
+    source: Option<(Repo, Revision)>,
+    /// Listing a revision takes time, and many reviews call no tool.
+    snapshot: OnceLock<Result<Snapshot, String>>,
+}
+
+impl Workspace {
+    pub fn new(masker: Masker, repo: Option<Repo>, revision: Revision) -> Self {
+        // The checkout beside a patch file may be any version of the code.
+        let source = repo.filter(|_| revision != Revision::Patch).map(|repo| (repo, revision));
+        Self { masker, source, snapshot: OnceLock::new() }
+    }
+
+    pub fn has_files(&self) -> bool {
+        self.source.is_some()
+    }
+
+    /// The masked text of the file that the model calls `name`.
+    pub fn text(&self, name: &str) -> Result<String, String> {
+        let path = RepoPath::new(self.relative(name)?);
+        let bytes = self.bytes(&path)?;
+        if is_binary(&bytes) {
+            return Err(format!("{path} is a binary file."));
+        }
+        Ok(self.masked(&bytes))
+    }
+
+    /// `name` as a path from the top of the repository; empty for the top itself.
+    pub fn relative(&self, name: &str) -> Result<String, String> {
+        let root = self.source.as_ref().and_then(|(repo, _)| repo.root().to_str());
+        let below_root = root.and_then(|root| name.strip_prefix(root)?.strip_prefix('/'));
+        let inside = below_root.unwrap_or(name);
+        let outside = || format!("{name} is outside the repository. Give a path from its top.");
+        if inside.len() > 1 && inside.starts_with('/') {
+            return Err(outside());
+        }
+        let mut parts = Vec::new();
+        for part in inside.split('/').filter(|part| !matches!(*part, "" | ".")) {
+            match part {
+                ".." => drop(parts.pop().ok_or_else(outside)?),
+                part => parts.push(part),
+            }
+        }
+        Ok(parts.join("/"))
+    }
+
+    /// The files at or under `scope`, which is a result of [`Self::relative`].
+    pub(super) fn paths(&self, scope: &str) -> Result<impl Iterator<Item = &RepoPath>, String> {
+        Ok(self.snapshot()?.paths().iter().filter(move |path| {
+            let rest = path.as_bytes().strip_prefix(scope.as_bytes());
+            rest.is_some_and(|rest| scope.is_empty() || matches!(rest, [] | [b'/', ..]))
+                && !is_key_file(path)
+        }))
+    }
+
+    /// Not masked, so not for a model's eyes.
+    pub(super) fn bytes(&self, path: &RepoPath) -> Result<Vec<u8>, String> {
+        if is_key_file(path) {
+            return Err(format!("{path} is a key file, which cannot be read."));
+        }
+        self.snapshot()?.read(path).map_err(|error| {
+            format!("{error}. Use glob to find a file; links and ignored files cannot be read.")
+        })
+    }
+
+    /// Whole files are masked, since a secret that spans lines is not recognised from a part.
+    pub(super) fn masked(&self, bytes: &[u8]) -> String {
+        self.masker.mask(bytes.to_str_lossy().trim_start_matches('\u{feff}')).into_owned()
+    }
+
+    fn snapshot(&self) -> Result<&Snapshot, String> {
+        let list = || {
+            let (repo, revision) = self.source.as_ref().ok_or("There is no repository to read.")?;
+            repo.snapshot(revision).map_err(|error| error.to_string())
+        };
+        self.snapshot.get_or_init(list).as_ref().map_err(String::clone)
+    }
+}
+
+pub(super) fn is_binary(bytes: &[u8]) -> bool {
+    memchr::memchr(0, &bytes[..bytes.len().min(BINARY_PROBE)]).is_some()
+}

@@ -1,0 +1,215 @@
+//! The findings of one run: each is admitted, given its verdict, ranked and held to the budget.
+
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use super::{
+    Update,
+    intake::{Admission, Intake},
+    job::Report,
+    verifier::Verdict,
+};
+use crate::{
+    config::Review,
+    model::{
+        Category, Diff, Finding, Origin, Placed, Severity, State, Thread, ThreadId, Verification,
+    },
+};
+
+const USUAL_BUDGET: usize = 50;
+/// Opens the reason of a finding that nothing is wrong with, and that a later run may bring back.
+const HELD_BACK: &str = "held back: ";
+
+pub(super) struct Ledger {
+    report: Report,
+    least_severity: Severity,
+    budget: usize,
+    verifies: bool,
+    /// Updates are sent under this lock, so that each thread's arrive in order.
+    books: Mutex<Books>,
+}
+
+pub(super) enum Raised {
+    /// A proposed thread that is waiting for a verdict, which it is now the caller's duty to get.
+    Unchecked(Box<Thread>),
+    /// It could not be placed in the change, for this reason.
+    Misplaced(String),
+    Settled,
+}
+
+struct Books {
+    intake: Intake,
+    threads: HashMap<ThreadId, Thread>,
+    /// The threads that this run raised, and how often.
+    votes: HashMap<ThreadId, u32>,
+    /// Those that this run has sent to the verifier, or has a verdict for.
+    examined: HashSet<ThreadId>,
+}
+
+impl Ledger {
+    pub fn new(diff: Arc<Diff>, existing: Vec<Placed>, settings: &Review, report: Report) -> Self {
+        let threads = existing.iter().map(|placed| (placed.thread.id, placed.thread.clone()));
+        let books = Books {
+            threads: threads.collect(),
+            intake: Intake::new(diff, existing),
+            votes: HashMap::new(),
+            examined: HashSet::new(),
+        };
+        Self {
+            report,
+            least_severity: settings.min_severity.map_or(Severity::Low, |level| level.0),
+            budget: settings.max_findings.unwrap_or(USUAL_BUDGET),
+            verifies: settings.verify.unwrap_or(true),
+            books: books.into(),
+        }
+    }
+
+    /// Reports `finding` at once. `recall` gives the verdict of an earlier run, if there is one.
+    pub fn raise(&self, finding: Finding, recall: impl Fn(&Thread) -> Option<Verdict>) -> Raised {
+        let mut books = self.books();
+        let (mut thread, is_new) = match books.intake.admit(checked_severity(finding)) {
+            Admission::New(thread) => (thread, true),
+            Admission::Repeat(id) => match books.threads.get(&id) {
+                Some(thread) => (thread.clone(), false),
+                None => return Raised::Settled,
+            },
+            Admission::Merged { duplicate, into, raise_to } => {
+                books.votes.entry(duplicate.id).or_default();
+                self.publish(&mut books, duplicate);
+                let Some(mut thread) = books.threads.get(&into).cloned() else {
+                    return Raised::Settled;
+                };
+                // A severity that the verifier has settled is not raised by a mere repetition.
+                if is_ours(&thread) && thread.verification != Verification::Verified {
+                    thread.severity = thread.severity.max(raise_to);
+                }
+                (thread, false)
+            }
+        };
+        *books.votes.entry(thread.id).or_default() += 1;
+        let mut raised = match &thread.reason {
+            Some(reason) if is_new && thread.state == State::Dropped => {
+                Raised::Misplaced(reason.clone())
+            }
+            _ => Raised::Settled,
+        };
+        if is_ours(&thread) && matches!(thread.origin, Origin::Agent { .. }) {
+            let is_wanted = thread.severity >= Some(self.least_severity);
+            if self.verifies
+                && is_wanted
+                && thread.verification != Verification::Verified
+                && books.examined.insert(thread.id)
+            {
+                thread.verification = Verification::Checking;
+                match recall(&thread) {
+                    Some(verdict) => verdict.apply(&mut thread),
+                    None => raised = Raised::Unchecked(Box::new(thread.clone())),
+                }
+            }
+            self.hold_if_minor(&mut thread);
+        }
+        self.publish(&mut books, thread);
+        raised
+    }
+
+    pub fn judge(&self, id: ThreadId, verdict: &Verdict) {
+        let mut books = self.books();
+        if let Some(mut thread) = books.threads.get(&id).cloned() {
+            verdict.apply(&mut thread);
+            self.publish(&mut books, thread);
+        }
+    }
+
+    /// Ends what is still being checked, applies the budget, and ranks what this run raised.
+    pub fn close(&self) -> Vec<ThreadId> {
+        let mut books = self.books();
+        let mut raised: Vec<(Thread, u32)> = (books.votes.iter())
+            .filter_map(|(id, votes)| Some((books.threads.get(id)?.clone(), *votes)))
+            .collect();
+        raised.sort_by_cached_key(|(thread, votes)| rank(thread, *votes));
+        let (mut kept, mut over_budget) = (0, 0);
+        for (thread, _) in &mut raised {
+            if thread.verification == Verification::Checking {
+                thread.verification = Verification::Unverified;
+            }
+            if is_ours(thread) && matches!(thread.origin, Origin::Agent { .. }) {
+                (thread.state, thread.reason) = (State::Proposed, None);
+                self.hold_if_minor(thread);
+                kept += usize::from(thread.state == State::Proposed);
+                if thread.state == State::Proposed && kept > self.budget {
+                    over_budget += 1;
+                    hold(
+                        thread,
+                        &format!("not among the first {} (review.maxFindings)", self.budget),
+                    );
+                }
+            }
+            self.publish(&mut books, thread.clone());
+        }
+        if over_budget > 0 {
+            let notice =
+                format!("{over_budget} of {kept} findings are held back by review.maxFindings");
+            (self.report)(Update::Notice(notice));
+        }
+        raised.sort_by_key(|(thread, _)| !thread.state.is_open());
+        raised.iter().map(|(thread, _)| thread.id).collect()
+    }
+
+    fn hold_if_minor(&self, thread: &mut Thread) {
+        if is_ours(thread) && thread.severity < Some(self.least_severity) {
+            hold(thread, &format!("below {} (review.minSeverity)", self.least_severity));
+        }
+    }
+
+    /// Stores `thread`, and reports it if it is new or has changed.
+    fn publish(&self, books: &mut Books, thread: Thread) {
+        match (books.threads.insert(thread.id, thread.clone()), thread.severity) {
+            (None, _) => (self.report)(Update::Found(thread)),
+            (Some(before), Some(severity)) if before != thread => (self.report)(Update::Verdict {
+                id: thread.id,
+                verification: thread.verification,
+                severity,
+                dropped: thread.reason.filter(|_| thread.state == State::Dropped),
+            }),
+            _ => {}
+        }
+    }
+
+    fn books(&self) -> MutexGuard<'_, Books> {
+        self.books.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Whether the thread's fate is still the pipeline's to decide.
+fn is_ours(thread: &Thread) -> bool {
+    let is_held = thread.reason.as_ref().is_some_and(|reason| reason.starts_with(HELD_BACK));
+    thread.state == State::Proposed || (thread.state == State::Dropped && is_held)
+}
+
+fn hold(thread: &mut Thread, why: &str) {
+    (thread.state, thread.reason) = (State::Dropped, Some(format!("{HELD_BACK}{why}")));
+}
+
+/// Wording and comments breach nothing and lose no data, whatever a model says.
+fn checked_severity(mut finding: Finding) -> Finding {
+    if matches!(finding.category, Category::Style | Category::Documentation) {
+        finding.severity = finding.severity.min(Severity::High);
+    }
+    finding
+}
+
+/// Least is most important. The end of the key makes the order the same on every run.
+fn rank(thread: &Thread, votes: u32) -> impl Ord + use<> {
+    let is_sure = matches!(thread.verification, Verification::Verified | Verification::NotNeeded);
+    let is_cosmetic = matches!(thread.category, Some(Category::Style | Category::Documentation));
+    (
+        Reverse((thread.severity, is_sure, !is_cosmetic, votes)),
+        thread.category,
+        thread.anchor.path.clone(),
+        thread.anchor.span.as_ref().map(|span| span.lines),
+        thread.title.clone(),
+    )
+}

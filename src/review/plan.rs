@@ -1,0 +1,117 @@
+//! Everything that precedes the first request: checks, routing, the cache, and the work left.
+
+use std::sync::Arc;
+
+use super::{
+    cache::{Key, Reviewed, Summary},
+    checks,
+    part::{Masked, Part},
+    pipeline::Run,
+    reviewer,
+    route::{Route, Router},
+    verifier::Claim,
+};
+use crate::{
+    agent::map_in_parallel,
+    model::{CoverageStatus, FileDiff},
+};
+
+/// One part of one file, for one reviewer.
+pub(super) struct Piece {
+    /// An index into the diff's files.
+    pub file: usize,
+    /// An index into the team's reviewers.
+    pub reviewer: usize,
+    pub part: Part,
+    /// Whether the file has other parts.
+    pub is_cut: bool,
+    pub guidance: Arc<str>,
+    /// Where its review is cached.
+    pub key: Key,
+}
+
+/// What the cache cannot answer, in the order of the files.
+#[derive(Default)]
+pub(super) struct Work {
+    pub pieces: Vec<Arc<Piece>>,
+    /// Cached findings that never got their verdict.
+    pub claims: Vec<Claim>,
+}
+
+/// Blocks. Without a `router` only the checks run, and every file is skipped for `excuse`.
+pub(super) fn plan(run: &Run, router: Option<&Router>, excuse: Option<&str>) -> Work {
+    let indexes: Vec<usize> = (0..run.diff.files.len()).collect();
+    let prepared = map_in_parallel(&indexes, |index| match run.cancel.is_cancelled() {
+        true => Vec::new(),
+        false => prepare(run, router, excuse, *index),
+    });
+    let mut work = Work::default();
+    let mut summaries: Vec<(Summary, usize, usize)> = Vec::new();
+    // In order, so that the same one of two duplicates survives on every run.
+    for (piece, cached) in prepared.into_iter().flatten() {
+        let Some(mut cached) = cached else {
+            work.pieces.push(piece);
+            continue;
+        };
+        cached.follow(&run.diff.files[piece.file].path, &piece.part.starts);
+        let raised = cached.findings.into_iter().map(|found| reviewer::raise(run, &piece, found));
+        work.claims.extend(raised.filter_map(|raised| raised.ok()?));
+        match summaries.iter_mut().rfind(|(known, ..)| *known == cached.summary) {
+            Some((.., hits)) => *hits += 1,
+            None => summaries.push((cached.summary, piece.file, 1)),
+        }
+    }
+    for (summary, file, _) in summaries.into_iter().filter(|(said, _, hits)| *hits >= said.parts) {
+        run.add_summary(file, summary.text);
+    }
+    work
+}
+
+fn prepare(
+    run: &Run,
+    router: Option<&Router>,
+    excuse: Option<&str>,
+    index: usize,
+) -> Vec<(Arc<Piece>, Option<Reviewed>)> {
+    let file = &run.diff.files[index];
+    let loaded = run.diff.load(file);
+    for finding in checks::run(file, &loaded) {
+        run.ledger.raise(finding, |_| None);
+    }
+    let is_wanted = router.is_none_or(|router| router.excluded_by_path(file).is_none());
+    if is_wanted && matches!(loaded, FileDiff::Unreadable { .. }) {
+        let reason = loaded.placeholder().unwrap_or_default();
+        run.tracker.leave_out(index, CoverageStatus::Failed, &reason);
+        return Vec::new();
+    }
+    let reason = match (router.map(|router| router.route(file, &loaded)), excuse) {
+        (Some(Ok(route)), None) => return cut(run, index, route),
+        (Some(Err(reason)), _) => reason,
+        (_, excuse) => excuse.unwrap_or_default().to_owned(),
+    };
+    run.tracker.leave_out(index, CoverageStatus::Skipped, &reason);
+    Vec::new()
+}
+
+fn cut(run: &Run, file: usize, route: Route) -> Vec<(Arc<Piece>, Option<Reviewed>)> {
+    let masker = &run.workspace.masker;
+    let masked = Masked::new(&run.diff.files[file], route.diff, masker);
+    let guidance: Arc<str> = route.guidance.into();
+    let mut pieces = Vec::new();
+    for reviewer in route.reviewers {
+        let member = &run.team.reviewers[reviewer];
+        let parts = masked.parts(member.room(&run.config.settings.context_compression).alone);
+        let is_cut = parts.len() > 1;
+        let mut seen = Vec::new();
+        for part in parts {
+            // Identical parts of one file are different places, each with findings of its own.
+            let twins = seen.iter().filter(|key| **key == part.key).count();
+            seen.push(part.key);
+            let key = member.key.and(&*guidance).and(part.key).and(twins.to_le_bytes());
+            let piece = Piece { file, reviewer, part, is_cut, guidance: guidance.clone(), key };
+            pieces.push((Arc::new(piece), run.memory.recall(key)));
+        }
+    }
+    run.tracker.expect(file, pieces.iter().filter(|(_, cached)| cached.is_none()).count());
+    pieces
+}

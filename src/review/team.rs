@@ -1,0 +1,168 @@
+//! The agents of one review, each with its models and its share of the context window.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use super::{ReviewError, cache::Key, profile::Profile};
+use crate::{
+    agent::{Agent, AgentId, Library},
+    config::{Config, ContextCompression, Reviewer as Entry},
+    llm::{LlmError, Model, Models},
+    model::ReviewOptions,
+};
+
+const USUAL_REVIEWER: &str = "review/unified-reviewer";
+const VERIFIER: &str = "review/verifier";
+const MATERIAL: &str = include_str!("prompts/material.md");
+
+/// Files share a unit only up to this size: a model reads a short change more closely than a long
+/// one, and small units run side by side.
+const SHARED_TOKENS: f64 = 24_000.0;
+/// With less than this, a part would be mostly headers.
+const LEAST_TOKENS: f64 = 100.0;
+
+#[derive(Default)]
+pub(super) struct Team {
+    pub reviewers: Vec<Member>,
+    /// It has models only if some were chosen for it, and otherwise uses each reviewer's.
+    pub verifier: Option<Member>,
+    pub profile: Option<Profile>,
+    /// Why there is no model to review with.
+    pub obstacle: Option<LlmError>,
+}
+
+pub(super) struct Member {
+    pub agent: Agent,
+    pub models: Vec<Model>,
+    /// The tool contract, after the profile's house rules.
+    pub contract: String,
+    /// Stands for everything but the code that decides this agent's answer.
+    pub key: Key,
+}
+
+/// How many bytes of a change go into one request.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    pub alone: usize,
+    pub shared: usize,
+}
+
+/// The id and description of every agent that is meant for reviewing.
+pub fn reviewers(config: Arc<Config>) -> Vec<(String, String)> {
+    let listed = Library::new(config).list().into_iter();
+    let offered = listed.filter(|agent| agent.id.namespace() == "review" && !agent.hidden);
+    offered.map(|agent| (agent.id.to_string(), agent.description)).collect()
+}
+
+impl Team {
+    pub fn assemble(library: &Library, options: &ReviewOptions) -> Result<Self, ReviewError> {
+        let settings = &library.config().settings.review;
+        let profile = settings.profile.as_deref().filter(|_| options.agents.is_empty());
+        let profile = profile.map(|name| Profile::load(library, name)).transpose()?;
+        let models = Models::new(library.config());
+        let mut obstacle = None;
+        let mut hire = |id: &AgentId, duty: &str| -> Result<Member, ReviewError> {
+            let (model, skills) = extras(&settings.agents, id);
+            let mut agent = library.load(id, skills)?;
+            agent.effort = options.effort.or(agent.effort);
+            model.into_iter().for_each(|model| agent.preference.assign(model));
+            let passed_over = |error| library.warn(format!("{id} uses another model: {error}"));
+            let chosen = match id.as_str() == VERIFIER && !agent.preference.is_specific() {
+                true => Ok(Vec::new()),
+                false => agent.preference.resolve(&models, options.model.as_deref(), passed_over),
+            };
+            let chosen = match chosen {
+                Err(LlmError::Setup(why)) if options.model.is_some() => {
+                    return Err(ReviewError::Refused(why));
+                }
+                chosen => chosen.map_err(|error| obstacle = Some(error)).unwrap_or_default(),
+            };
+            let rules = profile.iter().flat_map(|profile| profile.instructions(id));
+            let rules = rules.map(|rule| format!("# House rules\n\n{rule}\n"));
+            let contract = rules.chain([MATERIAL, duty].map(str::to_owned)).collect::<Vec<_>>();
+            Ok(Member::new(agent, chosen, contract.join("\n")))
+        };
+        let mut reviewers = Vec::new();
+        for id in reviewer_ids(&settings.agents, profile.as_ref(), options)? {
+            if id.as_str() == VERIFIER {
+                let why = format!("{id} checks findings and cannot be a reviewer");
+                return Err(ReviewError::Refused(why));
+            }
+            reviewers.push(hire(&id, include_str!("prompts/reviewer.md"))?);
+        }
+        let verifier = match settings.verify.unwrap_or(true) {
+            true => Some(hire(&VERIFIER.parse()?, include_str!("prompts/verifier.md"))?),
+            false => None,
+        };
+        Ok(Self { reviewers, verifier, profile, obstacle })
+    }
+}
+
+impl Member {
+    fn new(agent: Agent, models: Vec<Model>, contract: String) -> Self {
+        let tools: Vec<_> = agent.tools.iter().map(|tool| tool.name()).collect();
+        let ids: Vec<_> = models.iter().map(Model::id).collect();
+        let key = Key::of(&[
+            agent.id.as_str().as_bytes(),
+            agent.instructions.as_bytes(),
+            &agent.skills_digest(),
+            tools.join(" ").as_bytes(),
+            agent.effort.map_or("", |effort| effort.name()).as_bytes(),
+            ids.join(" ").as_bytes(),
+            contract.as_bytes(),
+        ]);
+        Self { agent, models, contract, key }
+    }
+
+    pub fn prompt_bytes(&self) -> usize {
+        self.agent.instructions.len() + self.contract.len()
+    }
+
+    /// Sized for the smallest of its models, so that a unit can fail over as it is.
+    pub fn room(&self, settings: &ContextCompression) -> Room {
+        let bytes_a_token = settings.token_estimate_divisor.max(1.0);
+        let prompt = self.prompt_bytes() as f64 / bytes_a_token;
+        let budget = |model: &Model| {
+            let Some(window) = model.context_window() else { return settings.max_tokens as f64 };
+            let wanted = match (settings.enabled, settings.threshold_percent) {
+                (false, _) => f64::MAX,
+                (true, share) if share > 0.0 => window as f64 * share,
+                (true, _) => settings.max_tokens as f64,
+            };
+            // The other half is for tool results and the answer.
+            wanted.min((window as f64 - prompt) / 2.0)
+        };
+        let budget = self.models.iter().map(budget).reduce(f64::min);
+        let budget = budget.unwrap_or(settings.max_tokens as f64).max(LEAST_TOKENS);
+        let less = |buffer: u64| budget - (buffer as f64).min(budget / 4.0);
+        Room {
+            alone: (less(settings.hard_buffer_tokens) * bytes_a_token) as usize,
+            shared: (less(settings.soft_buffer_tokens).min(SHARED_TOKENS) * bytes_a_token) as usize,
+        }
+    }
+}
+
+/// Those of the command line, else of the profile, else of the settings.
+fn reviewer_ids(
+    entries: &[Entry],
+    profile: Option<&Profile>,
+    options: &ReviewOptions,
+) -> Result<BTreeSet<AgentId>, ReviewError> {
+    if let Some(profile) = profile {
+        let routed = profile.file_types.iter().flat_map(|kind| &kind.reviewers);
+        return Ok(routed.chain(&profile.sql_reviewer).cloned().collect());
+    }
+    let names: Vec<&str> = match (&options.agents[..], entries) {
+        ([], []) => vec![USUAL_REVIEWER],
+        ([], entries) => entries.iter().map(Entry::name).collect(),
+        (names, _) => names.iter().map(String::as_str).collect(),
+    };
+    Ok(names.into_iter().map(str::parse).collect::<Result<_, _>>()?)
+}
+
+/// The model and the skills that `review.agents` gives to `id`.
+fn extras<'a>(entries: &'a [Entry], id: &AgentId) -> (Option<&'a str>, &'a [String]) {
+    match entries.iter().find(|entry| entry.name() == id.as_str()) {
+        Some(Entry::Detailed { model, skills, .. }) => (model.as_deref(), skills),
+        _ => (None, &[]),
+    }
+}
