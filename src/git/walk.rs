@@ -99,7 +99,15 @@ pub fn walk(repo: &Repo, index: &State, pathspec: &Pathspec) -> Result<Findings>
             |pair: &Pair| index.entry_by_path_icase(pair.path.as_bytes().into(), true, &names);
         all.pairs.retain(|pair| !is_untracked(pair) || known(pair).is_none());
     }
-    all.pairs.sort_by_cached_key(|pair| pair.path.clone());
+    all.pairs.sort_by_cached_key(|pair| (pair.path.clone(), is_untracked(pair)));
+    // A tracked file that a repository has replaced was found twice.
+    all.pairs.dedup_by(|repository, file| {
+        let same = repository.path == file.path;
+        if same {
+            file.new = repository.new;
+        }
+        same
+    });
     Ok(all)
 }
 

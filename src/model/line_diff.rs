@@ -1,8 +1,11 @@
 //! The difference between two texts, as changed blocks and the hunks that show them.
 
-use std::{hash::Hash, ops::Range};
+use std::{
+    hash::{Hash, Hasher},
+    ops::Range,
+};
 
-use gix_imara_diff::{Algorithm, InternedInput};
+use gix_imara_diff::{Algorithm, InternedInput, Interner};
 
 use super::{Lines, Side, Text};
 
@@ -44,8 +47,14 @@ pub struct TextDiff {
 impl TextDiff {
     pub fn new(old: Text, new: Text, whitespace: Whitespace) -> Self {
         let changes = match whitespace {
-            Whitespace::Exact => changed_lines(&old, &new),
-            Whitespace::Ignore => changes_between(squeezed_lines(&old), squeezed_lines(&new)),
+            _ if old == new => Vec::new(),
+            _ if old.line_count() == 0 || new.line_count() == 0 => {
+                vec![Change { old: 0..old.line_count(), new: 0..new.line_count() }]
+            }
+            Whitespace::Exact => changed_lines(raw_lines(&old), raw_lines(&new)),
+            Whitespace::Ignore => {
+                changed_lines(raw_lines(&old).map(Squeezed), raw_lines(&new).map(Squeezed))
+            }
         };
         Self { old, new, changes }
     }
@@ -168,25 +177,43 @@ pub fn changes_between<T: Eq + Hash>(
     blocks(&diff)
 }
 
-fn changed_lines(old: &Text, new: &Text) -> Vec<Change> {
-    let input = intern(raw_lines(old), raw_lines(new));
+fn changed_lines<T: Eq + Hash + AsRef<[u8]>>(
+    old: impl Iterator<Item = T>,
+    new: impl Iterator<Item = T>,
+) -> Vec<Change> {
+    let input = intern(old, new);
     let mut diff = gix_imara_diff::Diff::compute(Algorithm::Myers, &input);
     diff.postprocess_lines(&input);
     blocks(&diff)
 }
 
+/// Numbers the items. Git's heuristics count repeats across the whole of both texts, so their
+/// common ends cannot be cut off; instead, a new item is hashed only when it breaks a common run.
 fn intern<T: Eq + Hash>(
     old: impl Iterator<Item = T>,
     new: impl Iterator<Item = T>,
 ) -> InternedInput<T> {
-    let mut input = InternedInput {
-        before: Vec::new(),
-        after: Vec::new(),
-        interner: gix_imara_diff::Interner::new(old.size_hint().0),
-    };
-    input.update_before(old);
-    input.update_after(new);
-    input
+    let mut interner = Interner::new(old.size_hint().0);
+    // For each token, where it is in `before`, unless it is there more than once.
+    let mut only_at: Vec<Option<u32>> = Vec::new();
+    let before = old.zip(0..).map(|(item, at)| {
+        let token = interner.intern(item);
+        match only_at.get_mut(token.0 as usize) {
+            Some(repeated) => *repeated = None,
+            None => only_at.push(Some(at)),
+        }
+        token
+    });
+    let before: Vec<_> = before.collect();
+    let mut expected = 0;
+    let after = new.map(|item| {
+        let guess = before.get(expected).copied().filter(|token| interner[*token] == item);
+        let token = guess.unwrap_or_else(|| interner.intern(item));
+        let landmark = only_at.get(token.0 as usize).copied().flatten();
+        expected = landmark.map_or(expected, |at| at as usize) + 1;
+        token
+    });
+    InternedInput { after: after.collect(), before, interner }
 }
 
 fn blocks(diff: &gix_imara_diff::Diff) -> Vec<Change> {
@@ -197,8 +224,33 @@ fn raw_lines(text: &Text) -> impl Iterator<Item = &[u8]> {
     (0..text.line_count()).map(|index| text.raw_line(index))
 }
 
-fn squeezed_lines(text: &Text) -> impl Iterator<Item = Vec<u8>> {
-    raw_lines(text).map(|line| line.iter().copied().filter(|c| !c.is_ascii_whitespace()).collect())
+/// A line that is compared without its whitespace.
+struct Squeezed<'a>(&'a [u8]);
+
+impl Squeezed<'_> {
+    fn bytes(&self) -> impl Iterator<Item = u8> {
+        self.0.iter().copied().filter(|byte| !byte.is_ascii_whitespace())
+    }
+}
+
+impl PartialEq for Squeezed<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 || self.bytes().eq(other.bytes())
+    }
+}
+
+impl Eq for Squeezed<'_> {}
+
+impl Hash for Squeezed<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.bytes().for_each(|byte| state.write_u8(byte));
+    }
+}
+
+impl AsRef<[u8]> for Squeezed<'_> {
+    fn as_ref(&self) -> &[u8] {
+        self.0
+    }
 }
 
 /// `start,count` as in a hunk header, where an empty range names the line before it.
