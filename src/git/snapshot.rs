@@ -11,7 +11,7 @@ use super::{
     Repo,
     changes::Changes,
     error::{GitError, Result},
-    pair::{Standing, is_regular},
+    pair::is_regular,
 };
 use crate::{
     config::FileSource,
@@ -31,11 +31,10 @@ struct Listing {
     prefetched: Once,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Source {
     Blob(ObjectId),
-    Tracked,
-    Untracked,
+    Disk,
 }
 
 impl Repo {
@@ -57,8 +56,7 @@ impl Repo {
                 Some(id) if *revision != Revision::Worktree || !is_watched(&pair.path) => {
                     Source::Blob(id)
                 }
-                _ if pair.standing == Standing::Untracked => Source::Untracked,
-                _ => Source::Tracked,
+                _ => Source::Disk,
             };
             Some((pair.path, source))
         });
@@ -87,7 +85,7 @@ impl Snapshot {
         let Listing { repo, sources, prefetched, .. } = &*self.0;
         match self.source(path) {
             None => Ok(None),
-            Some(Source::Tracked | Source::Untracked) => worktree::read(repo.root(), path)
+            Some(Source::Disk) => worktree::read(repo.root(), path)
                 .map_err(|error| GitError::Refused(error.to_string())),
             Some(Source::Blob(id)) => {
                 let size = repo.local_size(id)?.map_or_else(

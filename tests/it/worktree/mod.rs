@@ -1,1 +1,4 @@
-//! Tests of `worktree`.
+//! Fitting, applying and undoing edits to the working tree.
+
+mod applying;
+mod fitting;
