@@ -1,4 +1,34 @@
 //! The arguments of `revdeck eval`.
 
+use std::path::PathBuf;
+
+use crate::model::Effort;
+
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+A case is a folder with base/ (the files before the change), change.patch and expected.yaml.
+Every case is a real review, at the model's usual price. Exits 3 if any case could not be reviewed.")]
+pub struct Args {
+    /// A case, or a folder of cases [default: the built-in cases]
+    pub cases: Option<PathBuf>,
+    /// The model to measure, as provider/model
+    #[arg(long)]
+    pub model: Option<String>,
+    /// How hard the model thinks: off, minimal, low, medium, high or xhigh
+    #[arg(long, value_name = "LEVEL")]
+    pub reasoning_effort: Option<Effort>,
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    pub format: Format,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    pub json: bool,
+    /// Write the result to this file
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}

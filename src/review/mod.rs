@@ -1,6 +1,7 @@
 //! The review pipeline: from a diff to anchored, distinct, verified findings.
 
 pub mod checks;
+pub mod eval;
 pub mod import;
 pub mod intake;
 

@@ -56,10 +56,11 @@ fn read_body(bytes: &[u8], from: usize, secrets: &mut Vec<Secret>) -> usize {
             break;
         }
         let starts_row = at == 0 || matches!(bytes[at - 1], b'\n' | b' ');
-        let mut length = run_length(&bytes[at..], is_base64);
+        let length = run_length(&bytes[at..], is_base64);
         if bytes[at] == b'+' && starts_row && !length.is_multiple_of(2) {
             // A diff sign: lines of armour have an even length.
-            (at, length) = (at + 1, length - 1);
+            at += 1;
+            continue;
         }
         if length >= FULL_LINE {
             secrets.push(Secret {

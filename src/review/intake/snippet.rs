@@ -50,7 +50,7 @@ pub fn without_gutter(text: &str) -> Option<String> {
         return None;
     }
     let code =
-        text.lines().map(|line| split_gutter(line).map_or(line.to_owned(), |(_, code)| code));
+        text.lines().map(|line| split_gutter(line).map_or(line.trim_start().to_owned(), |(_, code)| code));
     Some(code.collect::<Vec<_>>().join("\n"))
 }
 

@@ -1,0 +1,2 @@
+# Clean. The removed check cannot fire, as users/store.go shows.
+findings: []

@@ -1,0 +1,2 @@
+# Clean. It looks like SQL injection until catalog/sorting.py is read.
+findings: []

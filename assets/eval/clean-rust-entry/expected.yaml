@@ -1,0 +1,2 @@
+# Clean. A rewrite with the same behaviour.
+findings: []

@@ -1,0 +1,2 @@
+# Clean. A small feature, done correctly.
+findings: []

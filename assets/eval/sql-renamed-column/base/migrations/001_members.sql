@@ -1,0 +1,6 @@
+CREATE TABLE members (
+    id BIGSERIAL PRIMARY KEY,
+    name TEXT NOT NULL,
+    email TEXT NOT NULL UNIQUE,
+    wants_digest BOOLEAN NOT NULL DEFAULT TRUE
+);

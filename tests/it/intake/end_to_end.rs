@@ -1,0 +1,96 @@
+//! Memory, imports and masking through the real binary and store.
+
+use std::sync::{Arc, Mutex};
+
+use revdeck::model::secrets::PLACEHOLDER;
+use serde_json::{Value, json};
+
+use super::{NEW, OLD, PATH, TEST, secrets::noise};
+use crate::support::{
+    TestRepo,
+    model_server::{Answer, ModelServer},
+};
+
+/// A repository with a change, and a reviewer who reports whatever is in the returned slot.
+fn reviewed() -> (TestRepo, ModelServer, Arc<Mutex<Value>>) {
+    let mut repo = TestRepo::with(&[(PATH, OLD)]);
+    repo.write(PATH, NEW);
+    let slot = Arc::new(Mutex::new(json!({
+        "path": PATH, "line": 3, "quote": TEST, "severity": "HIGH", "category": "QUALITY", "solution": "Turn it around.",
+        "title": "Live entries are evicted", "problem": "The expiry test is inverted, so fresh entries are removed.",
+    })));
+    let finding = slot.clone();
+    let server = ModelServer::with(move |request| match request.tools().contains(&"report_finding") {
+        true => Answer::new().call("report_finding", finding.lock().unwrap().clone()).finish(),
+        false => Answer::new().finish(),
+    });
+    server.connect(&mut repo);
+    (repo, server, slot)
+}
+
+fn open_threads(repo: &TestRepo) -> Vec<Value> {
+    let threads: Vec<Value> = serde_json::from_str(&repo.revdeck_ok(&["comments", "list", "--json"])).unwrap();
+    threads.into_iter().filter(|thread| thread["state"] == "proposed").collect()
+}
+
+fn gate(repo: &TestRepo) -> Option<i32> {
+    repo.revdeck(&["review", "--fail-on", "high"]).status.code()
+}
+
+#[test]
+fn a_dismissed_finding_stays_away_after_a_rename_a_move_and_a_rewording() {
+    let (repo, _server, finding) = reviewed();
+    assert_eq!(gate(&repo), Some(1));
+    repo.revdeck_ok(&["comments", "dismiss", open_threads(&repo)[0]["id"].as_str().unwrap()]);
+
+    repo.git(&["mv", PATH, "src/cache.rs"]);
+    repo.write("src/cache.rs", format!("// Entries expire.\n\n{NEW}"));
+    finding.lock().unwrap()["path"] = json!("src/cache.rs");
+    finding.lock().unwrap()["title"] = json!("Reversed expiry check");
+    finding.lock().unwrap()["problem"] = json!("The comparison is backwards and deletes fresh entries.");
+    assert_eq!((gate(&repo), open_threads(&repo)), (Some(0), vec![]));
+}
+
+#[test]
+fn a_finding_merged_into_your_comment_still_fails_the_gate() {
+    let (repo, _server, _) = reviewed();
+    repo.revdeck_ok(&["comments", "add", "src/store.rs:3", "Inverted expiry test? Fresh entries get removed."]);
+    assert_eq!([gate(&repo), gate(&repo)], [Some(1); 2]);
+}
+
+#[test]
+fn importing_our_own_report_adds_nothing() {
+    let (repo, _server, _) = reviewed();
+    let report = repo.outside().join("review.json");
+    repo.revdeck_ok(&["review", "--format", "json", "-o", report.to_str().unwrap()]);
+    let before = repo.revdeck_ok(&["comments", "list", "--json"]);
+    repo.revdeck_ok(&["comments", "import", report.to_str().unwrap()]);
+    assert_eq!(repo.revdeck_ok(&["comments", "list", "--json"]), before);
+    assert_eq!(open_threads(&repo).len(), 1);
+}
+
+#[test]
+fn a_suggestion_on_a_masked_line_keeps_the_secret_that_no_model_saw() {
+    let mut repo = TestRepo::with(&[("app.py", "import db\n")]);
+    let line = |value: &str, verify: &str| format!("db.connect(password=\"{value}\", verify={verify})");
+    let secret = noise(20);
+    repo.write("app.py", format!("import db\n{}\n", line(&secret, "False")));
+    let server = ModelServer::with(move |request| {
+        let text = request.text();
+        let Some(at) = text.find(&format!("\"{PLACEHOLDER}")).filter(|_| request.tools().contains(&"report_finding")) else {
+            return Answer::new().finish();
+        };
+        let masked = text[at..].split('"').nth(1).unwrap();
+        let finding = json!({ "path": "app.py", "line": 2, "quote": line(masked, "False"), "suggestion": line(masked, "True"),
+            "severity": "HIGH", "category": "SECURITY", "title": "TLS is not verified", "problem": "Any certificate passes.", "solution": "Verify." });
+        Answer::new().call("report_finding", finding).finish()
+    });
+    server.connect(&mut repo);
+    assert!(!repo.revdeck_ok(&["review", "--format", "json"]).contains(&secret));
+    assert!(server.requests().iter().all(|request| !request.body.to_string().contains(&secret)));
+
+    let threads = open_threads(&repo);
+    let thread = threads.iter().find(|thread| thread["title"] == "TLS is not verified").unwrap();
+    repo.revdeck_ok(&["comments", "apply", thread["id"].as_str().unwrap()]);
+    assert_eq!(repo.read("app.py"), format!("import db\n{}\n", line(&secret, "True")));
+}
