@@ -31,7 +31,8 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     config.warnings.iter().for_each(|warning| output::note(&format!("warning: {warning}")));
     // Opened first, so that a wrong path is found out before the reviews are paid for.
     let mut result = output::Output::open(&env, args.output.as_deref())?;
-    let options = ReviewOptions { model: args.model, effort: args.reasoning_effort, ..Default::default() };
+    let options =
+        ReviewOptions { model: args.model, effort: args.reasoning_effort, ..Default::default() };
     let runtime = tokio::runtime::Runtime::new()?;
     let mut trials = Vec::new();
     for (case, number) in cases.iter().zip(1..) {
@@ -74,8 +75,11 @@ impl Totals {
 
 fn as_text(trials: &[Trial], totals: &Totals) -> String {
     let width = trials.iter().map(|trial| trial.name.chars().count()).max().unwrap_or(0);
-    let spent = |usage: &Usage, time: Duration| format!("{} · {:.1} s", usage.brief(), time.as_secs_f64());
-    let place = |path: &RepoPath, lines: Option<Lines>| lines.map_or(path.to_string(), |lines| format!("{path}:{lines}"));
+    let spent =
+        |usage: &Usage, time: Duration| format!("{} · {:.1} s", usage.brief(), time.as_secs_f64());
+    let place = |path: &RepoPath, lines: Option<Lines>| {
+        lines.map_or(path.to_string(), |lines| format!("{path}:{lines}"))
+    };
     let mut rows = Vec::new();
     for Trial { name, score, usage, time, .. } in trials {
         let score = match score {
@@ -85,15 +89,29 @@ fn as_text(trials: &[Trial], totals: &Totals) -> String {
                 continue;
             }
         };
-        let (found, expected, extra) = (score.found, score.found + score.missed.len(), score.extra.len());
-        rows.push(format!("{name:width$}  found {found}/{expected}  extra {extra}  {}", spent(usage, *time)));
-        rows.extend(score.missed.iter().map(|fault| format!("  missed {} {}", place(&fault.path, fault.lines), fault.about)));
+        let (found, expected, extra) =
+            (score.found, score.found + score.missed.len(), score.extra.len());
+        rows.push(format!(
+            "{name:width$}  found {found}/{expected}  extra {extra}  {}",
+            spent(usage, *time)
+        ));
+        rows.extend(
+            score.missed.iter().map(|fault| {
+                format!("  missed {} {}", place(&fault.path, fault.lines), fault.about)
+            }),
+        );
         rows.extend(score.extra.iter().map(|finding| {
-            format!("  extra  {} {}", place(&finding.anchor.path, lines_of(finding)), finding.headline())
+            format!(
+                "  extra  {} {}",
+                place(&finding.anchor.path, lines_of(finding)),
+                finding.headline()
+            )
         }));
     }
     let figure = |others| match totals.share(others) {
-        Some(share) => format!("{:.1}% ({}/{})", share * 100.0, totals.found, totals.found + others),
+        Some(share) => {
+            format!("{:.1}% ({}/{})", share * 100.0, totals.found, totals.found + others)
+        }
         None => "n/a".to_owned(),
     };
     rows.push(String::new());
@@ -101,15 +119,17 @@ fn as_text(trials: &[Trial], totals: &Totals) -> String {
     let models = totals.models.iter().map(|model| format!(" · {model}"));
     rows.push(spent(&totals.usage, totals.time) + &models.collect::<String>());
     if totals.failed > 0 {
-        rows.push(format!("Incomplete: {} of {} cases failed and have no score.", totals.failed, trials.len()));
+        rows.push(format!(
+            "Incomplete: {} of {} cases failed and have no score.",
+            totals.failed,
+            trials.len()
+        ));
     }
     rows.iter().map(|row| format!("{}\n", visible_line(row))).collect()
 }
 
 fn as_json(trials: &[Trial], totals: &Totals) -> Value {
-    let entry = |path: &RepoPath, lines: Option<Lines>, title: &str| {
-        json!({ "file": path.to_text(), "line": lines.map(|lines| lines.end), "title": title })
-    };
+    let entry = |path: &RepoPath, lines: Option<Lines>, title: &str| json!({ "file": path.to_text(), "line": lines.map(|lines| lines.end), "title": title });
     let cases = trials.iter().map(|trial| {
         let score = trial.score.as_ref().ok();
         json!({

@@ -67,20 +67,33 @@ impl Case {
         if cases.is_empty() { Err(EvalError::NoCases(whole.into_owned())) } else { Ok(cases) }
     }
 
-    fn load(name: &str, prefix: &str, source: &dyn FileSource, env: &Env) -> Result<Self, EvalError> {
+    fn load(
+        name: &str,
+        prefix: &str,
+        source: &dyn FileSource,
+        env: &Env,
+    ) -> Result<Self, EvalError> {
         let broken = |problem: String| EvalError::Case { case: name.to_owned(), problem };
-        let text = |file| source.text(&format!("{prefix}{file}"))?.ok_or_else(|| broken(format!("it has no {file}")));
-        let expectations: Option<Expectations> = parse_yaml(&format!("{prefix}{EXPECTED}"), &text(EXPECTED)?)?;
+        let text = |file| {
+            source
+                .text(&format!("{prefix}{file}"))?
+                .ok_or_else(|| broken(format!("it has no {file}")))
+        };
+        let expectations: Option<Expectations> =
+            parse_yaml(&format!("{prefix}{EXPECTED}"), &text(EXPECTED)?)?;
         let empty = || broken(format!("{EXPECTED} is empty; a clean case says `findings: []`"));
         let expected = expectations.ok_or_else(empty)?.findings;
-        let sandbox = Sandbox::new(source, &format!("{prefix}base/"), &text(PATCH)?, env).map_err(broken)?;
+        let sandbox =
+            Sandbox::new(source, &format!("{prefix}base/"), &text(PATCH)?, env).map_err(broken)?;
         for Expected { path, lines, .. } in &expected {
             let file = sandbox.diff.file(path).filter(|file| file.path == *path);
             let file = file.ok_or_else(|| broken(format!("{PATCH} does not change {path}")))?;
             if let Some((lines, diff)) = lines.zip(sandbox.diff.load(file).text())
                 && !diff.shows(Side::New, lines)
             {
-                return Err(broken(format!("{path}:{lines} is outside the diff; count lines after the change")));
+                return Err(broken(format!(
+                    "{path}:{lines} is outside the diff; count lines after the change"
+                )));
             }
         }
         Ok(Self { name: name.to_owned(), expected, sandbox })

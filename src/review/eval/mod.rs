@@ -44,7 +44,11 @@ pub struct Trial {
 struct NoCache;
 
 /// Reviews `case` with the agents and settings of `config`. Nothing is cached or stored.
-pub async fn run(case: &Case, config: Arc<Config>, options: ReviewOptions) -> Result<Trial, ReviewError> {
+pub async fn run(
+    case: &Case,
+    config: Arc<Config>,
+    options: ReviewOptions,
+) -> Result<Trial, ReviewError> {
     let job = Job {
         diff: case.sandbox.diff.clone(),
         repo: Some(case.sandbox.repo.clone()),
@@ -55,10 +59,13 @@ pub async fn run(case: &Case, config: Arc<Config>, options: ReviewOptions) -> Re
     };
     let (sender, updates) = mpsc::channel();
     let started = Instant::now();
-    let ending = super::run(job, move |update| drop(sender.send(update)), CancellationToken::new()).await?;
+    let ending =
+        super::run(job, move |update| drop(sender.send(update)), CancellationToken::new()).await?;
     let receipt = match ending {
         Ending::Reviewed(receipt) => receipt,
-        Ending::TooCostly(_) => Receipt { incomplete: Some("too costly to start".to_owned()), ..Receipt::default() },
+        Ending::TooCostly(_) => {
+            Receipt { incomplete: Some("too costly to start".to_owned()), ..Receipt::default() }
+        }
     };
     Ok(Trial {
         name: case.name.clone(),
@@ -80,7 +87,11 @@ fn why_unreviewed(case: &Case, receipt: &Receipt) -> Option<String> {
         file.status != CoverageStatus::Reviewed && (nothing_reviewed || holds_a_fault)
     });
     receipt.incomplete.clone().or(unseen.map(|file| {
-        format!("{} was not reviewed: {}", file.path, file.reason.as_deref().unwrap_or(file.status.name()))
+        format!(
+            "{} was not reviewed: {}",
+            file.path,
+            file.reason.as_deref().unwrap_or(file.status.name())
+        )
     }))
 }
 

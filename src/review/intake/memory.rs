@@ -72,7 +72,10 @@ impl Memory {
             |c: &&Candidate| !matches!(c.site, Site::Near(_)) && c.claim.has_words_of(new);
         if let Some(repeated) = candidates.iter().filter(verbatim).find(|c| !c.is_second_voice(new))
         {
-            return Some(Match::Repeat(repeated.survivor.thread().id));
+            // A person's comment has no severity, so the finding under it must speak for itself.
+            let is_rated = repeated.survivor.thread().severity.is_some();
+            let standing = if is_rated { repeated.survivor } else { repeated.claim };
+            return Some(Match::Repeat(standing.thread().id));
         }
         // Wording is compared with the survivor alone: a chain of likenesses drifts off the subject.
         let scored = candidates.iter().filter(|c| c.absorbs(new.thread())).filter_map(|c| {

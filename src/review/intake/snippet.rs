@@ -49,8 +49,9 @@ pub fn without_gutter(text: &str) -> Option<String> {
     if numbered.is_empty() || !bare.iter().all(excused) {
         return None;
     }
-    let code =
-        text.lines().map(|line| split_gutter(line).map_or(line.trim_start().to_owned(), |(_, code)| code));
+    let code = text
+        .lines()
+        .map(|line| split_gutter(line).map_or(line.trim_start().to_owned(), |(_, code)| code));
     Some(code.collect::<Vec<_>>().join("\n"))
 }
 

@@ -56,7 +56,8 @@ fn quotes_survive_what_models_do_to_them() {
 
 #[test]
 fn code_that_looks_like_a_diff_or_a_gutter_is_read_as_it_stands_first() {
-    let list = ("ci.yaml", "steps:\n", "steps:\n  - lint\n  - test\ncodes:\n  404: missing\n  missing\n");
+    let list =
+        ("ci.yaml", "steps:\n", "steps:\n  - lint\n  - test\ncodes:\n  404: missing\n  missing\n");
     assert_eq!(landing(list, finding("ci.yaml", 0, "- lint\n- test")), "New 2-3");
     assert_eq!(landing(list, finding("ci.yaml", 0, "+  - lint\n+  - test")), "New 2-3");
     assert_eq!(landing(list, finding("ci.yaml", 0, "404: missing")), "New 5");
@@ -81,14 +82,25 @@ fn a_wrong_side_is_put_right() {
 
 #[test]
 fn a_path_may_be_decorated_or_partial_if_the_quote_confirms_it() {
-    let paths = ["./src/store.rs", "a/src/store.rs", "b/src/store.rs", "/ci/src/store.rs", "src\\store.rs", "src/store.rs:3", "store.rs"];
+    let paths = [
+        "./src/store.rs",
+        "a/src/store.rs",
+        "b/src/store.rs",
+        "/ci/src/store.rs",
+        "src\\store.rs",
+        "src/store.rs:3",
+        "store.rs",
+    ];
     for path in paths {
         let thread = new(intake(&[STORE], &[]).admit(finding(path, 3, TEST)));
         assert_eq!((thread.anchor.path, thread.state), (PATH.into(), State::Proposed), "{path}");
     }
     assert!(landing(STORE, finding("store.rs", 3, "")).contains("does not touch this file"));
     let namesakes = [STORE, ("tests/store.rs", OLD, NEW)];
-    assert_eq!(new(intake(&namesakes, &[]).admit(finding("store.rs", 3, TEST))).state, State::Dropped);
+    assert_eq!(
+        new(intake(&namesakes, &[]).admit(finding("store.rs", 3, TEST))).state,
+        State::Dropped
+    );
     assert_eq!(landing(("old.rs => new.rs", OLD, NEW), finding("old.rs", 3, TEST)), "New 3");
 }
 
@@ -127,13 +139,20 @@ fn a_finding_without_a_quote_stands_on_its_lines() {
 fn a_refused_finding_is_kept_once_however_often_it_comes() {
     let text = numbered(0..20) + NEW;
     let files = [(PATH, &*(numbered(0..20) + OLD), &*text)];
-    let refused = [finding("other.rs", 3, TEST), finding(PATH, 3, "invented();"), finding(PATH, 2, "step_1();")];
+    let refused = [
+        finding("other.rs", 3, TEST),
+        finding(PATH, 3, "invented();"),
+        finding(PATH, 2, "step_1();"),
+    ];
     for finding in refused {
         let mut first = intake(&files, &[]);
         let thread = new(first.admit(finding.clone()));
         assert_eq!(thread.state, State::Dropped);
         assert_eq!(first.admit(finding.clone()), Admission::Repeat(thread.id));
-        assert_eq!(intake(&files, std::slice::from_ref(&thread)).admit(finding), Admission::Repeat(thread.id));
+        assert_eq!(
+            intake(&files, std::slice::from_ref(&thread)).admit(finding),
+            Admission::Repeat(thread.id)
+        );
     }
 }
 
@@ -142,11 +161,32 @@ fn a_refused_finding_is_proposed_once_the_diff_reaches_it() {
     let elsewhere = (PATH, NEW, &*format!("{NEW}{}", numbered(0..3)));
     let refused = new(intake(&[elsewhere], &[]).admit(finding(PATH, 3, TEST)));
     assert_eq!(refused.state, State::Dropped);
-    assert_eq!(new(intake(&[STORE], &[refused]).admit(finding(PATH, 3, TEST))).state, State::Proposed);
+    assert_eq!(
+        new(intake(&[STORE], &[refused]).admit(finding(PATH, 3, TEST))).state,
+        State::Proposed
+    );
 }
 
 fn scraps() -> impl Strategy<Value = String> {
-    let scraps = vec!["a", "b();", "é", "\n", "\n", "\r\n", " ", "+", "-", "1", "3: ", "```", "...", "}", "{", "\u{202e}", "Use the x"];
+    let scraps = vec![
+        "a",
+        "b();",
+        "é",
+        "\n",
+        "\n",
+        "\r\n",
+        " ",
+        "+",
+        "-",
+        "1",
+        "3: ",
+        "```",
+        "...",
+        "}",
+        "{",
+        "\u{202e}",
+        "Use the x",
+    ];
     vec(select(scraps), 0..25).prop_map(|scraps| scraps.concat())
 }
 

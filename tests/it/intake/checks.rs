@@ -7,7 +7,10 @@ use revdeck::{
     review::checks,
 };
 
-use super::{diff, secrets::{noise, private_key}};
+use super::{
+    diff,
+    secrets::{noise, private_key},
+};
 
 fn findings(path: &str, old: &str, new: &str) -> Vec<Finding> {
     let diff = diff(&[(path, old, new)]);
@@ -31,8 +34,13 @@ fn assert_quiet(path: &str, old: &str, new: &str) {
 #[test]
 fn an_added_secret_is_reported_without_its_value() {
     let (token, password) = (noise(36), noise(18));
-    let text = format!("import os\nTOKEN = 'ghp_{token}'\npassword = '{password}'\n{}", private_key());
-    let expected = ["2 CRITICAL Committed GitHub token", "3 HIGH Committed password", "5-6 CRITICAL Committed private key"];
+    let text =
+        format!("import os\nTOKEN = 'ghp_{token}'\npassword = '{password}'\n{}", private_key());
+    let expected = [
+        "2 CRITICAL Committed GitHub token",
+        "3 HIGH Committed password",
+        "5-6 CRITICAL Committed private key",
+    ];
     assert_eq!(found("app.py", "import os\n", &text), expected);
     let everything = format!("{:?}", findings("app.py", "import os\n", &text));
     assert!(!everything.contains(&token[..8]) && !everything.contains(&password[..8]));
@@ -44,7 +52,11 @@ fn old_and_made_up_secrets_are_not_reported() {
     assert_quiet("app.py", &line, &format!("{line}more = 1\n"));
     assert_quiet("app.py", &line, &format!("class Settings:\n    {line}"));
     assert_quiet("app.py", &line, "");
-    assert_quiet("app.py", "", &format!("TOKEN = 'ghp_{}'\npassword = 'letmein'\n", "x".repeat(36)));
+    assert_quiet(
+        "app.py",
+        "",
+        &format!("TOKEN = 'ghp_{}'\npassword = 'letmein'\n", "x".repeat(36)),
+    );
     assert_quiet("tests/login.py", "", &format!("password = '{}'\n", noise(18)));
     assert_eq!(found("tests/login.py", "", &line).len(), 1);
 }
@@ -70,7 +82,10 @@ fn a_conflict_is_one_finding_and_lookalikes_are_none() {
 
 #[test]
 fn bidi_controls_are_reported_except_in_right_to_left_prose() {
-    assert_eq!(found("a.js", "", "ok();\n/* \u{202e} } if (admin) { */\n"), ["2 HIGH Bidirectional control character"]);
+    assert_eq!(
+        found("a.js", "", "ok();\n/* \u{202e} } if (admin) { */\n"),
+        ["2 HIGH Bidirectional control character"]
+    );
     let hebrew = "\"\u{202b}שלום\u{202c}\"\n";
     assert_eq!(found("a.js", "", hebrew).len(), 1);
     for path in ["he.po", "he.json", "README.md"] {
@@ -100,7 +115,11 @@ fn dialects_templates_and_old_damage_are_not_reported() {
     assert_quiet("a.json", "", &format!("{}1e999{}", "[".repeat(500), "]".repeat(500)));
     assert_quiet("tests/fixtures/cut.json", "", "{");
     assert_quiet("chart.yaml", "a: 1\n", "{{- if .Values.on }}\na: 1\n{{- end }}\n");
-    assert_quiet("stack.yaml", "", "a: !Ref b\nc: &x [1]\nd: *x\n? [1]\n: !!python/name:e.f\nbig: 99999999999999999999999999999999999999999\n");
+    assert_quiet(
+        "stack.yaml",
+        "",
+        "a: !Ref b\nc: &x [1]\nd: *x\n? [1]\n: !!python/name:e.f\nbig: 99999999999999999999999999999999999999999\n",
+    );
     assert_quiet("deep.yaml", "", &"[".repeat(100_000));
 }
 
@@ -115,7 +134,9 @@ fn a_patch_that_shows_part_of_a_file_is_checked_only_line_by_line() {
     let added = format!("   b: ghp_{}\n", noise(36));
     let (old, new) = (part(&["a: 1\n"]), part(&["a: 1\n", &added]));
     let patch = TextDiff { old, new, changes: vec![Change { old: 41..41, new: 41..42 }] };
-    let findings = checks::run(&diff(&[("a.yaml", "", "")]).files[0], &FileDiff::Text(Arc::new(patch)));
-    let seen: Vec<_> = findings.iter().map(|finding| (finding.origin.name(), finding.line)).collect();
+    let findings =
+        checks::run(&diff(&[("a.yaml", "", "")]).files[0], &FileDiff::Text(Arc::new(patch)));
+    let seen: Vec<_> =
+        findings.iter().map(|finding| (finding.origin.name(), finding.line)).collect();
     assert_eq!(seen, [("secrets", Some(42))]);
 }

@@ -13,7 +13,12 @@ fn first() -> Finding {
 }
 
 fn saying(title: &str, problem: &str, finding: Finding) -> Finding {
-    Finding { title: title.to_owned(), problem: problem.to_owned(), origin: agent("review/second"), ..finding }
+    Finding {
+        title: title.to_owned(),
+        problem: problem.to_owned(),
+        origin: agent("review/second"),
+        ..finding
+    }
 }
 
 fn reworded() -> Finding {
@@ -75,7 +80,11 @@ fn each_state_answers_a_repeat_and_a_rewording_in_its_own_way() {
         (State::Fixed, ["proposed", "proposed"]),
     ];
     for (state, expected) in table {
-        assert_eq!([first(), reworded()].map(|f| outcome(STORE, &known(state), f)), expected, "{state:?}");
+        assert_eq!(
+            [first(), reworded()].map(|f| outcome(STORE, &known(state), f)),
+            expected,
+            "{state:?}"
+        );
     }
 }
 
@@ -105,30 +114,43 @@ fn a_dismissal_follows_its_code() {
         (("src/never_committed.rs", "", NEW), "src/never_committed.rs"),
     ];
     for (file, path) in fates {
-        let there = |said| Finding { path: path.into(), quote: file.2.lines().nth(2).map(Into::into), ..said };
+        let there = |said| Finding {
+            path: path.into(),
+            quote: file.2.lines().nth(2).map(Into::into),
+            ..said
+        };
         assert_eq!(outcome(file, &dismissed, there(first())), "repeat", "{file:?}");
         assert_eq!(outcome(file, &dismissed, there(reworded())), "merged", "{file:?}");
     }
-    let Admission::Merged { duplicate, .. } = intake(&[STORE], &[dismissed]).admit(reworded()) else { panic!() };
+    let Admission::Merged { duplicate, .. } = intake(&[STORE], &[dismissed]).admit(reworded())
+    else {
+        panic!()
+    };
     assert!(duplicate.reason.unwrap().ends_with("which was dismissed: on purpose"));
 }
 
 #[test]
 fn a_dismissal_holds_when_the_finding_is_pinned_to_the_next_line() {
-    let below = Finding { line: Some(4), quote: Some("self.entries.remove(key);".to_owned()), ..reworded() };
+    let below = Finding {
+        line: Some(4),
+        quote: Some("self.entries.remove(key);".to_owned()),
+        ..reworded()
+    };
     assert_eq!(outcome(STORE, &known(State::Dismissed), below), "merged");
 }
 
 #[test]
 fn a_dismissed_nit_does_not_hide_a_far_graver_claim() {
-    let at = |severity| outcome(STORE, &known(State::Dismissed), Finding { severity, ..reworded() });
+    let at =
+        |severity| outcome(STORE, &known(State::Dismissed), Finding { severity, ..reworded() });
     assert_eq!([at(Severity::High), at(Severity::Critical)], ["merged", "proposed"]);
 }
 
 #[test]
 fn an_outdated_thread_absorbs_a_rewording_only_if_someone_stands_behind_it() {
     let edited = (PATH, OLD, &*NEW.replace("> now", "> now + GRACE"));
-    let again = || Finding { quote: Some("if entry.expires_at > now + GRACE {".to_owned()), ..reworded() };
+    let again =
+        || Finding { quote: Some("if entry.expires_at > now + GRACE {".to_owned()), ..reworded() };
     assert_eq!(outcome(edited, &known(State::Proposed), again()), "proposed");
     assert_eq!(outcome(edited, &known(State::Published), again()), "merged");
 }
@@ -136,7 +158,8 @@ fn an_outdated_thread_absorbs_a_rewording_only_if_someone_stands_behind_it() {
 #[test]
 fn a_stale_result_does_not_copy_a_fixed_thread() {
     let fixed = (PATH, OLD, &*NEW.replace("> now", "<= now"));
-    let imported = Finding { origin: Origin::Import { tool: "DRS".to_owned() }, quote: None, ..first() };
+    let imported =
+        Finding { origin: Origin::Import { tool: "DRS".to_owned() }, quote: None, ..first() };
     for stale in [first(), imported] {
         assert_eq!(outcome(fixed, &known(State::Fixed), stale), "repeat");
     }
@@ -144,7 +167,8 @@ fn a_stale_result_does_not_copy_a_fixed_thread() {
 
 #[test]
 fn the_same_mistake_at_another_site_is_another_finding() {
-    let file = ("a.py", "", "width = int(form['width'])\nheight = int(form['height'])\nsave(width)\n");
+    let file =
+        ("a.py", "", "width = int(form['width'])\nheight = int(form['height'])\nsave(width)\n");
     let at = |line, name: &str| {
         let problem = format!("int() raises on a {name} that is not a number, which gives a 500.");
         saying("Unvalidated input crashes the handler", &problem, finding("a.py", line, ""))
@@ -156,7 +180,10 @@ fn the_same_mistake_at_another_site_is_another_finding() {
     }
     let copy = ("src/copy.rs", "", NEW);
     let there = Finding { path: copy.0.into(), ..first() };
-    assert_eq!(new(intake(&[STORE, copy], &[known(State::Dismissed)]).admit(there)).state, State::Proposed);
+    assert_eq!(
+        new(intake(&[STORE, copy], &[known(State::Dismissed)]).admit(there)).state,
+        State::Proposed
+    );
 }
 
 #[test]
@@ -164,9 +191,11 @@ fn two_faults_in_one_line_are_two_findings() {
     let line = "row = db.fetch_user(f\"id = {user_id}\")[0]";
     let file = ("a.py", "", line);
     let claim = |title, problem| saying(title, problem, finding("a.py", 1, line));
-    let injection = claim("SQL injection in fetch_user", "user_id reaches db.fetch_user unescaped.");
+    let injection =
+        claim("SQL injection in fetch_user", "user_id reaches db.fetch_user unescaped.");
     let thread = new(intake(&[file], &[]).admit(injection));
-    let empty = claim("IndexError from fetch_user", "db.fetch_user gives no row for an unknown user_id.");
+    let empty =
+        claim("IndexError from fetch_user", "db.fetch_user gives no row for an unknown user_id.");
     assert_eq!(outcome(file, &thread, empty), "proposed");
 }
 
@@ -181,14 +210,19 @@ fn a_linter_never_rewords_itself_and_nothing_hides_a_check() {
     assert_eq!(outcome(STORE, &thread, from(&linter, "sys")), "proposed");
     assert_eq!(outcome(STORE, &thread, from(&linter, "os")), "repeat");
     assert_eq!(outcome(STORE, &thread, from(&agent("review/first"), "os.path")), "merged");
-    assert_eq!(outcome(STORE, &thread, from(&Origin::Check { name: "syntax".to_owned() }, "os.path")), "proposed");
+    assert_eq!(
+        outcome(STORE, &thread, from(&Origin::Check { name: "syntax".to_owned() }, "os.path")),
+        "proposed"
+    );
 }
 
 #[test]
 fn a_dismissed_secret_does_not_excuse_the_next_one_on_that_line() {
-    let check = Finding { origin: Origin::Check { name: "secrets".to_owned() }, ..finding("a.env", 1, "") };
+    let check =
+        Finding { origin: Origin::Check { name: "secrets".to_owned() }, ..finding("a.env", 1, "") };
     let before = ("a.env", "", "PAYMENT_GATEWAY_TOKEN=one\n");
-    let thread = Thread { state: State::Dismissed, ..new(intake(&[before], &[]).admit(check.clone())) };
+    let thread =
+        Thread { state: State::Dismissed, ..new(intake(&[before], &[]).admit(check.clone())) };
     assert_eq!(outcome(("a.env", "", "PAYMENT_GATEWAY_TOKEN=two\n"), &thread, check), "proposed");
 }
 

@@ -20,16 +20,18 @@ fn reviewed() -> (TestRepo, ModelServer, Arc<Mutex<Value>>) {
         "title": "Live entries are evicted", "problem": "The expiry test is inverted, so fresh entries are removed.",
     })));
     let finding = slot.clone();
-    let server = ModelServer::with(move |request| match request.tools().contains(&"report_finding") {
-        true => Answer::new().call("report_finding", finding.lock().unwrap().clone()).finish(),
-        false => Answer::new().finish(),
-    });
+    let server =
+        ModelServer::with(move |request| match request.tools().contains(&"report_finding") {
+            true => Answer::new().call("report_finding", finding.lock().unwrap().clone()).finish(),
+            false => Answer::new().finish(),
+        });
     server.connect(&mut repo);
     (repo, server, slot)
 }
 
 fn open_threads(repo: &TestRepo) -> Vec<Value> {
-    let threads: Vec<Value> = serde_json::from_str(&repo.revdeck_ok(&["comments", "list", "--json"])).unwrap();
+    let threads: Vec<Value> =
+        serde_json::from_str(&repo.revdeck_ok(&["comments", "list", "--json"])).unwrap();
     threads.into_iter().filter(|thread| thread["state"] == "proposed").collect()
 }
 
@@ -47,14 +49,20 @@ fn a_dismissed_finding_stays_away_after_a_rename_a_move_and_a_rewording() {
     repo.write("src/cache.rs", format!("// Entries expire.\n\n{NEW}"));
     finding.lock().unwrap()["path"] = json!("src/cache.rs");
     finding.lock().unwrap()["title"] = json!("Reversed expiry check");
-    finding.lock().unwrap()["problem"] = json!("The comparison is backwards and deletes fresh entries.");
+    finding.lock().unwrap()["problem"] =
+        json!("The comparison is backwards and deletes fresh entries.");
     assert_eq!((gate(&repo), open_threads(&repo)), (Some(0), vec![]));
 }
 
 #[test]
 fn a_finding_merged_into_your_comment_still_fails_the_gate() {
     let (repo, _server, _) = reviewed();
-    repo.revdeck_ok(&["comments", "add", "src/store.rs:3", "Inverted expiry test? Fresh entries get removed."]);
+    repo.revdeck_ok(&[
+        "comments",
+        "add",
+        "src/store.rs:3",
+        "Inverted expiry test? Fresh entries get removed.",
+    ]);
     assert_eq!([gate(&repo), gate(&repo)], [Some(1); 2]);
 }
 
@@ -72,12 +80,16 @@ fn importing_our_own_report_adds_nothing() {
 #[test]
 fn a_suggestion_on_a_masked_line_keeps_the_secret_that_no_model_saw() {
     let mut repo = TestRepo::with(&[("app.py", "import db\n")]);
-    let line = |value: &str, verify: &str| format!("db.connect(password=\"{value}\", verify={verify})");
+    let line =
+        |value: &str, verify: &str| format!("db.connect(password=\"{value}\", verify={verify})");
     let secret = noise(20);
     repo.write("app.py", format!("import db\n{}\n", line(&secret, "False")));
     let server = ModelServer::with(move |request| {
         let text = request.text();
-        let Some(at) = text.find(&format!("\"{PLACEHOLDER}")).filter(|_| request.tools().contains(&"report_finding")) else {
+        let Some(at) = text
+            .find(&format!("\"{PLACEHOLDER}"))
+            .filter(|_| request.tools().contains(&"report_finding"))
+        else {
             return Answer::new().finish();
         };
         let masked = text[at..].split('"').nth(1).unwrap();

@@ -23,7 +23,8 @@ fn add_case(repo: &TestRepo, name: &str, expected: &str) {
     repo.write(&format!("cases/{name}/expected.yaml"), expected.replace("NAME", name));
 }
 
-const FAULT: &str = "findings:\n  - path: NAME.py\n    lines: 2\n    about: Empty input\n    mentions: [Zero]\n";
+const FAULT: &str =
+    "findings:\n  - path: NAME.py\n    lines: 2\n    about: Empty input\n    mentions: [Zero]\n";
 const CLEAN: &str = "findings: []\n";
 
 /// What the stand-in says depends on the name of the file under review.
@@ -59,12 +60,17 @@ fn eval(repo: &TestRepo, args: &[&str]) -> (Option<i32>, Value) {
 #[test]
 fn findings_are_scored_and_nothing_is_cached_or_stored() {
     let (repo, server) = connected();
-    for (name, expected) in [("caught", FAULT), ("beside", FAULT), ("silent", FAULT), ("tidy", CLEAN)] {
+    for (name, expected) in
+        [("caught", FAULT), ("beside", FAULT), ("silent", FAULT), ("tidy", CLEAN)]
+    {
         add_case(&repo, name, expected);
     }
     let (code, result) = eval(&repo, &["cases"]);
     let requests = server.requests().len();
-    assert_eq!((code, &result["precision"], &result["recall"]), (Some(0), &json!(0.5), &json!(1.0 / 3.0)));
+    assert_eq!(
+        (code, &result["precision"], &result["recall"]),
+        (Some(0), &json!(0.5), &json!(1.0 / 3.0))
+    );
     assert_eq!(result["tokens"], requests * 110);
     assert_eq!(result["cases"][0]["extra"][0]["title"], "Unclear name");
 
@@ -101,7 +107,9 @@ fn without_a_model_no_case_passes() {
 fn a_case_saved_on_windows_scores_the_same() {
     let (repo, _server) = connected();
     add_case(&repo, "caught", FAULT);
-    for (file, mark) in [("base/caught.py", ""), ("change.patch", "\u{feff}"), ("expected.yaml", "\u{feff}")] {
+    for (file, mark) in
+        [("base/caught.py", ""), ("change.patch", "\u{feff}"), ("expected.yaml", "\u{feff}")]
+    {
         let path = format!("cases/caught/{file}");
         repo.write(&path, format!("{mark}{}", repo.read(&path).replace('\n', "\r\n")));
     }

@@ -46,7 +46,10 @@ fn both_drs_shapes_give_the_same_findings() {
         assert_eq!(rows(&shape), ["a.py:7 HIGH SECURITY Open redirect"]);
     }
     let saved_on_windows = format!("\u{feff}{review:#}\n\n").replace('\n', "\r\n");
-    assert_eq!(parse(saved_on_windows.as_bytes(), None).unwrap(), read(&review, Path::new("/repo")));
+    assert_eq!(
+        parse(saved_on_windows.as_bytes(), None).unwrap(),
+        read(&review, Path::new("/repo"))
+    );
 }
 
 #[test]
@@ -57,7 +60,14 @@ fn code_quality_takes_lines_or_positions() {
             "location": { "path": "/repo/b.py", "positions": { "begin": { "line": 3 }, "end": { "line": 5 } } } },
         { "description": "Leak", "check_name": "drs-security", "severity": "critical", "location": { "path": "c\\d.py" } },
     ]);
-    assert_eq!(rows(&report), ["a.py:2:2 LOW QUALITY Unused (F401)", "b.py:3:5 CRITICAL PERFORMANCE Slow", "c/d.py HIGH SECURITY Leak"]);
+    assert_eq!(
+        rows(&report),
+        [
+            "a.py:2:2 LOW QUALITY Unused (F401)",
+            "b.py:3:5 CRITICAL PERFORMANCE Slow",
+            "c/d.py HIGH SECURITY Leak"
+        ]
+    );
     assert_eq!(rows(&json!([])), [""; 0]);
 }
 

@@ -3,7 +3,11 @@
 //! The comments have no paths or lines, so all are put on one line: place gives no help. The
 //! weights were tuned on the first, third, fifth… pull request; the rest are held out.
 
-use std::{collections::{BTreeMap, BTreeSet}, fs, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::Path,
+};
 
 use revdeck::{
     model::{Finding, State, Thread},
@@ -46,10 +50,16 @@ fn half(which: usize) -> Half {
     let comments: Vec<Comment> = rows("comments.jsonl");
     let all: BTreeSet<String> = comments.iter().map(|comment| comment.pr.clone()).collect();
     let prs: BTreeSet<String> = all.into_iter().skip(which).step_by(2).collect();
-    let findings = comments.into_iter().filter(|c| prs.contains(&c.pr)).map(|Comment { id, pr, text }| {
-        let said = Finding { origin: agent(&id), title: String::new(), problem: text, ..finding(FILE.0, 1, "x") };
-        (id, (pr, said))
-    });
+    let findings =
+        comments.into_iter().filter(|c| prs.contains(&c.pr)).map(|Comment { id, pr, text }| {
+            let said = Finding {
+                origin: agent(&id),
+                title: String::new(),
+                problem: text,
+                ..finding(FILE.0, 1, "x")
+            };
+            (id, (pr, said))
+        });
     let pairs = rows::<Pair>("pairs.jsonl").into_iter().filter(|pair| prs.contains(&pair.pr));
     Half { findings: findings.collect(), pairs: pairs.collect() }
 }
@@ -58,8 +68,14 @@ impl Half {
     /// How many pairs of the same fault, and of different ones, are merged once `a` has `state`.
     fn merged(&self, state: State) -> (f64, f64) {
         let merged = self.pairs.iter().filter(|pair| {
-            let thread = Thread { state, ..new(intake(&[FILE], &[]).admit(self.findings[&pair.a].1.clone())) };
-            !matches!(intake(&[FILE], &[thread]).admit(self.findings[&pair.b].1.clone()), Admission::New(_))
+            let thread = Thread {
+                state,
+                ..new(intake(&[FILE], &[]).admit(self.findings[&pair.a].1.clone()))
+            };
+            !matches!(
+                intake(&[FILE], &[thread]).admit(self.findings[&pair.b].1.clone()),
+                Admission::New(_)
+            )
         });
         let (same, different): (Vec<_>, Vec<_>) = merged.partition(|pair| pair.same);
         (same.len() as f64, different.len() as f64)
@@ -80,7 +96,10 @@ fn pairs_are_merged_with_95_percent_precision_and_75_percent_recall() {
     for (name, half) in [("tuning", half(0)), ("held out", half(1))] {
         let (right, wrong) = half.merged(State::Proposed);
         let (precision, recall) = (right / (right + wrong), right / half.labelled(true));
-        println!("{name}: {} pairs, precision {precision:.3}, recall {recall:.3}", half.pairs.len());
+        println!(
+            "{name}: {} pairs, precision {precision:.3}, recall {recall:.3}",
+            half.pairs.len()
+        );
         assert!(precision >= 0.95 && recall >= 0.75);
     }
 }
@@ -89,8 +108,11 @@ fn pairs_are_merged_with_95_percent_precision_and_75_percent_recall() {
 #[ignore = "needs REVDECK_SHARED"]
 fn a_dismissal_silences_its_rewordings_and_few_other_faults() {
     let half = half(1);
-    let ((silenced, lost), rewordings, others) = (half.merged(State::Dismissed), half.labelled(true), half.labelled(false));
-    println!("dismissals: {silenced} of {rewordings} rewordings silenced, {lost} of {others} other faults lost");
+    let ((silenced, lost), rewordings, others) =
+        (half.merged(State::Dismissed), half.labelled(true), half.labelled(false));
+    println!(
+        "dismissals: {silenced} of {rewordings} rewordings silenced, {lost} of {others} other faults lost"
+    );
     assert!(silenced / rewordings >= 0.75 && lost / others <= 0.03);
 }
 
@@ -108,8 +130,12 @@ fn whole_reviews_lose_their_duplicates_and_keep_their_faults() {
         }
     }
     let ids = || half.findings.keys();
-    let faults = ids().filter(|id| !ids().any(|other| other < *id && half.is_same(id, other))).count();
-    let kept = shown.values().filter(|id| !shown.values().any(|other| other < *id && half.is_same(id, other))).count();
+    let faults =
+        ids().filter(|id| !ids().any(|other| other < *id && half.is_same(id, other))).count();
+    let kept = shown
+        .values()
+        .filter(|id| !shown.values().any(|other| other < *id && half.is_same(id, other)))
+        .count();
     println!(
         "whole reviews: {} comments on {faults} faults became {} findings on {kept} faults; {right} merges right, {wrong} wrong",
         half.findings.len(),

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use revdeck::{
     model::{
-        Category, Contents, Diff, FileChange, FileDiff, Finding, Origin, Placed, Place, Revision,
+        Category, Contents, Diff, FileChange, FileDiff, Finding, Origin, Place, Placed, Revision,
         Severity, Side, Status, Target, TextDiff, Thread, Whitespace,
     },
     review::intake::{Admission, Intake},
@@ -83,7 +83,8 @@ fn finding(path: &str, line: u32, quote: &str) -> Finding {
         severity: Severity::Medium,
         category: Category::Quality,
         title: "Live entries are evicted".to_owned(),
-        problem: "The expiry test is inverted, so fresh entries are removed and stale ones served.".to_owned(),
+        problem: "The expiry test is inverted, so fresh entries are removed and stale ones served."
+            .to_owned(),
         solution: "Turn the comparison around.".to_owned(),
         suggestion: None,
     }

@@ -35,7 +35,18 @@ fn marked_tokens_are_found_wherever_they_stand() {
         format!("eyJ{}.eyJ{}.{}", noise(17), noise(30), noise(43)),
     ];
     for token in tokens {
-        for frame in ["@", "f(\"@\")", "+@", "-@\r\n", "X=@", "é@é", "Use @.", "\"a\\n@\"", "a%3D@", "https://h/?k=@&b"] {
+        for frame in [
+            "@",
+            "f(\"@\")",
+            "+@",
+            "-@\r\n",
+            "X=@",
+            "é@é",
+            "Use @.",
+            "\"a\\n@\"",
+            "a%3D@",
+            "https://h/?k=@&b",
+        ] {
             assert_eq!(hidden(&frame.replace('@', &token)), [&token], "{frame}");
         }
     }
@@ -96,7 +107,8 @@ fn ordinary_code_is_left_alone() {
 fn a_private_key_is_hidden_line_by_line_in_any_dress() {
     let key = private_key();
     let body: Vec<&str> = key.lines().skip(1).take(3).collect();
-    let each_line = |frame: &str| key.lines().map(|line| frame.replace('@', line)).collect::<String>();
+    let each_line =
+        |frame: &str| key.lines().map(|line| frame.replace('@', line)).collect::<String>();
     for frame in ["@\n", "@\r\n", "@\\n", "+@\n", "  42 +@\n", "42\t@\n", "    \"@\\n\" +\n"] {
         assert_eq!(hidden(&each_line(frame)), body, "{frame}");
     }
@@ -106,7 +118,8 @@ fn a_private_key_is_hidden_line_by_line_in_any_dress() {
 #[test]
 fn known_and_earlier_values_are_hidden_without_their_surroundings() {
     let masker = Masker::new(["my own key".to_owned(), "none".to_owned()]);
-    let masked = masker.mask("password = 'hunter2hunter'\nlogin('hunter2hunter', 'my own key', none)");
+    let masked =
+        masker.mask("password = 'hunter2hunter'\nlogin('hunter2hunter', 'my own key', none)");
     assert_eq!(masked.matches(PLACEHOLDER).count(), 3, "{masked}");
     assert!(!masker.mask("it was hunter2hunter").contains("hunter"));
 }
@@ -122,7 +135,14 @@ fn a_placeholder_depends_on_the_salt() {
 
 #[test]
 fn key_files_are_known_by_name() {
-    for path in [".env", "app/.env.production", "prod.env", "tls/Server.PEM", ".ssh/id_ed25519", ".aws/credentials"] {
+    for path in [
+        ".env",
+        "app/.env.production",
+        "prod.env",
+        "tls/Server.PEM",
+        ".ssh/id_ed25519",
+        ".aws/credentials",
+    ] {
         assert!(is_key_file(&path.into()), "{path}");
     }
     for path in [".env.example", "id_rsa.pub", "src/key.rs", "src/env.ts", "docs/credentials.md"] {

@@ -32,14 +32,21 @@ fn wrapping_and_repeated_context_are_taken_off() {
         format!("{FIXED}\n    self.entries.remove(key);\n}}"),
     ];
     for suggestion in suggestions {
-        assert_eq!(offered(STORE, TEST, &suggestion).suggestion.as_deref(), Some(FIXED), "{suggestion}");
+        assert_eq!(
+            offered(STORE, TEST, &suggestion).suggestion.as_deref(),
+            Some(FIXED),
+            "{suggestion}"
+        );
     }
 }
 
 #[test]
 fn a_closing_bracket_goes_only_if_it_is_one_too_many() {
     let quote = "self.entries.remove(key);";
-    assert_eq!(offered(STORE, quote, "self.evict(key);\n}").suggestion.unwrap(), "self.evict(key);");
+    assert_eq!(
+        offered(STORE, quote, "self.evict(key);\n}").suggestion.unwrap(),
+        "self.evict(key);"
+    );
     let block = "if self.full() {\n    self.evict(key);\n}";
     assert_eq!(offered(STORE, quote, block).suggestion.unwrap(), block);
 }
