@@ -31,6 +31,7 @@ pub trait Cache: Send + Sync {
 }
 
 #[derive(Debug, Clone)]
+#[expect(clippy::large_enum_variant, reason = "an update is passed on at once, never stored")]
 pub enum Update {
     /// A thread that did not exist before.
     Found(Thread),

@@ -14,7 +14,10 @@ use super::{
 use crate::{
     agent::{Arguments, Brief, Halt, Parameter, Task, declare},
     llm::Tool,
-    model::{Category, Diff, FileChange, Finding, Origin, RepoPath, Severity, Side, visible_line},
+    model::{
+        Category, CoverageStatus, Diff, FileChange, Finding, Origin, RepoPath, Severity, Side,
+        visible_line,
+    },
 };
 
 /// A longer list of the change's files says little, and would be paid for in every unit.
@@ -50,8 +53,9 @@ pub(super) async fn review(
     let answer = run.runner.run(&brief, Some(&mut task)).await?;
     let files = pieces.iter().map(|piece| piece.file);
     if answer.lost_calls > 0 {
+        // It is not cached, so the next run has another try.
         (run.report)(Update::Notice(format!("{}: {LOST_FINDING}", agent.id)));
-        run.tracker.settle(files, Some(LOST_FINDING));
+        run.tracker.settle(files, Some((CoverageStatus::Reviewed, LOST_FINDING)));
         return Ok(());
     }
     let text = run.workspace.masker.mask(&answer.text).into_owned();
