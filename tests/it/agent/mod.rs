@@ -1,1 +1,6 @@
-//! Tests of `agent`.
+//! Agent definitions, their models and their tools.
+
+mod commands;
+mod definitions;
+mod models;
+mod tools;

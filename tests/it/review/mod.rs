@@ -1,1 +1,11 @@
-//! Tests of `review`.
+//! The review pipeline, on real repositories and against a stand-in model.
+
+mod cache;
+mod caps;
+mod findings;
+pub mod fixture;
+mod profiles;
+mod rules;
+mod secrets;
+mod units;
+mod verifier;
