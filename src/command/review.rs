@@ -45,7 +45,7 @@ pub struct Args {
 
 #[derive(Debug, Default, PartialEq, clap::Args)]
 pub struct ReportArgs {
-    /// The form of the report  [default: from the extension of --output, else text]
+    /// The form of the report [default: from the extension of --output, else text]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
     /// Write the report to a file instead of standard output

@@ -25,15 +25,14 @@ What to look at
   FILE, -     a patch, from a file or from standard input";
 
 #[derive(Debug, Default, Args)]
-#[command(next_help_heading = "Target")]
 pub struct TargetArgs {
-    /// REV, BASE HEAD, A..B, A...B, REV^!, a patch file or -  [default: uncommitted work]
+    /// REV, BASE HEAD, A..B, A...B, REV^!, a patch file or - [default: uncommitted work]
     #[arg(value_name = "TARGET", num_args = 0..=2, long_help = FORMS)]
     words: Vec<String>,
     #[command(flatten)]
     flags: TargetFlags,
     /// Only these paths, as git pathspecs
-    #[arg(last = true, value_name = "PATH")]
+    #[arg(last = true, value_name = "PATH", help_heading = None)]
     paths: Vec<String>,
 }
 

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::map_in_parallel;
 use crate::{
+    agent::map_in_parallel,
     model::{Contents, Diff, FileChange, FileDiff, MarkKey, Whitespace},
     store::Fingerprint,
 };

@@ -10,7 +10,6 @@ mod fingerprint;
 mod follow;
 mod import;
 mod input;
-mod parallel;
 mod placing;
 mod project;
 mod records;
@@ -35,7 +34,6 @@ use tokio_util::sync::CancellationToken;
 use board::Board;
 pub use failure::Failure;
 pub use input::read_input;
-pub use parallel::map_in_parallel;
 pub use project::load_config;
 use worker::{Asked, Message};
 

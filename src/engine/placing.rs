@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::map_in_parallel;
-use crate::model::{Anchor, Diff, FileChange, FileDiff, Place, Placed, Revision, Side, Thread};
+use crate::{
+    agent::map_in_parallel,
+    model::{Anchor, Diff, FileChange, FileDiff, Place, Placed, Revision, Side, Thread},
+};
 
 /// One thread's place in a diff.
 pub(super) struct Found {

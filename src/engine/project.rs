@@ -11,14 +11,9 @@ use crate::{
 
 /// The configuration of the project that `env` is in, or of its folder outside a repository.
 pub fn load_config(env: &Env) -> Result<Config> {
-    config_of(env, repository(env)?.as_ref())
-}
-
-/// None outside any repository.
-pub(super) fn repository(env: &Env) -> Result<Option<Repo>> {
     match Repo::discover(env) {
-        Err(GitError::NotARepository(_) | GitError::Bare(_)) => Ok(None),
-        found => Ok(Some(found?)),
+        Err(GitError::NotARepository(_)) => config_of(env, None),
+        found => config_of(env, Some(&found?)),
     }
 }
 

@@ -19,9 +19,7 @@ use super::{
 use crate::{
     config::Env,
     git::Repo,
-    model::{
-        Event, Place, Receipt, ReviewOptions, Revision, State, Thread, ThreadId, Verification,
-    },
+    model::{Event, Receipt, ReviewOptions, Thread, ThreadId, Verification},
     review::{self, Cache, Job, Update},
     store::{Author, Lock, Store},
 };
@@ -34,9 +32,8 @@ pub(super) struct Run {
     /// Findings that another process stored first, and the ids that it gave them.
     twins: HashMap<ThreadId, ThreadId>,
     checking: HashSet<ThreadId>,
-    /// Threads marked fixed whose code is in the working tree all the same.
-    unfixed: HashSet<ThreadId>,
-    _running: Lock,
+    /// None on a disk that has no room even for that.
+    _running: Option<Lock>,
 }
 
 /// What the pipeline's thread needs besides the view and the store.
@@ -48,26 +45,28 @@ pub(super) struct Order {
     pub worker: Sender<Message>,
 }
 
+/// The pipeline looks results up on its way to showing a finding, so it must not queue behind a
+/// request that is waiting for another process.
+struct StoredResults {
+    reader: Store,
+    writer: Store,
+}
+
 impl Run {
     /// The worker gets [`Message::Update`]s, then one [`Message::Ended`].
     pub fn start(view: &View, store: &Store, order: Order) -> Result<Self> {
         let started = Timestamp::now();
         let existing = view.load(store, false)?;
-        let unfixed = existing.iter().filter(|placed| {
-            placed.thread.state == State::Fixed
-                && view.diff.new == Revision::Worktree
-                && matches!(placed.place, Place::Lines(..))
-        });
         let run = Self {
             view: view.clone(),
             started,
             witness: Witness::new(view.diff.clone()),
             twins: HashMap::new(),
             checking: HashSet::new(),
-            unfixed: unfixed.map(|placed| placed.thread.id).collect(),
-            _running: store.lock_for_review()?,
+            _running: store.lock_for_review().ok(),
         };
-        let (diff, view, cache) = (run.witness.diff(), view.clone(), Arc::new(store.clone()));
+        let cache = Arc::new(StoredResults { reader: store.reconnect()?, writer: store.clone() });
+        let (diff, view) = (run.witness.diff(), view.clone());
         let Order { env, repo, options, cancel, worker } = order;
         thread::Builder::new().name("review".to_owned()).spawn(move || {
             let ending = guarded(|| {
@@ -115,23 +114,16 @@ impl Run {
         })
     }
 
-    /// Shows and stores the receipt. A fixed finding that was raised again is open again.
+    /// Shows and stores the receipt.
     pub fn finish(&self, open: &View, store: &Store, mut receipt: Receipt) -> Result<()> {
         let mut seen = HashSet::new();
         let ids = receipt.findings.iter().map(|id| self.stored_id(*id));
         receipt.findings = ids.filter(|id| seen.insert(*id)).collect();
-        let reopened = seen.intersection(&self.unfixed).try_for_each(|id| {
-            self.change(open, store, *id, |thread, _| {
-                if thread.state == State::Fixed {
-                    thread.state = State::Proposed;
-                }
-            })
-        });
         let saved = store.save_receipt(&self.view.review, &self.witness.fingerprint(), &receipt);
         let outcome = receipt.incomplete.as_deref().unwrap_or("complete");
         tracing::info!("reviewed with {}: {outcome}", receipt.usage().brief());
         open.board.emit(Event::Reviewed(receipt));
-        reopened.and(Ok(saved?))
+        Ok(saved?)
     }
 
     fn add(&mut self, open: &View, store: &Store, mut thread: Thread) -> Result<()> {
@@ -200,13 +192,13 @@ fn relay(view: View, worker: Sender<Message>) -> impl Fn(Update) + Send + Sync +
     }
 }
 
-impl Cache for Store {
+impl Cache for StoredResults {
     fn get(&self, key: &[u8; 32]) -> Option<String> {
-        self.cached(key).inspect_err(|error| tracing::warn!("{error}")).ok()?
+        self.reader.cached(key).inspect_err(|error| tracing::warn!("{error}")).ok()?
     }
 
     fn put(&self, key: &[u8; 32], value: &str) {
-        if let Err(error) = self.cache(key, value) {
+        if let Err(error) = self.writer.cache(key, value) {
             tracing::warn!("{error}");
         }
     }

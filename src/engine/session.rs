@@ -1,6 +1,7 @@
 //! What is open, and what each request does with it.
 
 use std::{
+    mem,
     path::Path,
     sync::{Arc, mpsc::Sender},
 };
@@ -84,8 +85,8 @@ impl Session {
                 self.board.emit(Event::Commits(commits.unwrap_or_default()));
             }
             Request::ListAgents => {
-                project::load_config(&self.env)?;
-                self.board.emit(Event::Agents(Vec::new()));
+                let config = project::load_config(&self.env)?;
+                self.board.emit(Event::Agents(review::reviewers(config.into())));
             }
             Request::Review(options) => self.start_review(options, cancel.clone())?,
             // The engine has cancelled the review already, ahead of the queue.
@@ -121,7 +122,9 @@ impl Session {
             Request::Undo => return self.edit(edits::undo),
             Request::KeepPatch => return self.edit(edits::keep),
             Request::Mark { keys, viewed } => {
-                self.records.any()?.mark(&self.view()?.review, &keys, viewed)?;
+                let (view, store) = (self.view()?, self.records.any()?);
+                store.mark(&view.review, &keys, viewed)?;
+                self.board.emit(Event::Marks(store.marks(&view.review)?));
             }
             Request::Stage(staging) => return self.stage(Repo::stage, "Staged", &staging),
             Request::Unstage(staging) => return self.stage(Repo::unstage, "Unstaged", &staging),
@@ -141,12 +144,26 @@ impl Session {
 
     pub fn store_changed(&mut self) -> Result<()> {
         let (view, store) = (self.view()?, self.records.any()?);
-        view.load(&store, false)?;
         let now = store.generation()?;
-        if let Some((_, generation)) = self.store_watcher.as_mut().filter(|(_, seen)| *seen != now)
-        {
-            *generation = now;
+        let seen = self.store_watcher.as_mut().map(|(_, seen)| mem::replace(seen, now));
+        // Nobody wrote when a killed review leaves findings unchecked, so look even then, unless
+        // this is the echo of our own review's many writes.
+        if seen != Some(now) || self.run.is_none() {
+            view.load(&store, false)?;
+        }
+        if seen != Some(now) {
             self.board.emit(Event::Marks(store.marks(&view.review)?));
+        }
+        Ok(())
+    }
+
+    pub fn send_receipt(&mut self) -> Result<()> {
+        let view = self.view()?;
+        if let Some((change, receipt)) = self.records.any()?.receipt(&view.review)?
+            && self.run.is_none()
+            && fingerprint::matches(&change, &view.diff)
+        {
+            self.board.emit(Event::Reviewed(receipt));
         }
         Ok(())
     }
@@ -184,7 +201,7 @@ impl Session {
         let diff = Arc::new(match target.scope {
             Scope::PatchFile(_) | Scope::PatchText(_) => {
                 if self.repo.is_none() {
-                    self.repo = project::repository(&self.env)?;
+                    self.repo = Repo::discover(&self.env).ok();
                 }
                 git::open_patch(&target, &self.env)?
             }
@@ -232,12 +249,8 @@ impl Session {
         self.board.emit(Event::Marks(store.marks(&view.review)?));
         let drafts = store.drafts(&view.review, |path| view.diff.file(path).is_some())?;
         self.board.emit(Event::Drafts(drafts));
-        if let Some((change, receipt)) = store.receipt(&view.review)?
-            && self.run.is_none()
-            && fingerprint::matches(&change, &view.diff)
-        {
-            self.board.emit(Event::Reviewed(receipt));
-        }
+        // That may read every file, which the first screen must not wait for.
+        let _ = self.worker.send(Message::ReceiptWanted);
         Ok(())
     }
 

@@ -30,6 +30,7 @@ pub(super) enum Message {
     Asked(Asked),
     FilesChanged,
     StoreChanged,
+    ReceiptWanted,
     Update(Box<Update>),
     Ended(Result<Ending>),
     Close,
@@ -90,7 +91,7 @@ impl Worker {
     }
 
     fn handle(&mut self, message: Message) {
-        use Message::{Close, FilesChanged, StoreChanged};
+        use Message::{Close, FilesChanged, ReceiptWanted, StoreChanged};
         let is_queued =
             |is: fn(&Message) -> bool| self.deadline.is_some() || self.queue.iter().any(is);
         match message {
@@ -102,6 +103,8 @@ impl Worker {
             FilesChanged => self.unasked(Session::files_changed),
             StoreChanged if is_queued(|later| matches!(later, StoreChanged | Close)) => {}
             StoreChanged => self.unasked(Session::store_changed),
+            ReceiptWanted if is_queued(|later| matches!(later, ReceiptWanted | Close)) => {}
+            ReceiptWanted => self.unasked(Session::send_receipt),
             Message::Update(update) => self.unasked(|session| session.update_review(*update)),
             Message::Ended(ending) => {
                 let result = guarded(|| self.session.end_review(ending));

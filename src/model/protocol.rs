@@ -19,8 +19,8 @@ pub enum Request {
     /// Resolves the target and sends `Opened`. Touches nothing but git. Opening one commit keeps
     /// the review that was open.
     Open(Target),
-    /// Sends `Threads`, `Marks`, `Drafts` and the last `Reviewed` receipt, if it is of this same
-    /// change. From then on every `Opened` is followed by them.
+    /// Sends `Threads`, `Marks` and `Drafts`; then, after `Done`, the last `Reviewed` receipt if
+    /// it is of this same change. From then on every `Opened` is followed by them.
     LoadReview,
     /// Opens the current target again. If that fails, the old diff stays.
     Reload,
@@ -54,6 +54,7 @@ pub enum Request {
     Undo,
     /// Leaves the last patch in place for good, so that `Undo` reaches the one before it.
     KeepPatch,
+    /// Sends `Marks`.
     Mark {
         keys: Vec<MarkKey>,
         viewed: bool,

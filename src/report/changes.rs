@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Terminal, json::pretty, terminal::Ink};
 use crate::{
-    engine::map_in_parallel,
+    agent::map_in_parallel,
     git,
     model::{Diff, FileChange, FileDiff},
 };

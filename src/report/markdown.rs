@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use pulldown_cmark::{Event, Parser, Tag};
+use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::{Entry, Review, counted};
 use crate::model::{Thread, visible, visible_line};
@@ -80,7 +80,10 @@ fn quoted(text: &str) -> String {
     // Text that was inside HTML is read as Markdown the next time round, and may hold more.
     loop {
         let mut active = BTreeSet::new();
-        for (event, range) in Parser::new(&quote).into_offset_iter() {
+        // Any label may be defined by another block of the document.
+        let defined = Some(|_| Some(("".into(), "".into())));
+        let events = Parser::new_with_broken_link_callback(&quote, Options::empty(), defined);
+        for (event, range) in events.into_offset_iter() {
             match event {
                 Event::Html(_) | Event::InlineHtml(_) => {
                     active.extend(

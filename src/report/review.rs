@@ -7,7 +7,7 @@ use std::{
 
 use super::{Entry, counted};
 use crate::model::{
-    Coverage, CoverageStatus, Placed, Receipt, Severity, State, ThreadId, secrets::Masker,
+    Coverage, CoverageStatus, Place, Placed, Receipt, Severity, State, ThreadId, secrets::Masker,
 };
 
 pub struct Review {
@@ -50,8 +50,11 @@ impl Review {
         let all = rated.into_iter().cloned().chain(absorbers).chain(unrated.into_iter().cloned());
         let entries = all.filter(|it| seen.insert(it.thread.id)).map(|it| Entry::new(&it, masker));
         // A fix in the working tree does not mend the commit or the index that was reviewed.
-        let (mut findings, set_aside): (Vec<_>, _) =
-            entries.partition(|it| it.thread.state.is_open() || it.thread.state == State::Fixed);
+        let stands = |entry: &Entry| match entry.thread.state {
+            State::Fixed => matches!(entry.place, Place::Lines(..)),
+            state => state.is_open(),
+        };
+        let (mut findings, set_aside): (Vec<_>, _) = entries.partition(stands);
         findings.sort_by_key(|entry| Reverse(entry.thread.severity));
 
         let failed = receipt.count(CoverageStatus::Failed);
@@ -108,8 +111,7 @@ impl Review {
     /// `11 of 12 files reviewed (3 cached) · 41k tokens · $0.09`
     pub(super) fn coverage(&self) -> String {
         let files = counted(self.receipt.coverage.len(), "file");
-        let done = if self.checks_only { "checked" } else { "reviewed" };
-        let mut line = format!("{} of {files} {done}", self.reviewed());
+        let mut line = format!("{} of {files} reviewed", self.reviewed());
         if let cached @ 1.. = self.receipt.count(CoverageStatus::Cached) {
             line += &format!(" ({cached} cached)");
         }

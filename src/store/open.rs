@@ -78,6 +78,11 @@ impl Store {
         Ok(Self { db: Arc::new(Mutex::new(db)), dir: None })
     }
 
+    /// The same records through a connection of its own, which reads while this one waits to write.
+    pub fn reconnect(&self) -> Result<Self> {
+        self.dir.as_ref().map_or_else(|| Ok(self.clone()), |dir| Self::open_dir(dir))
+    }
+
     /// Copies in the records of the store that this clone used under another remote. They stay
     /// there too, for the clones that still have it.
     pub fn absorb(&self, former: &Self) -> Result<()> {

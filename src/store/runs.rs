@@ -44,10 +44,17 @@ impl Store {
         })
     }
 
+    /// A result that is still in use is kept from growing old.
     pub fn cached(&self, key: &[u8; 32]) -> Result<Option<String>> {
-        let db = self.db();
-        let mut row = db.prepare_cached("SELECT value FROM cache WHERE key = ?1")?;
-        Ok(row.query_row([key], |row| row.get(0)).optional()?)
+        let row: Option<(String, i64)> = self
+            .db()
+            .prepare_cached("SELECT value, updated FROM cache WHERE key = ?1")?
+            .query_row([key], |row| row.try_into())
+            .optional()?;
+        if let Some((value, _)) = row.as_ref().filter(|(_, updated)| *updated < days_ago(7)) {
+            self.cache(key, value)?;
+        }
+        Ok(row.map(|(value, _)| value))
     }
 
     pub fn cache(&self, key: &[u8; 32], value: &str) -> Result<()> {

@@ -1,1 +1,4 @@
 //! Tests of `store`.
+
+mod format;
+mod projects;
