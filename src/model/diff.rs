@@ -123,6 +123,10 @@ impl fmt::Debug for Diff {
 }
 
 impl FileChange {
+    pub fn is_symlink(&self) -> bool {
+        self.old.iter().chain(&self.new).any(|entry| entry.mode == Mode::Symlink)
+    }
+
     /// What a reader should know beyond the lines: a rename, a new mode, a link, a conflict.
     pub fn remarks(&self) -> Vec<String> {
         let mut remarks = Vec::new();

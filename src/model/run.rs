@@ -104,6 +104,13 @@ pub struct AgentUsage {
     pub usage: Usage,
 }
 
+impl ReviewOptions {
+    /// For a front end where someone is there to ask before a costly run.
+    pub fn attended(self) -> Self {
+        Self { ask_above: Some(1.0), ..self }
+    }
+}
+
 impl Effort {
     pub const ALL: [Self; 6] =
         [Self::Off, Self::Minimal, Self::Low, Self::Medium, Self::High, Self::Xhigh];

@@ -1,7 +1,32 @@
 //! The cockpit.
 
+mod app;
+mod card;
+mod cockpit;
+mod custom;
+mod diff;
+mod files;
+mod findings;
+mod frame;
+mod layout;
+mod overlay;
+mod system;
+mod text;
+mod viewport;
+mod work;
+
+use std::{
+    io::{self, IsTerminal},
+    time::Duration,
+};
+
+pub use app::Errand;
+pub use cockpit::{Cockpit, Message};
+pub use custom::{Hue, Key, Keymap, Theme};
+use system::{Terminal, clipboard, editor, input::Reader};
+
 use crate::{
-    config::Env,
+    config::{ConfigError, Env},
     model::{ReviewOptions, Target},
 };
 
@@ -21,8 +46,51 @@ pub enum Error {
         "the cockpit needs a terminal; use `revdeck review` or `revdeck show-changes` in scripts"
     )]
     NoTerminal,
+    #[error("{0}")]
+    Open(String),
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error("cannot use the terminal: {0}")]
+    Terminal(io::Error),
 }
 
-pub fn run(_env: Env, _launch: Launch) -> Result<(), Error> {
-    Err(Error::NoTerminal)
+/// Runs the cockpit on the process's terminal until the user quits.
+pub fn run(env: Env, launch: Launch) -> Result<(), Error> {
+    if !io::stdout().is_terminal() {
+        return Err(Error::NoTerminal);
+    }
+    let mut cockpit = Cockpit::open(env.clone(), launch, system::size())?;
+    drive(&mut cockpit, &env).map_err(Error::Terminal)
+}
+
+fn drive(cockpit: &mut Cockpit, env: &Env) -> io::Result<()> {
+    let mut terminal = Terminal::take(cockpit.wants_mouse())?;
+    let mut reader = Reader::start(cockpit.sender())?;
+    loop {
+        if cockpit.update() {
+            terminal.draw(cockpit.size(), |buffer| cockpit.draw(buffer))?;
+        }
+        if let Some(errand) = cockpit.next_errand() {
+            match errand {
+                Errand::Quit => return Ok(()),
+                Errand::Redraw => terminal.forget(),
+                Errand::Suspend => terminal.suspend()?,
+                Errand::Copy(text) => cockpit.report(clipboard::copy(&text, env)),
+                Errand::EditFile { path, line } => {
+                    terminal
+                        .lend(|| editor::edit_file(&path, line, env))?
+                        .unwrap_or_else(|why| cockpit.report(Err(why)));
+                }
+                Errand::EditText(text) => {
+                    let (saved, outcome) = terminal.lend(|| editor::edit_text(&text, env))?;
+                    saved.inspect(|text| cockpit.replace_text(text));
+                    outcome.unwrap_or_else(|why| cockpit.report(Err(why)));
+                }
+            }
+            cockpit.resize(system::size());
+            continue;
+        }
+        reader.resume(cockpit.batches_handled());
+        cockpit.wait(Duration::MAX);
+    }
 }

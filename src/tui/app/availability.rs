@@ -1,0 +1,91 @@
+//! When an action can run. The palette shows the reason, and the keys obey the same rule.
+
+use super::App;
+use crate::model::{
+    Origin, Place, Placed, Revision, State, Whitespace,
+    action::{Action, Jump, Run, Triage, View, Work, Write},
+};
+
+/// Why `action` cannot run now.
+pub fn obstacle(app: &App, action: Action) -> Option<&'static str> {
+    let diff = &app.diff.document().diff;
+    let unless = |condition: bool, why| (!condition).then_some(why);
+    let needs_file = unless(app.diff.file().is_some(), "no file is shown");
+    let is_running = app.run.progress.is_some();
+    match action {
+        Action::Run(Run::Review | Run::ReviewAfresh | Run::RunChecks) => {
+            unless(!is_running, "a review is running")
+                .or(unless(!diff.files.is_empty(), "nothing has changed"))
+        }
+        Action::Run(Run::StopReview) => unless(is_running, "none is running"),
+        Action::Run(Run::ShowCoverage) => {
+            unless(app.run.receipt.is_some(), "no review has run yet")
+        }
+        Action::Triage(Triage::AcceptAll | Triage::DismissAll) => unless(
+            app.findings.listed().iter().any(|placed| placed.thread.state == State::Proposed),
+            "none awaits a verdict",
+        ),
+        Action::Triage(action) => app
+            .current_thread()
+            .map_or(Some("no thread is selected"), |placed| for_thread(action, placed)),
+        Action::Write(Write::ResumeDraft) => {
+            unless(app.drafts.all().next().is_some(), "there is none")
+        }
+        Action::Write(Write::CopyAll) => unless(
+            app.findings.listed().iter().any(|placed| placed.thread.state.is_open()),
+            "there are none",
+        ),
+        Action::Write(Write::Copy) if app.current_thread().is_some() => None,
+        Action::Write(_)
+        | Action::Work(Work::MarkHunk | Work::MarkFile)
+        | Action::View(View::ToggleFold) => needs_file,
+        Action::View(View::ExpandContext | View::ToggleWholeFile) => {
+            unless(diff.new != Revision::Patch, "a patch has only its hunks").or(needs_file)
+        }
+        Action::View(View::SwitchSide) => unless(app.look.is_split(), "the view is unified"),
+        Action::Jump(Jump::NextMatch | Jump::PreviousMatch) => {
+            unless(app.diff.pattern().is_some(), "nothing is being searched for")
+        }
+        Action::Jump(Jump::NextCommit | Jump::PreviousCommit | Jump::PickCommit) => {
+            unless(diff.new != Revision::Patch, "a patch has no commits")
+        }
+        Action::Work(Work::StageHunk | Work::UnstageHunk)
+            if app.look.whitespace != Whitespace::Exact =>
+        {
+            Some("whitespace changes are hidden")
+        }
+        Action::Work(Work::StageHunk | Work::StageFile) => {
+            unless(diff.new == Revision::Worktree, "this is not the working tree").or(needs_file)
+        }
+        Action::Work(Work::UnstageHunk | Work::UnstageFile) => unless(
+            matches!(diff.new, Revision::Worktree | Revision::Index),
+            "this is not uncommitted work",
+        )
+        .or(needs_file),
+        Action::Work(Work::EditFile) => {
+            unless(app.root.is_some(), "there is no working tree").or(needs_file)
+        }
+        _ => None,
+    }
+}
+
+fn for_thread(action: Triage, Placed { thread, place }: &Placed) -> Option<&'static str> {
+    let is_own = thread.origin == Origin::User;
+    let (allowed, why) = match action {
+        Triage::Accept => (!is_own, "this is your own comment"),
+        Triage::Dismiss | Triage::DismissWithReason => {
+            (!is_own, "this is your own comment; resolve or delete it")
+        }
+        Triage::Delete => (is_own, "this is a finding; dismiss it"),
+        Triage::Apply if thread.suggestion.is_none() => (false, "this thread has none"),
+        Triage::Apply if thread.state == State::Fixed => (false, "it has been applied"),
+        Triage::Apply => (*place != Place::Outdated, "the code has changed since"),
+        Triage::Resolve => (thread.state.is_open(), "it is closed already"),
+        Triage::Reopen => {
+            (thread.state != State::Proposed && !(is_own && thread.state.is_open()), "it is open")
+        }
+        Triage::MakeRule => (thread.state == State::Dismissed, "this finding is not dismissed"),
+        Triage::Edit | Triage::Reply | Triage::AcceptAll | Triage::DismissAll => (true, ""),
+    };
+    (!allowed).then_some(why)
+}

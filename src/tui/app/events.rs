@@ -1,0 +1,136 @@
+//! What the engine reports, and how each request ended.
+
+use super::{
+    App,
+    menus::{self, agent_item},
+    reading,
+};
+use crate::{
+    model::{
+        Event, Outcome, Request, ReviewOptions, State,
+        action::{Jump, Run, Write},
+    },
+    tui::{
+        layout::Pane,
+        overlay::{Dialog, Overlay, Purpose, pages},
+    },
+};
+
+pub fn receive(app: &mut App, event: Event) {
+    match event {
+        Event::Opened { diff, root } => {
+            app.commits.opened(&diff.target);
+            app.diff.replace(diff);
+            app.files.rebuild(app.diff.document());
+            (app.root, app.run.is_stale, app.notes_changed) = (root, true, true);
+        }
+        Event::Threads(threads) => {
+            let had_none = app.findings.listed().is_empty();
+            if had_none && threads.iter().any(|placed| placed.thread.state.is_open()) {
+                app.panes.prefer_if_shown(Pane::Findings);
+            }
+            app.findings.clear();
+            threads.into_iter().for_each(|placed| app.findings.insert(placed));
+            app.notes_changed = true;
+        }
+        Event::Thread(placed) => {
+            app.findings.insert(*placed);
+            app.notes_changed = true;
+        }
+        Event::Marks(marks) => app.diff.set_marks(marks),
+        Event::Drafts(drafts) => {
+            let way = app.keymap.way_to(Write::ResumeDraft);
+            match app.drafts.merge(drafts) {
+                0 => {}
+                1 => app.say(format!("You left a draft: {way} goes on with it")),
+                count => app.say(format!("You left {count} drafts: {way} goes on with the latest")),
+            }
+            app.notes_changed = true;
+        }
+        Event::Commits(commits) => {
+            app.commits.set_list(commits);
+            if let Some(intent) = app.commits.awaited.take() {
+                reading::use_commits(app, intent);
+            }
+        }
+        Event::Agents(agents) => {
+            if let Some(Overlay::Picker(picker)) = app.overlays.last_mut()
+                && picker.purpose() == Purpose::Palette
+            {
+                picker.extend(agents.into_iter().map(agent_item));
+            }
+        }
+        Event::Estimate(estimate) => app.run.estimate = Some(estimate),
+        Event::Progress(progress) => app.run.progress = app.run.progress.take().and(Some(progress)),
+        Event::Reviewed(receipt) => (app.run.receipt, app.run.is_stale) = (Some(receipt), false),
+        Event::Proposed(patch) => {
+            let dialog = Dialog::new(format!("Apply the {}?", patch.title), pages::patch(&patch));
+            menus::show(app, dialog.asking("apply", Request::Apply(patch)));
+        }
+        Event::Notice(text) => app.say(text),
+        Event::Done { .. } => {}
+    }
+}
+
+pub fn finish(app: &mut App, request: Request, outcome: Outcome) {
+    match (request, outcome) {
+        (Request::Review(options), outcome) => finish_review(app, options, outcome),
+        // The palette opens often, and a broken agent file is reported when a review needs it.
+        (Request::ListAgents, _) => {}
+        (Request::Submit(draft), Outcome::Failed(why)) => {
+            app.drafts.keep(draft);
+            app.notes_changed = true;
+            app.complain(format!(
+                "{why}. Your text is still here: {} opens it",
+                app.keymap.way_to(Write::ResumeDraft)
+            ));
+        }
+        (_, Outcome::Failed(why)) => app.complain(why),
+        (_, Outcome::Finished(Some(news))) => app.say(news),
+        (_, Outcome::Finished(None) | Outcome::Cancelled) => {}
+    }
+}
+
+fn finish_review(app: &mut App, options: ReviewOptions, outcome: Outcome) {
+    app.run.progress = None;
+    if let Some(estimate) = app.run.estimate.take() {
+        let request = Request::Review(ReviewOptions { ask_above: None, ..options });
+        return menus::show(
+            app,
+            Dialog::new("Start the review?", pages::estimate(&estimate)).asking("review", request),
+        );
+    }
+    let incomplete = app.run.receipt.as_ref().and_then(|receipt| receipt.incomplete.clone());
+    match (outcome, incomplete) {
+        (Outcome::Failed(why), _) => {
+            app.run.failure = Some(why.clone());
+            app.complain(why);
+        }
+        (Outcome::Cancelled, _) => {
+            app.say(format!("Review stopped; {} resumes it", app.keymap.way_to(Run::Review)))
+        }
+        (Outcome::Finished(_), Some(why)) => app.complain(why),
+        (Outcome::Finished(_), None) => {
+            let found = app
+                .run
+                .receipt
+                .iter()
+                .flat_map(|receipt| &receipt.findings)
+                .filter_map(|id| app.findings.get(*id));
+            let news = match found.filter(|placed| placed.thread.state == State::Proposed).count() {
+                0 => format!(
+                    "No findings to decide; {} shows what was covered",
+                    app.keymap.way_to(Run::ShowCoverage)
+                ),
+                1 => {
+                    format!("1 finding to decide; {} goes to it", app.keymap.way_to(Jump::NextPane))
+                }
+                count => format!(
+                    "{count} findings to decide; {} goes to them",
+                    app.keymap.way_to(Jump::NextPane)
+                ),
+            };
+            app.say(news);
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! The cockpit's state. Updates do no I/O: what they need done goes out as [`Effect`]s.
+
+mod availability;
+mod commits;
+mod drafts;
+mod events;
+mod input;
+mod menus;
+mod overlays;
+mod reading;
+mod run;
+mod triage;
+mod view;
+mod writing;
+
+use std::{collections::HashMap, path::PathBuf, rc::Rc, sync::Arc};
+
+use commits::Commits;
+use drafts::Drafts;
+pub use events::{finish, receive};
+pub use input::handle;
+pub use menus::pick_theme;
+use ratatui::layout::Rect;
+use run::RunState;
+pub use view::draw;
+pub use writing::replace_text;
+
+use super::{
+    custom::{Key, Keymap, Theme},
+    diff::{DiffPane, Look, Note},
+    files::FilesPane,
+    findings::FindingsPane,
+    layout::{Areas, Pane, Panes},
+    overlay::Overlay,
+};
+use crate::{
+    config::Ui,
+    model::{Diff, Placed, Request, Whitespace, action::Context},
+};
+
+pub struct App {
+    pub diff: DiffPane,
+    files: FilesPane,
+    findings: FindingsPane,
+    panes: Panes,
+    /// The last one has the keyboard.
+    overlays: Vec<Overlay>,
+    drafts: Drafts,
+    run: RunState,
+    commits: Commits,
+    keymap: Keymap,
+    /// The keys of a half-typed chord.
+    chord: Vec<Key>,
+    look: Look,
+    /// The theme to go back to if the one being tried is not chosen.
+    theme_before_picking: Option<Rc<Theme>>,
+    root: Option<PathBuf>,
+    paused: bool,
+    notice: Option<Notice>,
+    screen: Rect,
+    areas: Areas,
+    /// Threads, drafts or the filter have changed since the panes last took them.
+    notes_changed: bool,
+    effects: Vec<Effect>,
+}
+
+/// Work that needs more than the state.
+#[derive(Debug)]
+pub enum Effect {
+    Send(Request),
+    /// Opens a TARGET as it would be typed on the command line.
+    OpenTarget(String),
+    ListThemes,
+    LoadTheme(String),
+    Errand(Errand),
+}
+
+/// Work that needs the terminal.
+#[derive(Debug, PartialEq)]
+pub enum Errand {
+    Copy(String),
+    EditFile { path: PathBuf, line: u32 },
+    EditText(String),
+    Redraw,
+    Suspend,
+    Quit,
+}
+
+/// A line for the user, shown until the next key.
+struct Notice {
+    text: String,
+    is_error: bool,
+}
+
+impl App {
+    pub fn new(
+        diff: Arc<Diff>,
+        root: Option<PathBuf>,
+        ui: &Ui,
+        theme: Theme,
+        keymap: Keymap,
+    ) -> Self {
+        let look = Look {
+            theme: Rc::new(theme),
+            width: 0,
+            split: ui.split,
+            wrap: ui.wrap,
+            tab_width: ui.tab_width,
+            only_new: false,
+            whitespace: Whitespace::Exact,
+        };
+        let diff = DiffPane::new(diff, look.clone());
+        let mut files = FilesPane::default();
+        files.rebuild(diff.document());
+        Self {
+            diff,
+            files,
+            findings: FindingsPane::new(Rc::clone(&look.theme)),
+            panes: Panes::default(),
+            overlays: Vec::new(),
+            drafts: Drafts::default(),
+            run: RunState::default(),
+            commits: Commits::default(),
+            keymap,
+            chord: Vec::new(),
+            look,
+            theme_before_picking: None,
+            root,
+            paused: !ui.watch,
+            notice: None,
+            screen: Rect::ZERO,
+            areas: Areas::default(),
+            notes_changed: false,
+            effects: Vec::new(),
+        }
+    }
+
+    pub fn send(&mut self, request: Request) {
+        if let Request::Review(options) = &request {
+            if !self.run.start(options) {
+                return self.complain("A review is already running");
+            }
+            self.panes.prefer(Pane::Findings);
+        }
+        self.effects.push(Effect::Send(request));
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
+    }
+
+    pub fn say(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice { text: text.into(), is_error: false });
+    }
+
+    pub fn complain(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice { text: text.into(), is_error: true });
+    }
+
+    pub fn set_theme(&mut self, theme: Theme) {
+        self.look.theme = Rc::new(theme);
+    }
+
+    pub fn screen(&self) -> Rect {
+        self.screen
+    }
+
+    pub fn set_screen(&mut self, screen: Rect) {
+        self.screen = screen;
+    }
+
+    /// Brings the panes in line with the state and with one another. Runs before keys and frames.
+    pub fn reconcile(&mut self) {
+        let editor = self.overlays.iter().find_map(|overlay| match overlay {
+            Overlay::Editor(editor) => Some(editor),
+            _ => None,
+        });
+        let editor_height = editor.map_or(0, |editor| editor.height(self.screen));
+        self.areas = self.panes.arrange(self.screen, self.look.split, editor_height);
+        let diff_area = self.areas.inner(Pane::Diff);
+        self.look.width = diff_area.width;
+        self.diff.resize(self.look.clone(), diff_area.height);
+        if std::mem::take(&mut self.notes_changed) {
+            self.findings.relist();
+            let drafts = self
+                .drafts
+                .all()
+                .filter(|draft| editor.is_none_or(|editor| *editor.subject() != draft.subject));
+            let threads = self.findings.listed().iter().cloned().map(Note::Thread);
+            self.diff.set_notes(by_file(
+                &self.diff.document().diff,
+                threads.chain(drafts.cloned().map(Note::Draft)),
+            ));
+        }
+        self.findings.resize(view::findings_list_area(self), &self.look.theme);
+        if self.look.only_new {
+            self.files.rebuild(self.diff.document());
+        }
+        self.files.resize(self.areas.inner(Pane::Files));
+        if let Some(file) = self.diff.file().filter(|_| self.panes.focus() != Pane::Files) {
+            self.files.follow(file);
+        }
+        for overlay in &mut self.overlays {
+            match overlay {
+                Overlay::Picker(picker) => picker.resize(self.screen),
+                Overlay::Dialog(dialog) => {
+                    dialog.resize(self.areas.above_footer(), &self.look.theme)
+                }
+                Overlay::Editor(_) => {}
+            }
+        }
+    }
+
+    fn context(&self) -> Context {
+        self.overlays.last().map_or(Context::Main, Overlay::context)
+    }
+
+    fn ask_for(&mut self, errand: Errand) {
+        self.effects.push(Effect::Errand(errand));
+    }
+
+    /// The thread that a key would act on: under the diff's cursor, else highlighted in its pane.
+    fn current_thread(&self) -> Option<&Rc<Placed>> {
+        let under_cursor = self.diff.thread().filter(|_| self.panes.focus() == Pane::Diff);
+        let highlighted = || self.findings.selected().filter(|_| self.areas.shows(Pane::Findings));
+        under_cursor.and_then(|id| self.findings.get(id)).or_else(highlighted)
+    }
+}
+
+fn by_file(diff: &Diff, notes: impl Iterator<Item = Note>) -> HashMap<usize, Vec<Note>> {
+    let mut files: HashMap<usize, Vec<Note>> = HashMap::new();
+    for note in notes {
+        if let Some(file) = note.anchor().and_then(|anchor| diff.position(&anchor.path)) {
+            files.entry(file).or_default().push(note);
+        }
+    }
+    files
+}

@@ -1,0 +1,98 @@
+//! Actions on threads: verdicts, suggestions and filters.
+
+use super::{App, menus, reading, writing};
+use crate::{
+    model::{
+        Origin, Request, State, Subject,
+        action::{self, Triage},
+    },
+    tui::{
+        findings::{Criterion, Filter, States},
+        layout::Pane,
+        overlay::{Dialog, pages},
+    },
+};
+
+pub fn perform(app: &mut App, action: Triage) {
+    let thread = match (action, app.current_thread()) {
+        (Triage::AcceptAll, _) => return decide_all(app, "accept", State::Accepted),
+        (Triage::DismissAll, _) => return decide_all(app, "dismiss", State::Dismissed),
+        (_, Some(placed)) => placed.thread.clone(),
+        (_, None) => return,
+    };
+    let state = match action {
+        Triage::Accept => State::Accepted,
+        Triage::Dismiss => State::Dismissed,
+        Triage::Resolve => State::Resolved,
+        Triage::Reopen if thread.origin == Origin::User => State::Accepted,
+        Triage::Reopen => State::Proposed,
+        Triage::Edit => return writing::open_editor(app, Subject::Edit(thread.id)),
+        Triage::Reply => return writing::open_editor(app, Subject::Reply(thread.id)),
+        Triage::DismissWithReason => {
+            return writing::open_editor(app, Subject::Dismissal(thread.id));
+        }
+        Triage::Apply => return app.send(Request::ProposeSuggestion(thread.id)),
+        Triage::MakeRule => return app.send(Request::ProposeRule(thread.id)),
+        Triage::Delete => {
+            let dialog =
+                Dialog::new("Delete this comment?", pages::message(thread.editable_text()));
+            return menus::show(app, dialog.asking("delete", Request::Delete(thread.id)));
+        }
+        Triage::AcceptAll | Triage::DismissAll => return,
+    };
+    app.send(Request::Decide { threads: vec![thread.id], state, reason: None });
+    if app.panes.focus() == Pane::Findings && action != Triage::Reopen {
+        app.findings.select_next_undecided();
+        reading::lead(app, Pane::Findings);
+    }
+}
+
+pub fn filter(app: &mut App, action: action::Filter) {
+    let current = app.findings.filter();
+    let dropped = States::Only(State::Dropped);
+    match action {
+        action::Filter::ToggleDropped => {
+            let states = if current.states == dropped { States::Current } else { dropped };
+            set_filter(app, current.with(Criterion::States(states)));
+        }
+        action::Filter::ClearFilters => set_filter(app, Filter::default()),
+        action::Filter::FilterState => menus::pick_filter(app, "State", Criterion::states()),
+        action::Filter::FilterSeverity => {
+            menus::pick_filter(app, "Severity", Criterion::severities())
+        }
+        action::Filter::FilterOrigin => menus::pick_filter(app, "Origin", Criterion::origins()),
+    }
+}
+
+pub fn set_filter(app: &mut App, filter: Filter) {
+    app.findings.set_filter(filter);
+    app.notes_changed = true;
+    app.panes.prefer(Pane::Findings);
+    app.reconcile();
+    if !app.areas.shows(Pane::Findings) {
+        app.panes.set_focus(Pane::Findings);
+    }
+}
+
+/// Asks first. Only the findings listed now are decided, not those that arrive meanwhile.
+fn decide_all(app: &mut App, verb: &'static str, state: State) {
+    let undecided = app
+        .findings
+        .listed()
+        .iter()
+        .map(|placed| &placed.thread)
+        .filter(|thread| thread.state == State::Proposed);
+    let (threads, lines): (Vec<_>, Vec<_>) =
+        undecided.map(|thread| (thread.id, format!("• {}", thread.headline()))).unzip();
+    let title = format!(
+        "Mark {} as {}?",
+        if threads.len() == 1 {
+            "1 finding".to_owned()
+        } else {
+            format!("{} findings", threads.len())
+        },
+        state.name()
+    );
+    let dialog = Dialog::new(title, pages::message(lines.join("\n")));
+    menus::show(app, dialog.asking(verb, Request::Decide { threads, state, reason: None }));
+}

@@ -1,0 +1,172 @@
+//! The header, the footer and the hints for a half-typed chord.
+
+use ratatui::{
+    buffer::Buffer,
+    layout::Rect,
+    text::{Line, Span},
+};
+
+use crate::{
+    model::{
+        State, Whitespace,
+        action::{Action, Context, General, Jump, Motion, Run, Triage, View, Work, Write},
+    },
+    tui::{
+        app::{App, availability::obstacle},
+        card::line_counts,
+        custom::{Hue, Key},
+        frame::{Frame, clear},
+        layout::Pane,
+        overlay::Overlay,
+        text::{clip, put, spread, wrap},
+    },
+};
+
+type Hint = (Action, &'static str);
+
+pub fn draw_header(app: &App, buffer: &mut Buffer) {
+    let (theme, document) = (&*app.look.theme, app.diff.document());
+    let width = usize::from(app.areas.header.width);
+    let mut right = app.run.status(theme);
+    right.truncate(if width < 80 && app.run.progress.is_none() { 1 } else { 2 });
+    let undecided =
+        app.findings.listed().iter().filter(|placed| placed.thread.state == State::Proposed);
+    if !app.areas.shows(Pane::Findings)
+        && let count @ 1.. = undecided.count()
+    {
+        right.insert(0, Span::styled(format!("●{count} "), theme.bold(Hue::High)));
+    }
+    let modes = [
+        app.commits
+            .shown()
+            .map(|index| format!("commit {}/{}", index + 1, app.commits.list().len())),
+        app.paused.then(|| "paused".to_owned()),
+        app.look.only_new.then(|| "only new".to_owned()),
+        (app.look.whitespace == Whitespace::Ignore).then(|| "no whitespace".to_owned()),
+    ];
+    right.splice(
+        0..0,
+        modes
+            .into_iter()
+            .flatten()
+            .map(|mode| Span::styled(format!("[{mode}] "), theme.ink(Hue::Medium))),
+    );
+    right.insert(0, Span::raw(" "));
+    right.push(Span::raw(" "));
+
+    let files = document.diff.files.len();
+    let mut size = vec![Span::styled(
+        format!("  {files} file{} ", if files == 1 { "" } else { "s" }),
+        theme.ink(Hue::Muted),
+    )];
+    if document.totals.complete && files > 0 {
+        size.extend(line_counts(document.totals.additions, document.totals.deletions, theme));
+    }
+    let name = Span::styled(if width < 80 { " " } else { " revdeck  " }, theme.bold(Hue::Accent));
+    let room = width.saturating_sub(right.iter().chain([&name]).map(Span::width).sum());
+    let for_label = room.saturating_sub(size.iter().map(Span::width).sum());
+    if for_label < 16 {
+        size.clear();
+    }
+    let label = clip(&document.diff.label, if size.is_empty() { room } else { for_label });
+    let left = [name, Span::styled(label, theme.bold(Hue::Text))].into_iter().chain(size).collect();
+    put(buffer, app.areas.header, 0, &spread(left, right, width).style(theme.fill(Hue::Bar)));
+}
+
+pub fn draw_footer(app: &App, buffer: &mut Buffer) {
+    let (theme, area) = (&*app.look.theme, app.areas.footer);
+    let width = usize::from(area.width);
+    if let Some(notice) =
+        app.notice.as_ref().filter(|notice| notice.is_error || app.overlays.is_empty())
+    {
+        let (sign, hue) = if notice.is_error { (" ! ", Hue::High) } else { (" ", Hue::Text) };
+        let (first, rest) =
+            (Span::styled(sign, theme.bold(hue)), Span::raw(" ".repeat(sign.len())));
+        let lines = wrap(&[Span::styled(&notice.text, theme.ink(hue))], width, &first, &rest);
+        let height = (lines.len().min(100) as u16).min(app.screen.height.div_ceil(2));
+        let area = Rect { y: app.screen.bottom() - height, height, ..app.screen };
+        clear(buffer, area, theme);
+        for (row, line) in lines.into_iter().enumerate() {
+            put(buffer, area, row, &line.style(theme.fill(Hue::Bar)));
+        }
+        return;
+    }
+    let context = app.context();
+    let spans = |(action, label): Hint| {
+        let key = app
+            .keymap
+            .hint(context, action)
+            .filter(|_| context != Context::Main || obstacle(app, action).is_none())?;
+        Some([
+            Span::styled(format!(" {key}"), theme.bold(Hue::Accent)),
+            Span::styled(format!(" {label} "), theme.ink(Hue::Muted)),
+        ])
+    };
+    let search = app.diff.search_status().filter(|_| context == Context::Main);
+    let mut left = Vec::from_iter(
+        search.map(|status| Span::styled(format!(" {status} "), theme.bold(Hue::Medium))),
+    );
+    let always = [(General::Palette.into(), "palette"), (General::Help.into(), "help")];
+    let right: Vec<Span<'_>> =
+        always.into_iter().skip(usize::from(width < 60)).filter_map(spans).flatten().collect();
+    for hint in hints(app).into_iter().filter_map(spans) {
+        if left.iter().chain(&hint).chain(&right).map(Span::width).sum::<usize>() <= width {
+            left.extend(hint);
+        }
+    }
+    put(buffer, area, 0, &spread(left, right, width));
+}
+
+pub fn draw_chord_hints(app: &App, buffer: &mut Buffer) {
+    if app.chord.is_empty() {
+        return;
+    }
+    let theme = &*app.look.theme;
+    let line = |(keys, action): (&[Key], Action)| {
+        let keys = Span::styled(format!(" {:<2} ", Key::spell(keys)), theme.bold(Hue::Accent));
+        Line::from(vec![keys, Span::raw(action.about()), Span::raw(" ")])
+    };
+    let lines: Vec<Line<'_>> =
+        app.keymap.continuations(app.context(), &app.chord).map(line).collect();
+    let screen = app.areas.above_footer();
+    let width = (lines.iter().map(Line::width).max().unwrap_or(0) as u16 + 2).min(screen.width);
+    let height = (lines.len().min(200) as u16 + 2).min(screen.height);
+    let area = Rect { x: screen.right() - width, y: screen.bottom() - height, width, height };
+    let title = vec![Span::styled(format!("{} …", Key::spell(&app.chord)), theme.bold(Hue::Text))];
+    let inner = Frame { title, focused: true, ..Frame::default() }.draw_popup(buffer, area, theme);
+    for (row, line) in lines.iter().enumerate() {
+        put(buffer, inner, row, line);
+    }
+}
+
+/// The keys most likely to be wanted now, the likeliest first.
+fn hints(app: &App) -> Vec<Hint> {
+    macro_rules! hints {
+        ($($action:expr => $label:expr),+) => { vec![$(($action.into(), $label)),+] };
+    }
+    let thread: Vec<Hint> = hints![
+        Triage::Accept => "accept", Triage::Edit => "edit", Triage::Dismiss => "dismiss", Triage::Apply => "apply",
+        Triage::MakeRule => "make a rule", Triage::Reply => "reply", Triage::Delete => "delete"
+    ];
+    let general: Vec<Hint> = hints![
+        Run::StopReview => "stop", Run::Review => "review", Write::Comment => "comment", Jump::NextPane => "panes",
+        Write::Select => "select", Jump::NextHunk => "hunk", Jump::NextFile => "file", Work::MarkHunk => "viewed",
+        Jump::Search => "search", General::Quit => "quit"
+    ];
+    match (app.overlays.last(), app.panes.focus()) {
+        (Some(Overlay::Editor(_)), _) => hints![General::Save => "save", General::Cancel => "keep draft", General::ExternalEditor => "$EDITOR"],
+        (Some(Overlay::Picker(_)), _) => hints![General::Confirm => "choose", General::Cancel => "close"],
+        (Some(Overlay::Dialog(dialog)), _) => match dialog.verb() {
+            Some(verb) => hints![General::Confirm => verb, General::Cancel => "cancel", Motion::Down => "scroll"],
+            None => hints![General::Cancel => "close", Motion::Down => "scroll", Motion::PageDown => "page"],
+        },
+        (None, Pane::Diff) if app.diff.has_selection() => hints![
+            Write::Comment => "comment", Write::Suggest => "suggest", Write::Copy => "copy", Work::StageHunk => "stage", General::Cancel => "cancel"
+        ],
+        (None, Pane::Diff) if app.diff.can_open() => [hints![View::Open => "open"], general].concat(),
+        (None, Pane::Diff) if app.current_thread().is_some() => [thread, hints![Jump::NextThread => "next"], general].concat(),
+        (None, Pane::Diff) => [hints![Jump::NextMatch => "next match"], general].concat(),
+        (None, Pane::Findings) => [thread, hints![View::Open => "code", Run::StopReview => "stop", Run::Review => "review", Jump::NextPane => "panes"]].concat(),
+        (None, Pane::Files) => hints![View::Open => "open", Work::MarkFile => "viewed", Jump::FindFile => "find", Work::StageFile => "stage", Jump::NextPane => "panes"],
+    }
+}

@@ -1,0 +1,169 @@
+//! Draws the whole screen. It only reads.
+
+mod bars;
+
+use ratatui::{
+    buffer::Buffer,
+    layout::{Margin, Rect},
+    text::{Line, Span},
+};
+
+use super::App;
+use crate::{
+    model::action::{Filter, Jump, Run, View, Write},
+    tui::{
+        card::paragraph,
+        custom::Hue,
+        frame::Frame,
+        layout::Pane,
+        overlay::Overlay,
+        text::{clip, put},
+    },
+};
+
+pub fn draw(app: &App, buffer: &mut Buffer) {
+    let theme = &*app.look.theme;
+    buffer.set_style(buffer.area, theme.base());
+    if buffer.area != app.screen {
+        return;
+    }
+    bars::draw_header(app, buffer);
+    for (pane, frame) in &app.areas.frames {
+        draw_pane(app, buffer, *pane, *frame);
+    }
+    bars::draw_footer(app, buffer);
+    match app.overlays.last() {
+        Some(Overlay::Editor(editor)) => editor.draw(buffer, app.areas.editor, theme),
+        Some(Overlay::Picker(picker)) => picker.draw(buffer, theme),
+        Some(Overlay::Dialog(dialog)) => dialog.draw(buffer, theme),
+        None => {}
+    }
+    bars::draw_chord_hints(app, buffer);
+}
+
+/// The findings pane without its banner. The banner is below, so it never moves the list.
+pub fn findings_list_area(app: &App) -> Rect {
+    let area = app.areas.inner(Pane::Findings);
+    Rect { height: area.height - banner(app, area).len() as u16, ..area }
+}
+
+fn draw_pane(app: &App, buffer: &mut Buffer, pane: Pane, outer: Rect) {
+    let (theme, document) = (&*app.look.theme, app.diff.document());
+    let area = app.areas.inner(pane);
+    let focused = app.panes.focus() == pane;
+    let title = |text: String| vec![Span::styled(text, theme.bold(Hue::Text))];
+    let muted = |text: String| Span::styled(text, theme.ink(Hue::Muted));
+    let (title, corner) = match pane {
+        Pane::Files => (
+            title(format!("Files {}/{}", document.totals.viewed, document.diff.files.len())),
+            Vec::new(),
+        ),
+        Pane::Diff => app
+            .diff
+            .title(outer.width.saturating_sub(4).into())
+            .unwrap_or_else(|| (title("Diff".to_owned()), Vec::new())),
+        Pane::Findings => {
+            let mut spans = title(format!("Findings {}", app.findings.listed().len()));
+            spans.extend(
+                app.findings
+                    .filter()
+                    .describe()
+                    .into_iter()
+                    .map(|part| Span::styled(format!(" · {part}"), theme.ink(Hue::Medium))),
+            );
+            let unlisted =
+                Some(app.findings.unlisted()).filter(|count| *count > 0 && spans.len() == 1);
+            (spans, unlisted.map(|count| muted(format!("{count} hidden"))).into_iter().collect())
+        }
+    };
+    let rule_only = !app.areas.is_boxed();
+    Frame {
+        title,
+        corner,
+        rule_only,
+        focused: focused && !rule_only && app.overlays.is_empty(),
+        ..Frame::default()
+    }
+    .draw(buffer, outer, theme);
+    if area.is_empty() {
+        return;
+    }
+    match pane {
+        Pane::Files => app.files.draw(buffer, area, document, theme, focused),
+        Pane::Diff if app.diff.file().is_some() => app.diff.draw(buffer, area, focused),
+        Pane::Diff => draw_advice(app, buffer, area, &empty_diff_advice(app)),
+        Pane::Findings => {
+            let list = findings_list_area(app);
+            if app.findings.listed().is_empty() {
+                draw_advice(app, buffer, list, &empty_findings_advice(app));
+            }
+            app.findings.draw(buffer, list, focused);
+            for (row, line) in banner(app, area).iter().enumerate() {
+                put(buffer, area.inner(Margin::new(1, 0)), usize::from(list.height) + row, line);
+            }
+        }
+    }
+}
+
+fn banner(app: &App, area: Rect) -> Vec<Line<'static>> {
+    let Some((text, hue)) = app.run.banner() else { return Vec::new() };
+    let width = usize::from(area.width).saturating_sub(2);
+    let text = if app.run.progress.is_some() { clip(text, width) } else { text.to_owned() };
+    let mut lines = paragraph(Span::styled(text, app.look.theme.ink(hue)), width);
+    lines.truncate(usize::from(area.height / 2));
+    lines
+}
+
+fn draw_advice(app: &App, buffer: &mut Buffer, area: Rect, text: &str) {
+    let area = area.inner(Margin::new(1, 1));
+    for (row, line) in
+        paragraph(Span::styled(text, app.look.theme.ink(Hue::Muted)), area.width.into())
+            .iter()
+            .enumerate()
+    {
+        put(buffer, area, row, line);
+    }
+}
+
+fn empty_diff_advice(app: &App) -> String {
+    if app.diff.document().diff.files.is_empty() {
+        let waiting = if app.paused { "" } else { " Changes will appear as you make them." };
+        format!(
+            "Nothing has changed here.{waiting}\n\n{}  show another change",
+            app.keymap.way_to(Jump::PickTarget)
+        )
+    } else {
+        format!(
+            "You have viewed everything.\n\n{}  show it all again",
+            app.keymap.way_to(View::ToggleOnlyNew)
+        )
+    }
+}
+
+fn empty_findings_advice(app: &App) -> String {
+    let keys = &app.keymap;
+    match &app.run.receipt {
+        _ if app.run.progress.is_some() => "Findings appear here as they are found.".to_owned(),
+        _ if app.findings.filter() != Default::default() => format!(
+            "No thread passes the filter.\n\n{}  clear it",
+            keys.way_to(Filter::ClearFilters)
+        ),
+        Some(receipt) if !app.run.is_stale => {
+            let verdict = if receipt.incomplete.is_some() {
+                "No findings so far, but the review is incomplete."
+            } else {
+                "No findings."
+            };
+            format!(
+                "{verdict}\n\n{}  what was covered\n{}  dropped findings",
+                keys.way_to(Run::ShowCoverage),
+                keys.way_to(Filter::ToggleDropped)
+            )
+        }
+        _ => format!(
+            "Not reviewed yet.\n\n{}  review the change\n{}  comment on a line",
+            keys.way_to(Run::Review),
+            keys.way_to(Write::Comment)
+        ),
+    }
+}

@@ -1,0 +1,160 @@
+//! Actions that write or copy text, and the life of the comment editor.
+
+use super::{App, Errand};
+use crate::{
+    model::{Anchor, Draft, Placed, Request, Side, Subject, Thread, action::Write},
+    report,
+    tui::{
+        layout::Pane,
+        overlay::{Editor, Overlay},
+    },
+};
+
+const NO_LINES: &str = "Move to a line of code first";
+
+pub fn perform(app: &mut App, action: Write) {
+    match action {
+        Write::Select => {
+            app.panes.set_focus(Pane::Diff);
+            app.diff.toggle_selection();
+        }
+        Write::Comment | Write::Suggest if let Some(draft) = app.diff.draft() => {
+            open_editor(app, draft.subject.clone())
+        }
+        Write::Comment => match app.diff.anchor() {
+            Some(anchor) => open_editor(app, Subject::Comment(anchor)),
+            None => app.complain(NO_LINES),
+        },
+        Write::CommentOnFile => {
+            if let Some(path) = app.diff.path() {
+                open_editor(app, Subject::Comment(Anchor::file(path.clone())));
+            }
+        }
+        Write::Suggest => match app
+            .diff
+            .anchor()
+            .and_then(|anchor| Some((anchor.span.clone()?, anchor)))
+        {
+            Some((span, anchor)) if span.side == Side::New => {
+                start(app, Subject::Comment(anchor), Thread::fence("suggestion", &span.quote()));
+            }
+            Some(_) => {
+                app.complain("A suggestion replaces lines of the new file, and these are removed")
+            }
+            None => app.complain(NO_LINES),
+        },
+        Write::ResumeDraft => {
+            let latest = app.drafts.all().next_back().map(|draft| draft.subject.clone());
+            latest.into_iter().for_each(|subject| open_editor(app, subject));
+        }
+        Write::Copy => copy(app),
+        Write::CopyAll => {
+            let open = app.findings.listed().iter().filter(|placed| placed.thread.state.is_open());
+            let threads: Vec<Placed> = open.map(|placed| Placed::clone(placed)).collect();
+            app.ask_for(Errand::Copy(report::export(&threads)));
+        }
+    }
+}
+
+/// Opens the editor on the subject's draft, if it has one.
+pub fn open_editor(app: &mut App, subject: Subject) {
+    let blank = match &subject {
+        Subject::Edit(id) => app.findings.get(*id).map(|placed| placed.thread.editable_text()),
+        Subject::Dismissal(id) => {
+            app.findings.get(*id).and_then(|placed| placed.thread.reason.clone())
+        }
+        Subject::Comment(_) | Subject::Reply(_) => None,
+    };
+    start(app, subject, blank.unwrap_or_default());
+}
+
+/// Stores the text as it stands. Called for every change, so that a crash loses nothing.
+pub fn keep_draft(app: &mut App) {
+    let Some(Overlay::Editor(editor)) = app.overlays.last() else { return };
+    let draft = editor.draft();
+    if !editor.is_worth_keeping() {
+        discard(app, draft.subject);
+    } else if app.drafts.get(&draft.subject).is_none_or(|kept| **kept != draft) {
+        app.drafts.keep(draft.clone());
+        app.send(Request::SaveDraft(draft));
+    }
+}
+
+/// Takes the text that came back from the user's own editor.
+pub fn replace_text(app: &mut App, text: &str) {
+    if let Some(Overlay::Editor(editor)) = app.overlays.last_mut() {
+        editor.set_text(text);
+        keep_draft(app);
+    }
+}
+
+pub fn close_editor(app: &mut App, editor: &Editor, save: bool) {
+    let draft: Draft = editor.draft();
+    let is_empty = draft.text.trim().is_empty() && !matches!(draft.subject, Subject::Dismissal(_));
+    app.diff.clear_selection();
+    app.notes_changed = true;
+    if save && !is_empty {
+        app.drafts.forget(&draft.subject);
+        app.send(Request::Submit(draft));
+    } else if editor.is_worth_keeping() {
+        app.say(format!(
+            "Kept as a draft: {} goes on with it",
+            app.keymap.way_to(Write::ResumeDraft)
+        ));
+    } else if save {
+        app.say("There was nothing to save");
+    }
+}
+
+/// What a draft is for: `Reply on store.rs:42`.
+pub fn describe(app: &App, subject: &Subject) -> String {
+    let (what, id) = match subject {
+        Subject::Comment(anchor) => return format!("Comment on {}", location(anchor)),
+        Subject::Edit(id) => ("Edit the thread", id),
+        Subject::Reply(id) => ("Reply", id),
+        Subject::Dismissal(id) => ("Why dismiss the finding", id),
+    };
+    let on = app.findings.get(*id).map(|placed| format!(" on {}", location(&placed.thread.anchor)));
+    format!("{what}{}", on.unwrap_or_default())
+}
+
+fn start(app: &mut App, subject: Subject, blank: String) {
+    let draft = app.drafts.get(&subject).map(|draft| draft.text.as_str());
+    let editor = Editor::new(subject.clone(), describe(app, &subject), blank, draft);
+    app.overlays.push(Overlay::Editor(Box::new(editor)));
+    app.notes_changed = true;
+}
+
+fn discard(app: &mut App, subject: Subject) {
+    if app.drafts.get(&subject).is_some() {
+        app.drafts.forget(&subject);
+        app.send(Request::DiscardDraft(subject));
+    }
+}
+
+fn location(anchor: &Anchor) -> String {
+    let lines = anchor.span.as_ref().map(|span| {
+        format!(":{}{}", span.lines, if span.side == Side::Old { " (old)" } else { "" })
+    });
+    format!("{}{}", anchor.path.name(), lines.unwrap_or_default())
+}
+
+fn copy(app: &mut App) {
+    let means_thread = match app.panes.focus() {
+        Pane::Diff => !app.diff.has_selection() && app.diff.thread().is_some(),
+        Pane::Files => false,
+        Pane::Findings => true,
+    };
+    let text = match app.current_thread().filter(|_| means_thread) {
+        Some(placed) => Some(report::export(&[Placed::clone(placed)])),
+        None => app.diff.anchor().map(|anchor| match &anchor.span {
+            Some(span) => span.quote().into_owned(),
+            None => anchor.path.to_string(),
+        }),
+    };
+    app.diff.clear_selection();
+    match text {
+        Some(text) => app.ask_for(Errand::Copy(text)),
+        None => app.complain(NO_LINES),
+    }
+}

@@ -1,0 +1,246 @@
+//! How threads, drafts and file states look, the same in every pane.
+
+use ratatui::text::{Line, Span};
+
+use super::{
+    custom::{Hue, Theme},
+    diff::Note,
+    text::{clip, clip_start, markdown, spread, wrap},
+};
+use crate::model::{Draft, Origin, Place, Placed, Side, State, Status, Thread, Verification};
+
+/// Lines of a thread's text that show under its code; the findings pane has the rest.
+const INLINE_LINES: usize = 5;
+
+/// A thread under its code.
+pub fn inline(thread: &Thread, place: Place, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+    let mut heading = badge(thread, theme);
+    let labels = labels(thread, place, theme);
+    if !thread.state.is_open() {
+        heading.push(Span::styled(thread.headline().to_owned(), theme.ink(Hue::Muted)));
+        return vec![spread(heading, labels, width)];
+    }
+    let mut lines = Vec::new();
+    let title = Span::styled(thread.title.clone(), theme.bold(Hue::Text));
+    if heading.iter().chain(&labels).chain([&title]).map(Span::width).sum::<usize>() <= width {
+        heading.push(title);
+    } else if !thread.title.is_empty() {
+        lines = paragraph(title, width);
+    }
+    lines.insert(0, spread(heading, labels, width));
+    let mut body = markdown::render(&thread.body, width, theme);
+    let mut more = Vec::new();
+    if body.len() > INLINE_LINES {
+        body.truncate(INLINE_LINES - 1);
+        more.push("…".to_owned());
+    }
+    lines.extend(body);
+    more.extend(thread.suggestion.as_ref().map(|_| "± suggestion".to_owned()));
+    more.extend(thread.replies.last().map(|reply| {
+        format!("↳ {}: {}", reply.origin.name(), reply.body.lines().next().unwrap_or_default())
+    }));
+    if !more.is_empty() {
+        lines.push(Line::from(Span::styled(clip(&more.join("  "), width), theme.ink(Hue::Muted))));
+    }
+    lines
+}
+
+pub fn draft(draft: &Draft, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+    let start = draft.text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let spans = vec![
+        Span::styled("✎ draft  ", theme.bold(Hue::Medium)),
+        Span::styled(start.to_owned(), theme.ink(Hue::Muted)),
+    ];
+    vec![spread(spans, Vec::new(), width)]
+}
+
+/// A thread in the findings pane, in two lines.
+pub fn brief(placed: &Placed, width: usize, theme: &Theme) -> [Line<'static>; 2] {
+    let hue = if placed.thread.state.is_open() { Hue::Text } else { Hue::Muted };
+    let headline = clip(placed.thread.headline(), width.saturating_sub(2));
+    [
+        heading(placed, width, theme),
+        Line::from(Span::styled(format!("  {headline}"), theme.ink(hue))),
+    ]
+}
+
+/// All of a thread, with the duplicates that it absorbed.
+pub fn full(
+    placed: &Placed,
+    absorbed: &[&Thread],
+    width: usize,
+    theme: &Theme,
+) -> Vec<Line<'static>> {
+    let thread = &placed.thread;
+    let inner = width.saturating_sub(2);
+    let muted = |text: String| paragraph(Span::styled(text, theme.ink(Hue::Muted)), inner);
+    let mut first = Vec::new();
+    if !thread.title.is_empty() {
+        first = paragraph(Span::styled(thread.title.clone(), theme.bold(Hue::Text)), inner);
+    }
+    first.extend(markdown::render(&thread.body, inner, theme));
+    let mut blocks =
+        vec![first, markdown::render(&thread.solution, inner, theme), code(placed, inner, theme)];
+    blocks.extend(thread.reason.iter().map(|reason| {
+        paragraph(
+            Span::styled(format!("Why {}: {reason}", thread.state.name()), theme.ink(Hue::Medium)),
+            inner,
+        )
+    }));
+    blocks.extend(thread.replies.iter().map(|reply| {
+        [muted(format!("↳ {}", reply.origin.name())), markdown::render(&reply.body, inner, theme)]
+            .concat()
+    }));
+    blocks.extend(
+        absorbed
+            .iter()
+            .map(|other| muted(format!("Also from {}: {}", other.origin.name(), other.headline()))),
+    );
+    if thread.origin != Origin::User {
+        let category =
+            thread.category.map(|category| format!("{} · ", category.name().to_lowercase()));
+        blocks.push(muted(format!("{}{}", category.unwrap_or_default(), thread.origin.name())));
+    }
+    blocks.retain(|block| !block.is_empty());
+    let mut lines = blocks.join(&Line::default());
+    lines.iter_mut().for_each(|line| line.spans.insert(0, Span::raw("  ")));
+    lines.insert(0, heading(placed, width, theme));
+    lines
+}
+
+/// The symbol and colour of a note, in the gutter and beside its card.
+pub fn note_mark(note: &Note) -> (&'static str, Hue) {
+    match note {
+        Note::Thread(placed) => mark(&placed.thread),
+        Note::Draft(_) => ("✎", Hue::Medium),
+    }
+}
+
+/// `●2`, in the colour of the most severe.
+pub fn count_mark<'a>(
+    notes: impl Iterator<Item = &'a Note>,
+    theme: &Theme,
+) -> Option<Span<'static>> {
+    let severity = |note: &&Note| match note {
+        Note::Thread(placed) => placed.thread.severity,
+        Note::Draft(_) => None,
+    };
+    let notes: Vec<&Note> = notes.collect();
+    let worst = notes.iter().copied().max_by_key(severity)?;
+    Some(Span::styled(format!(" ●{}", notes.len()), theme.ink(note_mark(worst).1)))
+}
+
+pub fn status_letter(status: Status, theme: &Theme) -> Span<'static> {
+    let hue = match status {
+        Status::Added | Status::Untracked => Hue::Added,
+        Status::Deleted => Hue::Removed,
+        Status::Conflicted => Hue::Critical,
+        Status::Modified => Hue::Medium,
+        Status::Renamed | Status::Copied | Status::TypeChanged => Hue::Low,
+    };
+    Span::styled(format!("{} ", status.letter()), theme.ink(hue))
+}
+
+pub fn line_counts(additions: usize, deletions: usize, theme: &Theme) -> [Span<'static>; 2] {
+    [
+        Span::styled(format!("+{additions}"), theme.ink(Hue::Added)),
+        Span::styled(format!(" −{deletions}"), theme.ink(Hue::Removed)),
+    ]
+}
+
+/// One line of a small diff, wrapped under its sign.
+pub fn signed_line(
+    side: Option<Side>,
+    code: &str,
+    width: usize,
+    theme: &Theme,
+) -> Vec<Line<'static>> {
+    let (sign, hue) = match side {
+        Some(Side::Old) => ("- ", Hue::Removed),
+        Some(Side::New) => ("+ ", Hue::Added),
+        None => ("  ", Hue::Muted),
+    };
+    wrap(
+        &[Span::styled(code, theme.ink(hue))],
+        width,
+        &Span::styled(sign, theme.bold(hue)),
+        &Span::raw("  "),
+    )
+}
+
+pub fn paragraph(text: Span<'_>, width: usize) -> Vec<Line<'static>> {
+    wrap(&[text], width, &Span::default(), &Span::default())
+}
+
+fn mark(thread: &Thread) -> (&'static str, Hue) {
+    let hue = thread.severity.map_or(Hue::Accent, Hue::from);
+    match thread.state {
+        _ if thread.origin == Origin::User && thread.state.is_open() => ("◆", hue),
+        State::Proposed if thread.verification == Verification::Checking => ("○", hue),
+        State::Proposed => ("●", hue),
+        State::Accepted | State::Published => ("◆", hue),
+        State::Dismissed | State::Dropped => ("✗", Hue::Muted),
+        State::Fixed | State::Resolved => ("✓", Hue::Muted),
+    }
+}
+
+fn badge(thread: &Thread, theme: &Theme) -> Vec<Span<'static>> {
+    let (symbol, hue) = mark(thread);
+    let name = thread.severity.map_or(thread.origin.name(), |severity| severity.name());
+    vec![Span::styled(format!("{symbol} {name} "), theme.bold(hue))]
+}
+
+/// The words that say what the colour and symbol cannot.
+fn labels(thread: &Thread, place: Place, theme: &Theme) -> Vec<Span<'static>> {
+    let state = match (thread.state, thread.verification) {
+        (State::Proposed, Verification::Checking) => Some(("checking", Hue::Muted)),
+        (State::Proposed, Verification::Unverified) => Some(("unverified", Hue::Medium)),
+        (State::Proposed, _) => None,
+        (State::Accepted, _) if thread.origin == Origin::User => None,
+        (state @ (State::Dismissed | State::Dropped), _) => Some((state.name(), Hue::Muted)),
+        (state, _) => Some((state.name(), Hue::Added)),
+    };
+    let place = match place {
+        Place::Outdated => Some(("outdated", Hue::Medium)),
+        Place::Elsewhere => Some(("not in diff", Hue::Medium)),
+        Place::Lines(..) | Place::File => None,
+    };
+    let labels = place.filter(|_| thread.state.is_open()).into_iter().chain(state);
+    labels.map(|(label, hue)| Span::styled(format!(" {label}"), theme.ink(hue))).collect()
+}
+
+fn heading(placed: &Placed, width: usize, theme: &Theme) -> Line<'static> {
+    let mut left = badge(&placed.thread, theme);
+    let labels = labels(&placed.thread, placed.place, theme);
+    let room = width.saturating_sub(left.iter().chain(&labels).map(Span::width).sum());
+    let lines = placed.lines().map(|lines| format!(":{lines}")).unwrap_or_default();
+    let location = clip_start(&format!("{}{lines}", placed.thread.anchor.path.name()), room);
+    left.push(Span::styled(location, theme.ink(Hue::Muted)));
+    spread(left, labels, width)
+}
+
+/// The suggestion as a diff. With none, the quoted code if the diff pane cannot show it.
+fn code(placed: &Placed, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+    let quote = placed.thread.anchor.span.as_ref().map(|span| span.quote()).unwrap_or_default();
+    let lines: Vec<(Option<Side>, &str)> = match &placed.thread.suggestion {
+        Some(code) => {
+            let removed = quote.lines().map(|line| (Some(Side::Old), line));
+            removed.chain(code.lines().map(|line| (Some(Side::New), line))).collect()
+        }
+        None if matches!(placed.place, Place::Lines(..)) => Vec::new(),
+        None => quote.lines().map(|line| (None, line)).collect(),
+    };
+    // The pane is narrow, so each side drops the indentation that all its lines share.
+    let indent = |of: Option<Side>| {
+        let own = lines.iter().filter(|(side, _)| *side == of);
+        own.filter_map(|(_, line)| line.bytes().position(|byte| byte != b' ' && byte != b'\t'))
+            .min()
+            .unwrap_or(0)
+    };
+    let indents = [None, Some(Side::Old), Some(Side::New)].map(|side| (side, indent(side)));
+    let shown = |(side, line): &(Option<Side>, &str)| {
+        let indent = indents.iter().find(|(of, _)| of == side).map_or(0, |(_, indent)| *indent);
+        signed_line(*side, line.get(indent..).unwrap_or_default(), width, theme)
+    };
+    lines.iter().flat_map(shown).collect()
+}

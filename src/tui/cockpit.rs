@@ -1,0 +1,305 @@
+//! The cockpit without a terminal: input and engine events in, frames out.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::mpsc::{Receiver, Sender, channel},
+    time::{Duration, Instant},
+};
+
+use crossterm::event::Event as Input;
+use ratatui::{buffer::Buffer, layout::Rect};
+
+use super::{
+    Error, Launch,
+    app::{self, App, Effect, Errand},
+    custom::{Keymap, Theme},
+    work::{Job, Product, Workers},
+};
+use crate::{
+    command,
+    config::{Env, Ui},
+    engine::Engine,
+    model::{Event, Outcome, Request, ReviewOptions, Ticket},
+};
+
+/// How long a frame waits for its text and colours, so that it is drawn once and whole.
+const FRAME_PATIENCE: Duration = Duration::from_millis(11);
+const FIRST_FRAME_PATIENCE: Duration = Duration::from_millis(250);
+/// How long typed-ahead keys wait for the result of the key before them.
+const KEY_PATIENCE: Duration = Duration::from_millis(500);
+
+pub struct Cockpit {
+    app: App,
+    env: Env,
+    engine: Engine,
+    workers: Workers,
+    inbox: Receiver<Message>,
+    sender: Sender<Message>,
+    unfinished: HashMap<Ticket, Request>,
+    typed_ahead: VecDeque<Input>,
+    batches_received: u64,
+    /// When the oldest key in `typed_ahead` stops waiting.
+    key_deadline: Option<Instant>,
+    errands: VecDeque<Errand>,
+    /// Sent after the first frame, which they would only slow down.
+    after_first_frame: Option<Vec<Request>>,
+    /// Whether the screen may differ from the last frame.
+    is_dirty: bool,
+    wants_mouse: bool,
+}
+
+pub enum Message {
+    Input(Vec<Input>),
+    Engine(Event),
+    Worker(Product),
+    /// The terminal has gone, or the process has been told to end.
+    Hangup,
+}
+
+impl Cockpit {
+    /// Returns when the target is open, so that a mistake is reported before any screen is drawn.
+    pub fn open(env: Env, launch: Launch, size: Rect) -> Result<Self, Error> {
+        let (sender, inbox) = channel();
+        let (for_engine, for_workers) = (sender.clone(), sender.clone());
+        let engine =
+            Engine::start(env.clone(), move |event| _ = for_engine.send(Message::Engine(event)));
+        engine.send(Request::Open(launch.target));
+        let mut workers =
+            Workers::new(move |product| _ = for_workers.send(Message::Worker(product)));
+        workers.want_first(vec![Job::Prepare]);
+        let ui = Ui::load(&env)?;
+        let theme = Theme::load(&env, launch.theme.or(ui.theme.clone()).as_deref())?;
+        let keymap = Keymap::load(&env, launch.keymap.or(ui.keymap.clone()).as_deref())?;
+
+        let mut early = Vec::new();
+        let mut app = loop {
+            match inbox.recv() {
+                Ok(Message::Engine(Event::Opened { diff, root })) => {
+                    break App::new(diff, root, &ui, theme, keymap);
+                }
+                Ok(Message::Engine(Event::Done { outcome: Outcome::Failed(why), .. })) => {
+                    return Err(Error::Open(why));
+                }
+                Ok(Message::Engine(event)) => early.push(event),
+                _ => {}
+            }
+        };
+        early.into_iter().for_each(|event| app::receive(&mut app, event));
+        app.set_screen(size);
+        app.send(Request::LoadReview);
+        let review = launch.review.map(ReviewOptions::attended);
+        let later = [Request::Watch(ui.watch)].into_iter().chain(review.map(Request::Review));
+        Ok(Self {
+            app,
+            env,
+            engine,
+            workers,
+            inbox,
+            sender,
+            unfinished: HashMap::new(),
+            typed_ahead: VecDeque::new(),
+            batches_received: 0,
+            key_deadline: None,
+            errands: VecDeque::new(),
+            after_first_frame: Some(later.collect()),
+            is_dirty: true,
+            wants_mouse: ui.mouse,
+        })
+    }
+
+    pub fn sender(&self) -> Sender<Message> {
+        self.sender.clone()
+    }
+
+    /// Takes in what has arrived, and waits a moment for what the screen still lacks.
+    /// Returns whether there is anything new to draw.
+    pub fn update(&mut self) -> bool {
+        let patience =
+            if self.after_first_frame.is_some() { FIRST_FRAME_PATIENCE } else { FRAME_PATIENCE };
+        let deadline = Instant::now() + patience;
+        loop {
+            while Instant::now() < deadline
+                && let Ok(message) = self.inbox.try_recv()
+            {
+                self.receive(message);
+            }
+            self.feed_keys();
+            let missing = self.app.diff.urgent_jobs();
+            let is_whole = missing.is_empty() && !self.is_busy();
+            self.is_dirty |= !missing.is_empty();
+            if is_whole || !self.errands.is_empty() {
+                return std::mem::take(&mut self.is_dirty);
+            }
+            self.workers.want_first(missing);
+            match deadline
+                .checked_duration_since(Instant::now())
+                .map(|left| self.inbox.recv_timeout(left))
+            {
+                Some(Ok(message)) => self.receive(message),
+                _ => return self.is_dirty,
+            }
+        }
+    }
+
+    pub fn draw(&self, buffer: &mut Buffer) {
+        app::draw(&self.app, buffer);
+    }
+
+    /// Starts the work that can wait until the frame is out, then sleeps until something happens
+    /// or `limit` passes.
+    pub fn wait(&mut self, limit: Duration) {
+        self.after_first_frame
+            .take()
+            .into_iter()
+            .flatten()
+            .for_each(|request| self.app.send(request));
+        self.carry_out_effects();
+        self.workers.want(self.app.diff.all_jobs());
+        let for_keys =
+            self.key_deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let limit = if self.errands.is_empty() && !self.can_take_key() {
+            for_keys.unwrap_or(limit)
+        } else {
+            Duration::ZERO
+        };
+        if let Ok(message) = self.inbox.recv_timeout(limit) {
+            self.receive(message);
+        }
+    }
+
+    /// Whether every key so far has been handled, and the screen shows all that came of it.
+    pub fn is_settled(&self) -> bool {
+        !self.has_typed_ahead() && !self.is_busy() && self.app.diff.urgent_jobs().is_empty()
+    }
+
+    /// How many [`Message::Input`]s have been handled, errands included.
+    pub fn batches_handled(&self) -> u64 {
+        self.batches_received
+            - u64::from(self.has_typed_ahead() || !self.errands.is_empty())
+                .min(self.batches_received)
+    }
+
+    pub fn size(&self) -> Rect {
+        self.app.screen()
+    }
+
+    pub fn wants_mouse(&self) -> bool {
+        self.wants_mouse
+    }
+
+    pub fn next_errand(&mut self) -> Option<Errand> {
+        self.errands.pop_front()
+    }
+
+    /// Tells the user how an errand went.
+    pub fn report(&mut self, result: Result<String, String>) {
+        match result {
+            Ok(news) => self.app.say(news),
+            Err(why) => self.app.complain(why),
+        }
+        self.is_dirty = true;
+    }
+
+    pub fn replace_text(&mut self, text: &str) {
+        app::replace_text(&mut self.app, text);
+        self.is_dirty = true;
+    }
+
+    /// Also asks for a new frame when the size is as it was.
+    pub fn resize(&mut self, size: Rect) {
+        self.app.set_screen(size);
+        self.is_dirty = true;
+    }
+
+    fn receive(&mut self, message: Message) {
+        // What was read or coloured ahead of the screen changes nothing on it.
+        self.is_dirty |= match &message {
+            Message::Worker(Product::Painted(painted)) => painted.job.thorough,
+            Message::Worker(Product::Loaded { .. }) => false,
+            _ => true,
+        };
+        match message {
+            Message::Input(inputs) => {
+                self.typed_ahead.extend(inputs);
+                self.batches_received += 1;
+            }
+            Message::Engine(Event::Done { ticket, outcome }) => {
+                if let Some(request) = self.unfinished.remove(&ticket) {
+                    app::finish(&mut self.app, request, outcome);
+                }
+            }
+            Message::Engine(event) => app::receive(&mut self.app, event),
+            Message::Worker(product) => self.app.diff.receive(product),
+            Message::Hangup => self.errands.push_front(Errand::Quit),
+        }
+    }
+
+    /// Handles keys in order, each on the screen that the one before it made.
+    fn feed_keys(&mut self) {
+        self.carry_out_effects();
+        while self.can_take_key()
+            && let Some(input) = self.typed_ahead.pop_front()
+        {
+            app::handle(&mut self.app, input);
+            self.carry_out_effects();
+            self.is_dirty = true;
+        }
+        let deadline = || self.key_deadline.unwrap_or_else(|| Instant::now() + KEY_PATIENCE);
+        self.key_deadline = self.has_typed_ahead().then(deadline);
+    }
+
+    fn has_typed_ahead(&self) -> bool {
+        !self.typed_ahead.is_empty()
+    }
+
+    fn can_take_key(&self) -> bool {
+        let is_overdue = self.key_deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        self.has_typed_ahead()
+            && self.errands.is_empty()
+            && (is_overdue || !(self.is_busy() || self.app.diff.is_reading()))
+    }
+
+    /// Whether something that the user asked for is about to change the screen.
+    fn is_busy(&self) -> bool {
+        let is_awaited = |request: &Request| {
+            !matches!(
+                request,
+                Request::Review(_)
+                    | Request::Cancel
+                    | Request::Watch(_)
+                    | Request::SaveDraft(_)
+                    | Request::DiscardDraft(_)
+                    | Request::Mark { .. }
+                    | Request::ListAgents
+            )
+        };
+        self.unfinished.values().any(is_awaited) || self.app.diff.is_searching()
+    }
+
+    fn carry_out_effects(&mut self) {
+        for effect in self.app.take_effects() {
+            if let Err(why) = self.carry_out(effect) {
+                self.app.complain(why);
+            }
+        }
+        self.app.reconcile();
+    }
+
+    fn carry_out(&mut self, effect: Effect) -> Result<(), String> {
+        match effect {
+            Effect::Send(request) => {
+                _ = self.unfinished.insert(self.engine.send(request.clone()), request)
+            }
+            Effect::OpenTarget(text) => {
+                let words = shell_words::split(&text).map_err(|error| error.to_string())?;
+                self.carry_out(Effect::Send(Request::Open(command::target(&words, &self.env)?)))?;
+            }
+            Effect::LoadTheme(name) => self
+                .app
+                .set_theme(Theme::load(&self.env, Some(&name)).map_err(|error| error.to_string())?),
+            Effect::ListThemes => app::pick_theme(&mut self.app, Theme::names(&self.env)),
+            Effect::Errand(errand) => self.errands.push_back(errand),
+        }
+        Ok(())
+    }
+}

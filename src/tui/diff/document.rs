@@ -1,0 +1,277 @@
+//! All the files of the change as one list of rows. Only those near the screen are in memory.
+
+use std::{
+    collections::{HashMap, HashSet},
+    rc::Rc,
+    sync::Arc,
+};
+
+use super::{
+    file::{Body, File, Note},
+    geometry::Geometry,
+    rows::Row,
+};
+use crate::{
+    model::{Diff, FileDiff, MarkKey, Whitespace},
+    tui::{
+        custom::Theme,
+        viewport::{Direction, Rows},
+        work::{Generation, Painted, Summary},
+    },
+};
+
+/// Two columns of code in less than this are harder to read than one.
+pub const MIN_SPLIT_WIDTH: u16 = 70;
+/// Text kept for files that are no longer near the screen.
+const SPARE_BYTES: usize = 1 << 20;
+
+/// Everything about how rows are made that is the same for all files.
+#[derive(Clone, PartialEq)]
+pub struct Look {
+    pub theme: Rc<Theme>,
+    pub width: u16,
+    pub split: bool,
+    pub wrap: bool,
+    pub tab_width: u8,
+    pub only_new: bool,
+    pub whitespace: Whitespace,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub struct Position {
+    pub file: usize,
+    pub row: usize,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Totals {
+    pub additions: usize,
+    pub deletions: usize,
+    pub viewed: usize,
+    /// Whether every file has been counted.
+    pub complete: bool,
+}
+
+pub struct Document {
+    pub diff: Arc<Diff>,
+    pub totals: Totals,
+    pub(super) look: Look,
+    pub(super) files: Vec<File>,
+    pub(super) marks: HashSet<MarkKey>,
+    pub(super) generation: Generation,
+    /// Whether this generation's survey has reached the last file.
+    pub(super) surveyed: bool,
+    /// The files that have a body.
+    loaded: Vec<usize>,
+}
+
+impl Look {
+    pub fn is_split(&self) -> bool {
+        self.split && self.width >= MIN_SPLIT_WIDTH
+    }
+}
+
+impl Document {
+    pub(super) fn new(diff: Arc<Diff>, look: Look) -> Self {
+        let files: Vec<File> = diff.files.iter().map(|_| File::default()).collect();
+        let (totals, marks, generation, loaded) = Default::default();
+        Self { surveyed: files.is_empty(), diff, totals, look, files, marks, generation, loaded }
+    }
+
+    pub fn is_viewed(&self, file: usize) -> bool {
+        self.files[file].viewed
+    }
+
+    /// The open threads and drafts of a file.
+    pub fn open_notes(&self, file: usize) -> impl Iterator<Item = &Note> {
+        self.files[file].notes.iter().filter(|note| note.is_open())
+    }
+
+    pub fn is_hidden(&self, file: usize) -> bool {
+        self.look.only_new && self.files[file].viewed && self.files[file].fold != Some(false)
+    }
+
+    pub(super) fn is_folded(&self, file: usize) -> bool {
+        let state = &self.files[file];
+        state.fold.unwrap_or(state.viewed || self.diff.files[file].bulk.is_some())
+    }
+
+    pub(super) fn rows(&self, file: usize) -> &[Row] {
+        match self.files.get(file).map(|state| &state.body) {
+            None => &[],
+            _ if self.is_hidden(file) => &[],
+            _ if self.is_folded(file) => &[Row::Header],
+            Some(Some(body)) => &body.rows,
+            Some(None) => &[Row::Header, Row::Placeholder],
+        }
+    }
+
+    pub(super) fn row(&self, at: Position) -> Option<Row> {
+        self.rows(at.file).get(at.row).copied()
+    }
+
+    pub(super) fn body(&self, file: usize) -> Option<&Body> {
+        self.files.get(file)?.body.as_deref()
+    }
+
+    /// Whether the file's rows are missing or of an earlier reading.
+    pub(super) fn needs_reading(&self, file: usize) -> bool {
+        self.rows(file).len() > 1
+            && self.body(file).is_none_or(|body| body.generation != self.generation)
+    }
+
+    /// The nearest file after or before `file` that has rows.
+    pub(super) fn file_beside(&self, mut file: usize, direction: Direction) -> Option<usize> {
+        loop {
+            file = direction.from(file.min(self.files.len()), self.files.len())?;
+            if !self.is_hidden(file) {
+                return Some(file);
+            }
+        }
+    }
+
+    /// Takes a newer state of the change. What was read stays on screen until it is read again.
+    pub(super) fn replace(&mut self, diff: Arc<Diff>) {
+        let mut files: Vec<File> = diff.files.iter().map(|_| File::default()).collect();
+        if diff.target == self.diff.target {
+            for (state, change) in self.files.drain(..).zip(&self.diff.files) {
+                if let Ok(index) = diff.files.binary_search_by(|file| file.path.cmp(&change.path)) {
+                    files[index] = state;
+                }
+            }
+        }
+        self.loaded = (0..files.len()).filter(|file| files[*file].body.is_some()).collect();
+        (self.diff, self.files) = (diff, files);
+        self.read_again();
+        self.tally();
+    }
+
+    pub(super) fn set_look(&mut self, look: Look) {
+        if look.whitespace != self.look.whitespace {
+            self.read_again();
+        }
+        self.look = look;
+        self.lay_out_all();
+    }
+
+    pub(super) fn set_notes(&mut self, mut notes: HashMap<usize, Vec<Note>>) {
+        for (index, file) in self.files.iter_mut().enumerate() {
+            let notes = notes.remove(&index).unwrap_or_default();
+            if notes != file.notes {
+                file.notes = notes;
+                file.lay_out(&self.look, &self.marks);
+            }
+        }
+    }
+
+    pub(super) fn change_marks(&mut self, change: impl FnOnce(&mut HashSet<MarkKey>)) {
+        change(&mut self.marks);
+        self.files.iter_mut().for_each(|file| file.check_viewed(&self.marks));
+        if self.look.only_new {
+            self.lay_out_all();
+        }
+        self.tally();
+    }
+
+    pub(super) fn change_file(&mut self, file: usize, change: impl FnOnce(&mut File)) {
+        if let Some(file) = self.files.get_mut(file) {
+            change(file);
+            file.lay_out(&self.look, &self.marks);
+        }
+    }
+
+    pub(super) fn install(&mut self, index: usize, content: FileDiff, summary: Summary) {
+        let Some(file) = self.files.get_mut(index) else { return };
+        if file.body.is_none() {
+            self.loaded.push(index);
+        }
+        file.summary = Some(summary);
+        file.check_viewed(&self.marks);
+        file.install(self.generation, content);
+        file.lay_out(&self.look, &self.marks);
+        self.tally();
+    }
+
+    pub(super) fn paint(&mut self, painted: Painted) {
+        let file = self.diff.position(&painted.job.path).map(|file| &mut self.files[file]);
+        if let Some(body) = file.and_then(|file| file.body.as_mut()) {
+            body.paint(painted);
+        }
+    }
+
+    pub(super) fn survey(&mut self, summaries: Vec<(usize, Summary)>) {
+        for (index, summary) in summaries {
+            self.surveyed |= index + 1 == self.files.len();
+            // A mark must be of the text on screen, which may be older than the survey's.
+            let is_on_screen =
+                self.body(index).is_some_and(|body| body.generation == self.generation);
+            if let Some(file) = self.files.get_mut(index).filter(|_| !is_on_screen) {
+                file.summary = Some(summary);
+                file.check_viewed(&self.marks);
+            }
+        }
+        self.tally();
+    }
+
+    /// Lets go of the text of files that are not `near`, but for a few recent small ones.
+    pub(super) fn evict(&mut self, near: impl Fn(usize) -> bool) {
+        let mut spare = 0;
+        for file in self.loaded.iter().rev().filter(|file| !near(**file)) {
+            let body = &mut self.files[*file].body;
+            spare += body.as_ref().map_or(0, |body| body.bytes().max(SPARE_BYTES / 32));
+            body.take_if(|body| spare > SPARE_BYTES || body.generation != self.generation);
+        }
+        self.loaded.retain(|file| self.files[*file].body.is_some());
+    }
+
+    fn read_again(&mut self) {
+        self.generation.0 += 1;
+        self.surveyed = self.files.is_empty();
+    }
+
+    fn lay_out_all(&mut self) {
+        for file in &self.loaded {
+            self.files[*file].lay_out(&self.look, &self.marks);
+        }
+    }
+
+    fn tally(&mut self) {
+        self.totals = Totals { complete: true, ..Totals::default() };
+        for file in &self.files {
+            self.totals.viewed += usize::from(file.viewed);
+            self.totals.complete &= file.summary.is_some();
+            if let Some(summary) = &file.summary {
+                self.totals.additions += summary.additions;
+                self.totals.deletions += summary.deletions;
+            }
+        }
+    }
+}
+
+impl Rows for Document {
+    type At = Position;
+
+    fn neighbour(&self, at: Position, direction: Direction) -> Option<Position> {
+        if let Some(row) = direction.from(at.row, self.rows(at.file).len()) {
+            return Some(Position { row, ..at });
+        }
+        let file = self.file_beside(at.file, direction)?;
+        let row = if direction == Direction::Forward { 0 } else { self.rows(file).len() - 1 };
+        Some(Position { file, row })
+    }
+
+    fn height(&self, at: Position, _has_cursor: bool) -> usize {
+        let Some((row, body)) = self.row(at).zip(self.body(at.file)) else { return 1 };
+        match (row, body.content.text()) {
+            (Row::Card(card), _) => body.cards[card as usize].lines(&self.look).len(),
+            (Row::Context { .. } | Row::Changed { .. }, Some(text)) if self.look.wrap => {
+                Geometry::new(&self.look, text).wrapped_height(row)
+            }
+            _ => 1,
+        }
+    }
+
+    fn is_pending(&self, at: Position) -> bool {
+        self.body(at.file).is_none() && self.rows(at.file).len() > 1
+    }
+}

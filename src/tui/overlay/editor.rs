@@ -1,0 +1,79 @@
+//! The editor for comments, replies and findings.
+
+use ratatui::{buffer::Buffer, layout::Rect, text::Span};
+use tui_textarea::{CursorMove, TextArea, WrapMode};
+use unicode_width::UnicodeWidthStr;
+
+use super::{draw_field, text_field};
+use crate::{
+    model::{Draft, Subject},
+    tui::{
+        custom::{Hue, Key, Theme},
+        frame::Frame,
+    },
+};
+
+pub struct Editor {
+    subject: Subject,
+    title: String,
+    /// What the editor starts with when there is no draft.
+    blank: String,
+    field: TextArea<'static>,
+}
+
+impl Editor {
+    pub fn new(subject: Subject, title: String, blank: String, draft: Option<&str>) -> Self {
+        let mut editor = Self { subject, title, field: TextArea::default(), blank: String::new() };
+        editor.set_text(draft.unwrap_or(&blank));
+        editor.blank = blank;
+        editor
+    }
+
+    pub fn subject(&self) -> &Subject {
+        &self.subject
+    }
+
+    pub fn draft(&self) -> Draft {
+        Draft { subject: self.subject.clone(), text: self.field.lines().join("\n") }
+    }
+
+    /// Whether there is anything that the user would miss.
+    pub fn is_worth_keeping(&self) -> bool {
+        let text = self.draft().text;
+        !text.trim().is_empty() && text != self.blank
+    }
+
+    pub fn set_text(&mut self, text: &str) {
+        self.field = text_field(text);
+        self.field.set_wrap_mode(WrapMode::WordOrGlyph);
+        self.field.set_hard_tab_indent(text.contains("\n\t"));
+        if text.ends_with("\n```") {
+            // The words or the code are what needs typing, not the fence.
+            self.field.move_cursor(CursorMove::Up);
+            self.field.move_cursor(CursorMove::End);
+        }
+    }
+
+    pub fn press(&mut self, key: Key) {
+        self.field.input(crossterm::event::KeyEvent::from(key));
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        self.field.insert_str(text.replace("\r\n", "\n").replace('\r', "\n"));
+    }
+
+    /// Grows with the text, up to a little over half of the screen.
+    pub fn height(&self, screen: Rect) -> u16 {
+        let width = usize::from(screen.width).saturating_sub(8).max(1);
+        let lines: usize =
+            self.field.lines().iter().take(200).map(|line| line.width() / width + 1).sum();
+        (lines.clamp(3, 200) as u16 + 2).min((screen.height / 5 * 3).max(3))
+    }
+
+    pub fn draw(&self, buffer: &mut Buffer, area: Rect, theme: &Theme) {
+        let title = vec![Span::styled(&self.title, theme.bold(Hue::Text))];
+        let inner =
+            Frame { title, focused: true, ..Frame::default() }.draw_popup(buffer, area, theme);
+        draw_field(&self.field, buffer, inner);
+    }
+}

@@ -1,0 +1,59 @@
+//! What takes the keyboard from the panes: pickers, the comment editor and dialogs.
+
+mod dialog;
+mod editor;
+pub mod pages;
+mod picker;
+
+pub use dialog::{Dialog, Page};
+pub use editor::Editor;
+pub use picker::{Choice, Item, Picker, Purpose};
+use ratatui::{
+    buffer::Buffer,
+    layout::Rect,
+    style::{Modifier, Style},
+    widgets::Widget,
+};
+use tui_textarea::TextArea;
+
+use crate::model::{action::Context, stand_in};
+
+pub enum Overlay {
+    Picker(Box<Picker>),
+    Editor(Box<Editor>),
+    Dialog(Box<Dialog>),
+}
+
+impl Overlay {
+    pub fn context(&self) -> Context {
+        match self {
+            Self::Picker(_) => Context::Prompt,
+            Self::Editor(_) => Context::Editor,
+            Self::Dialog(_) => Context::Dialog,
+        }
+    }
+}
+
+fn text_field(text: &str) -> TextArea<'static> {
+    let mut field = TextArea::from(text.split('\n'));
+    field.set_cursor_line_style(Style::new());
+    field.set_selection_style(Style::new().add_modifier(Modifier::REVERSED));
+    field.move_cursor(tui_textarea::CursorMove::Bottom);
+    field.move_cursor(tui_textarea::CursorMove::End);
+    field
+}
+
+/// The field holds its text exactly, so what could steer the terminal is replaced on the screen.
+fn draw_field(field: &TextArea<'_>, buffer: &mut Buffer, area: Rect) {
+    if area.is_empty() {
+        return;
+    }
+    field.render(area, buffer);
+    for at in area.positions() {
+        if let Some(cell) =
+            buffer.cell_mut(at).filter(|cell| cell.symbol().chars().any(|c| stand_in(c).is_some()))
+        {
+            cell.set_symbol("�");
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! The real terminal, and the programs that borrow it.
+
+pub mod clipboard;
+pub mod editor;
+pub mod input;
+mod painter;
+mod terminal;
+
+pub use terminal::{Terminal, size};

@@ -1,0 +1,7 @@
+//! Turns outside text into cells: safe to show, measured, cut and wrapped.
+
+pub mod code;
+pub mod markdown;
+mod prose;
+
+pub use prose::{clip, clip_start, put, spread, wrap};

@@ -1,0 +1,116 @@
+//! Styled lines of words. Every function here makes control characters visible.
+
+use ratatui::{
+    buffer::Buffer,
+    layout::Rect,
+    style::Style,
+    text::{Line, Span},
+};
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
+use crate::model::{visible, visible_line};
+
+/// Draws `line` on row `row` of `area`, cut to fit. The line's own style fills the row.
+pub fn put(buffer: &mut Buffer, area: Rect, row: usize, line: &Line<'_>) {
+    let area = area.intersection(buffer.area);
+    let Some(y) = u16::try_from(row).ok().filter(|row| *row < area.height) else { return };
+    let y = area.y + y;
+    if line.style != Style::new() {
+        buffer.set_style(Rect { y, height: 1, ..area }, line.style);
+    }
+    let mut x = area.x;
+    for span in &line.spans {
+        let room = usize::from(area.right() - x);
+        x = buffer.set_stringn(x, y, visible_line(&span.content), room, span.style).0;
+    }
+}
+
+/// `text` in at most `width` cells, ending in `…` if it was cut.
+pub fn clip(text: &str, width: usize) -> String {
+    let text = visible_line(text);
+    if text.width() <= width {
+        return text.into_owned();
+    }
+    let kept = fitting(text.graphemes(true), width.saturating_sub(1));
+    if width == 0 { String::new() } else { format!("{}…", &text[..kept]) }
+}
+
+/// As [`clip`], but keeps the end, which is the telling part of a path.
+pub fn clip_start(text: &str, width: usize) -> String {
+    let text = visible_line(text);
+    if text.width() <= width {
+        return text.into_owned();
+    }
+    let kept = fitting(text.graphemes(true).rev(), width.saturating_sub(1));
+    if width == 0 { String::new() } else { format!("…{}", &text[text.len() - kept..]) }
+}
+
+/// One line of `width` cells with `right` at its end. `left` gives way.
+pub fn spread<'a>(left: Vec<Span<'a>>, right: Vec<Span<'a>>, width: usize) -> Line<'a> {
+    let right_width: usize = right.iter().map(|span| visible_line(&span.content).width()).sum();
+    let mut room = width.saturating_sub(right_width);
+    let mut spans = Vec::new();
+    for span in left {
+        let shown = clip(&span.content, room);
+        room = room.saturating_sub(shown.width());
+        spans.push(Span::styled(shown, span.style));
+    }
+    spans.push(Span::raw(" ".repeat(room)));
+    spans.extend(right);
+    Line::from(spans)
+}
+
+/// Breaks `spans` at spaces and newlines. The first line starts with `first`, the rest with `rest`.
+pub fn wrap(
+    spans: &[Span<'_>],
+    width: usize,
+    first: &Span<'static>,
+    rest: &Span<'static>,
+) -> Vec<Line<'static>> {
+    let room = width.saturating_sub(first.width()).max(1);
+    let mut lines = vec![Line::from(first.clone())];
+    let mut used = 0;
+    for span in spans {
+        let text = visible(&span.content).replace('\t', "    ");
+        for piece in text.split_inclusive([' ', '\n']) {
+            let mut word = piece.strip_suffix('\n').unwrap_or(piece);
+            while !word.is_empty() {
+                let needed = word.trim_end().width();
+                if needed > 0
+                    && used > 0
+                    && used + needed > room
+                    && (needed <= room || used + 2 > room)
+                {
+                    lines.push(Line::from(rest.clone()));
+                    used = 0;
+                }
+                let mut end = word.len();
+                if needed > 0 && used + needed > room {
+                    let one = word.graphemes(true).next().map_or(end, str::len);
+                    end = fitting(word.graphemes(true), room - used).max(one);
+                }
+                used += word[..end].width();
+                if let Some(line) = lines.last_mut() {
+                    line.push_span(Span::styled(word[..end].to_owned(), span.style));
+                }
+                word = &word[end..];
+            }
+            if piece.ends_with('\n') {
+                lines.push(Line::from(rest.clone()));
+                used = 0;
+            }
+        }
+    }
+    lines
+}
+
+/// The number of bytes in the graphemes that fit into `width` cells.
+fn fitting<'a>(graphemes: impl Iterator<Item = &'a str>, width: usize) -> usize {
+    let mut used = 0;
+    let fits = |grapheme: &&str| {
+        used += grapheme.width();
+        used <= width
+    };
+    graphemes.take_while(fits).map(str::len).sum()
+}
