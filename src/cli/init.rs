@@ -1,10 +1,54 @@
 //! `revdeck init`.
 
-use std::process::ExitCode;
+use std::{
+    fs::{self, File},
+    io::{self, ErrorKind, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
-use super::Failure;
-use crate::{command::init::Args, config::Env};
+use super::{Failure, output};
+use crate::{
+    command::init::Args,
+    config::{DRS_FILES, Disk, Env, FileSource, PROJECT_FILES, assets, json_schema, uses_drs},
+    git::Repo,
+    model::visible_line,
+};
 
-pub fn run(_env: Env, _args: Args) -> Result<ExitCode, Failure> {
-    Err(Failure::new("`init` is not built yet"))
+pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
+    if args.schema {
+        output::write(&env, None, format!("{:#}\n", json_schema()))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let path = match args.user {
+        true => env.config_file().ok_or(Failure::new("set HOME or REVDECK_CONFIG_DIR"))?,
+        false => project_file(Repo::discover(&env)?.root())?,
+    };
+    let name = path.strip_prefix(&env.cwd).unwrap_or(&path).to_string_lossy();
+    let name = visible_line(&name);
+    let said = match create(&path) {
+        Ok(()) => format!("Wrote {name}. Run `revdeck doctor` to check the set-up.\n"),
+        Err(_) if path.symlink_metadata().is_ok() => format!("{name} exists and is left as it is.\n"),
+        Err(error) => return Err(Failure::new(format!("cannot write {name}: {error}"))),
+    };
+    output::write(&env, None, said)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The file that the project reads now, if any: a new `.revdeck/` would hide DRS's files.
+fn project_file(root: &Path) -> Result<PathBuf, Failure> {
+    let files = Disk::new(root);
+    let names = if uses_drs(&files) { DRS_FILES } else { PROJECT_FILES };
+    let existing = names.into_iter().find(|name| !matches!(files.read(name), Ok(None)));
+    let path = root.join(existing.unwrap_or(names[0]));
+    match path.parent().filter(|folder| *folder != root && folder.is_symlink()) {
+        Some(link) => Err(Failure::new(format!("{} is a link; make it a folder", link.display()))),
+        None => Ok(path),
+    }
+}
+
+fn create(path: &Path) -> io::Result<()> {
+    let template = assets::get("assets/templates/config.yaml").ok_or(ErrorKind::NotFound)?;
+    path.parent().map(fs::create_dir_all).transpose()?;
+    File::create_new(path)?.write_all(template.as_bytes())
 }

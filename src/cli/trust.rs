@@ -2,9 +2,46 @@
 
 use std::process::ExitCode;
 
-use super::Failure;
-use crate::{command::trust::Args, config::Env};
+use super::{Failure, output};
+use crate::{
+    command::trust::Args,
+    config::{Env, revoke_trust},
+    engine::load_config,
+    git::Repo,
+};
 
-pub fn run(_env: Env, _args: Args) -> Result<ExitCode, Failure> {
-    Err(Failure::new("`trust` is not built yet"))
+pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
+    let said = if args.revoke { revoke(&env)? } else { approve(&env, args.show)? };
+    output::write(&env, None, said)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Reads no settings, so that a broken file cannot keep its approval.
+fn revoke(env: &Env) -> Result<String, Failure> {
+    let root = Repo::discover(env).map_or_else(|_| env.cwd.clone(), |repo| repo.root().to_owned());
+    Ok(match revoke_trust(env, &root)? {
+        true => "Withdrew every approval for this checkout.\n".to_owned(),
+        false => "Nothing in this checkout was approved.\n".to_owned(),
+    })
+}
+
+fn approve(env: &Env, only_show: bool) -> Result<String, Failure> {
+    // Approves the very content that is listed: the files are read once.
+    let claims = load_config(env)?.claims;
+    let mut said = String::new();
+    for claim in &claims {
+        let state = match (claim.approved, only_show) {
+            (true, _) => "already approved",
+            (false, true) => "not approved",
+            (false, false) => claim.approve().map(|()| "approved")?,
+        };
+        said += &format!("{} ({state})\n", claim.file);
+        said.extend(claim.shown.iter().map(|line| format!("  {line}\n")));
+    }
+    said += match (claims.iter().all(|claim| claim.approved), only_show) {
+        _ if claims.is_empty() => "Nothing in this project needs approval.\n",
+        (false, true) => "Run `revdeck trust` to approve this.\n",
+        _ => "A change to any of this needs a new approval. `revdeck trust --revoke` withdraws it.\n",
+    };
+    Ok(said)
 }

@@ -1,12 +1,13 @@
 //! One source of settings as a checked tree, and how it is laid over the ones before.
 
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::{
     ConfigError,
     error::place,
     parse_yaml,
-    schema::{Fault, conform},
+    schema::{Fault, conform, json_schema},
     yaml::line_of,
 };
 
@@ -19,11 +20,7 @@ pub(super) fn from_file(
     text: &str,
     warnings: &mut Vec<String>,
 ) -> Result<Value, ConfigError> {
-    let mut written: serde_yaml::Value = parse_yaml(file, text)?;
-    written.apply_merge().map_err(|error| ConfigError::invalid(file, error.to_string()))?;
-    let (mut tree, unknown) = conform(&written).map_err(|Fault { path, message }| {
-        ConfigError::Invalid { file: file.to_owned(), line: line_of(text, &path), message }
-    })?;
+    let (mut tree, unknown) = check(file, text, json_schema())?;
     for Fault { path, message } in unknown.iter().take(MAX_UNKNOWN_KEYS) {
         warnings.push(format!("{}: {message}", place(file, line_of(text, path))));
     }
@@ -44,11 +41,24 @@ pub(super) fn from_file(
     Ok(layer)
 }
 
+/// The tree in a file, and its unknown keys.
+pub(super) fn check(file: &str, text: &str, schema: &Value) -> Result<(Value, Vec<Fault>), ConfigError> {
+    let mut written: serde_yaml::Value = parse_yaml(file, text)?;
+    written.apply_merge().map_err(|error| ConfigError::invalid(file, error.to_string()))?;
+    conform(&written, schema).map_err(|Fault { path, message }| {
+        ConfigError::Invalid { file: file.to_owned(), line: line_of(text, &path), message }
+    })
+}
+
+pub(super) fn typed<T: DeserializeOwned>(tree: &Value) -> Result<T, ConfigError> {
+    T::deserialize(tree).map_err(|error| ConfigError::invalid("the settings", error.to_string()))
+}
+
 /// The one setting that a variable gives.
 pub(super) fn from_variable(name: &str, path: &[&str], value: Value) -> Result<Value, ConfigError> {
     let written = serde_yaml::to_value(nest(path, value))
         .map_err(|error| ConfigError::invalid(name, error.to_string()))?;
-    Ok(conform(&written).map_err(|fault| ConfigError::invalid(name, fault.message))?.0)
+    Ok(conform(&written, json_schema()).map_err(|fault| ConfigError::invalid(name, fault.message))?.0)
 }
 
 /// Maps merge key by key and everything else is replaced, except that a provider's models add up.

@@ -10,8 +10,9 @@ use super::{
 };
 use crate::model::visible_line;
 
-/// A project's settings, where `revdeck init` puts them.
-pub const PROJECT_FILE: &str = ".revdeck/config.yaml";
+/// A project's settings files, in the order in which they are read.
+pub const PROJECT_FILES: [&str; 2] = [".revdeck/config.yaml", ".revdeck/config.yml"];
+pub const DRS_FILES: [&str; 2] = [".drs/drs.config.yaml", ".gitlab-review.yml"];
 const PROJECT_DIR: &str = ".revdeck";
 const DRS_DIR: &str = ".drs";
 
@@ -42,10 +43,15 @@ pub struct Project {
     pub trusted: bool,
 }
 
+/// Whether a project has files for DRS and none for revdeck.
+pub fn uses_drs(files: &dyn FileSource) -> bool {
+    let has = |dir| !files.list(dir).is_empty();
+    !has(PROJECT_DIR) && (has(DRS_DIR) || !matches!(files.read(DRS_FILES[1]), Ok(None)))
+}
+
 impl Config {
     pub fn load(env: &Env, project: Project) -> Result<Self, ConfigError> {
-        let has = |dir| !project.files.list(dir).is_empty();
-        let (native, drs) = (has(PROJECT_DIR), has(DRS_DIR));
+        let drs = uses_drs(project.files.as_ref());
         let mut config = Self {
             settings: Settings::default(),
             env: env.clone(),
@@ -54,9 +60,9 @@ impl Config {
             files: Vec::new(),
             claims: Vec::new(),
             price_floors: Vec::new(),
-            project_dir: if drs && !native { DRS_DIR } else { PROJECT_DIR },
+            project_dir: if drs { DRS_DIR } else { PROJECT_DIR },
         };
-        if native && drs {
+        if !drs && !config.project.files.list(DRS_DIR).is_empty() {
             config.warnings.push(format!("{DRS_DIR}/ is not read, because {PROJECT_DIR}/ exists"));
         }
 
@@ -64,19 +70,15 @@ impl Config {
         let Settings { limits, runtime, retry, .. } = &config.settings;
         let mut tree = json!({ "limits": limits, "runtime": runtime, "retry": retry });
         config.read_user_file(&mut tree)?;
-        let project_files = match native {
-            true => [PROJECT_FILE, ".revdeck/config.yml"],
-            false => [".drs/drs.config.yaml", ".gitlab-review.yml"],
-        };
-        for file in project_files {
+        for file in if drs { DRS_FILES } else { PROJECT_FILES } {
             config.read_project_file(file, &mut tree)?;
         }
-        let named: BTreeSet<_> = credentials(&typed(&tree)?)
+        let named: BTreeSet<_> = credentials(&layer::typed(&tree)?)
             .filter_map(|credential| credential.variable().map(str::to_owned))
             .collect();
         let added = dotenv::load(&mut config, &named);
         variables::apply(&config.env, &added, &mut tree)?;
-        config.settings = typed(&tree)?;
+        config.settings = layer::typed(&tree)?;
 
         for name in &named {
             if let Some(value) = config.env.var(name) {
@@ -127,11 +129,6 @@ impl Config {
         self.files.push(file.to_owned());
         Ok(())
     }
-}
-
-fn typed(tree: &Value) -> Result<Settings, ConfigError> {
-    serde_json::from_value(tree.clone())
-        .map_err(|error| ConfigError::invalid("the settings", error.to_string()))
 }
 
 fn credentials(settings: &Settings) -> impl Iterator<Item = &Credential> {

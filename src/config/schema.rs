@@ -2,24 +2,26 @@
 
 use std::sync::LazyLock;
 
-use schemars::{Schema, generate::SchemaSettings, transform::RecursiveTransform};
+use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
 use serde_json::{Map, Value};
 use serde_yaml::Value as Yaml;
 
 use super::Settings;
 
 pub fn json_schema() -> &'static Value {
-    static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
-        let forbid_unknown_keys = RecursiveTransform(|schema: &mut Schema| {
-            if schema.get("properties").is_some() {
-                schema.insert("additionalProperties".to_owned(), false.into());
-            }
-        });
-        let settings = SchemaSettings::draft07().with(|draft| draft.inline_subschemas = true);
-        let generator = settings.with_transform(forbid_unknown_keys).into_generator();
-        generator.into_root_schema_for::<Settings>().to_value()
-    });
+    static SCHEMA: LazyLock<Value> = LazyLock::new(schema_for::<Settings>);
     &SCHEMA
+}
+
+pub(super) fn schema_for<T: JsonSchema>() -> Value {
+    let forbid_unknown_keys = RecursiveTransform(|schema: &mut Schema| {
+        if schema.get("properties").is_some() {
+            schema.insert("additionalProperties".to_owned(), false.into());
+        }
+    });
+    let settings = SchemaSettings::draft07().with(|draft| draft.inline_subschemas = true);
+    let generator = settings.with_transform(forbid_unknown_keys).into_generator();
+    generator.into_root_schema_for::<T>().to_value()
 }
 
 /// Something wrong at a path of keys and list positions.
@@ -29,10 +31,10 @@ pub(super) struct Fault {
 }
 
 /// What `written` means, without empty values and unknown keys, and a fault for each unknown key.
-pub(super) fn conform(written: &Yaml) -> Result<(Value, Vec<Fault>), Fault> {
+pub(super) fn conform(written: &Yaml, schema: &Value) -> Result<(Value, Vec<Fault>), Fault> {
     let mut walk = Walk { path: Vec::new(), unknown: Vec::new() };
     let tree =
-        if written.is_null() { Map::new().into() } else { walk.value(written, json_schema())? };
+        if written.is_null() { Map::new().into() } else { walk.value(written, schema)? };
     Ok((tree, walk.unknown))
 }
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ConfigError, Env, parse_yaml, read_text};
+use super::{ConfigError, Env, layer, read_text, schema::schema_for};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -20,28 +20,31 @@ pub struct Ui {
     pub mouse: bool,
     /// Reload the diff when files change.
     pub watch: bool,
-    /// Columns between tab stops, from 1 to 16.
+    /// Columns between tab stops.
+    #[schemars(range(min = 1, max = 16))]
     pub tab_width: u8,
 }
 
 impl Ui {
     /// Reads `ui:` in the user's file and nothing else, so no project can delay the first screen.
     pub fn load(env: &Env) -> Result<Self, ConfigError> {
-        #[derive(Deserialize)]
+        /// With a schema of its own, which is far quicker to build than that of all settings.
+        #[derive(Default, Deserialize, JsonSchema)]
+        #[serde(default)]
         struct UserFile {
-            ui: Option<Ui>,
+            ui: Ui,
         }
 
         let mut ui = Self::default();
         if let Some(path) = env.config_file()
             && let Some(text) = read_text(&path)?
         {
-            let file: Option<UserFile> = parse_yaml(&path.display().to_string(), &text)?;
-            ui = file.and_then(|file| file.ui).unwrap_or(ui);
+            let file = path.display().to_string();
+            let (tree, _) = layer::check(&file, &text, &schema_for::<UserFile>())?;
+            ui = layer::typed::<UserFile>(&tree)?.ui;
         }
         ui.theme = env.var("REVDECK_THEME").map(str::to_owned).or(ui.theme);
         ui.keymap = env.var("REVDECK_KEYMAP").map(str::to_owned).or(ui.keymap);
-        ui.tab_width = ui.tab_width.clamp(1, 16);
         Ok(ui)
     }
 }

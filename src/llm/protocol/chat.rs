@@ -166,7 +166,8 @@ impl Decoder for Chunks {
             draft.usage = openai_usage(input, output, details.unwrap_or(&deepseek));
             // Gemini bills its thinking as output, and counts it only in the total.
             let total = usage["total_tokens"].as_u64().unwrap_or(0);
-            draft.usage.output += total.saturating_sub(draft.usage.tokens());
+            let thinking = total.saturating_sub(draft.usage.tokens());
+            draft.usage.output = draft.usage.output.saturating_add(thinking);
             draft.usage.cost = usage["cost"].as_f64().unwrap_or(0.0);
         }
     }

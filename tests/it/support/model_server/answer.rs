@@ -42,7 +42,12 @@ impl Answer {
 
     /// Exactly these bytes.
     pub fn raw(status: u16, body: impl Into<Vec<u8>>) -> Self {
-        Self { status, ..Self::new() }.step(Step::Raw(body.into())).cut()
+        Self { status, ..Self::new() }.bytes(body).cut()
+    }
+
+    /// More of a raw answer, in a write of its own.
+    pub fn bytes(self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.step(Step::Raw(bytes.into()))
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Self {

@@ -44,9 +44,8 @@ pub fn encode(answer: &Answer, protocol: Protocol, request: usize) -> Vec<Piece>
 
     let mut head = format!("HTTP/1.1 {} Stand-in\r\nconnection: close\r\n", answer.status);
     let kind = if answer.status == 200 { "text/event-stream" } else { "application/json" };
-    head += &format!("content-type: {kind}\r\n");
     head.extend(answer.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")));
-    head += "\r\n";
+    head += &format!("content-type: {kind}\r\n\r\n");
     if protocol == Protocol::Messages && !matches!(answer.steps.first(), Some(Step::Raw(_))) {
         let usage = json!({ "input_tokens": answer.usage.0, "output_tokens": 1 });
         head += &event(&json!({ "type": "message_start", "message": { "usage": usage } }));
