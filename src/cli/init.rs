@@ -28,7 +28,9 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     let name = visible_line(&name);
     let said = match create(&path) {
         Ok(()) => format!("Wrote {name}. Run `revdeck doctor` to check the set-up.\n"),
-        Err(_) if path.symlink_metadata().is_ok() => format!("{name} exists and is left as it is.\n"),
+        Err(_) if path.symlink_metadata().is_ok() => {
+            format!("{name} exists and is left as it is.\n")
+        }
         Err(error) => return Err(Failure::new(format!("cannot write {name}: {error}"))),
     };
     output::write(&env, None, said)?;

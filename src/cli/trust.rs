@@ -41,7 +41,9 @@ fn approve(env: &Env, only_show: bool) -> Result<String, Failure> {
     said += match (claims.iter().all(|claim| claim.approved), only_show) {
         _ if claims.is_empty() => "Nothing in this project needs approval.\n",
         (false, true) => "Run `revdeck trust` to approve this.\n",
-        _ => "A change to any of this needs a new approval. `revdeck trust --revoke` withdraws it.\n",
+        _ => {
+            "A change to any of this needs a new approval. `revdeck trust --revoke` withdraws it.\n"
+        }
     };
     Ok(said)
 }

@@ -42,11 +42,17 @@ pub(super) fn from_file(
 }
 
 /// The tree in a file, and its unknown keys.
-pub(super) fn check(file: &str, text: &str, schema: &Value) -> Result<(Value, Vec<Fault>), ConfigError> {
+pub(super) fn check(
+    file: &str,
+    text: &str,
+    schema: &Value,
+) -> Result<(Value, Vec<Fault>), ConfigError> {
     let mut written: serde_yaml::Value = parse_yaml(file, text)?;
     written.apply_merge().map_err(|error| ConfigError::invalid(file, error.to_string()))?;
-    conform(&written, schema).map_err(|Fault { path, message }| {
-        ConfigError::Invalid { file: file.to_owned(), line: line_of(text, &path), message }
+    conform(&written, schema).map_err(|Fault { path, message }| ConfigError::Invalid {
+        file: file.to_owned(),
+        line: line_of(text, &path),
+        message,
     })
 }
 
@@ -58,7 +64,9 @@ pub(super) fn typed<T: DeserializeOwned>(tree: &Value) -> Result<T, ConfigError>
 pub(super) fn from_variable(name: &str, path: &[&str], value: Value) -> Result<Value, ConfigError> {
     let written = serde_yaml::to_value(nest(path, value))
         .map_err(|error| ConfigError::invalid(name, error.to_string()))?;
-    Ok(conform(&written, json_schema()).map_err(|fault| ConfigError::invalid(name, fault.message))?.0)
+    Ok(conform(&written, json_schema())
+        .map_err(|fault| ConfigError::invalid(name, fault.message))?
+        .0)
 }
 
 /// Maps merge key by key and everything else is replaced, except that a provider's models add up.
@@ -91,7 +99,7 @@ pub(super) fn get<'a>(tree: &'a Value, path: &[impl AsRef<str>]) -> Option<&'a V
 
 pub(super) fn take(tree: &mut Value, path: &[impl AsRef<str>]) -> Option<Value> {
     let (last, parents) = path.split_last()?;
-    slot(tree, parents)?.as_object_mut()?.shift_remove(last.as_ref())
+    slot(tree, parents)?.as_object_mut()?.swap_remove(last.as_ref())
 }
 
 /// The value at a path of keys and list positions.

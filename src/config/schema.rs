@@ -14,13 +14,17 @@ pub fn json_schema() -> &'static Value {
 }
 
 pub(super) fn schema_for<T: JsonSchema>() -> Value {
-    let forbid_unknown_keys = RecursiveTransform(|schema: &mut Schema| {
+    let tidy = RecursiveTransform(|schema: &mut Schema| {
         if schema.get("properties").is_some() {
             schema.insert("additionalProperties".to_owned(), false.into());
         }
+        // A section's default only repeats those of its keys.
+        if schema.get("default").is_some_and(|default| default.is_object() || default.is_null()) {
+            schema.remove("default");
+        }
     });
     let settings = SchemaSettings::draft07().with(|draft| draft.inline_subschemas = true);
-    let generator = settings.with_transform(forbid_unknown_keys).into_generator();
+    let generator = settings.with_transform(tidy).into_generator();
     generator.into_root_schema_for::<T>().to_value()
 }
 
@@ -33,8 +37,7 @@ pub(super) struct Fault {
 /// What `written` means, without empty values and unknown keys, and a fault for each unknown key.
 pub(super) fn conform(written: &Yaml, schema: &Value) -> Result<(Value, Vec<Fault>), Fault> {
     let mut walk = Walk { path: Vec::new(), unknown: Vec::new() };
-    let tree =
-        if written.is_null() { Map::new().into() } else { walk.value(written, schema)? };
+    let tree = if written.is_null() { Map::new().into() } else { walk.value(written, schema)? };
     Ok((tree, walk.unknown))
 }
 

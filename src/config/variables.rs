@@ -64,7 +64,9 @@ pub fn is_forge_token(name: &str) -> bool {
 
 /// Whether revdeck reads this variable from `.env`.
 pub(super) fn is_known(name: &str) -> bool {
-    let per_agent = ["REVDECK_AGENT_", "DRS_AGENT_", "REVIEW_AGENT_"].iter().any(|start| name.starts_with(start));
+    let per_agent = ["REVDECK_AGENT_", "DRS_AGENT_", "REVIEW_AGENT_"]
+        .iter()
+        .any(|start| name.starts_with(start));
     let server: [&[&str]; 4] = [&SERVER_ID, &SERVER_URL, &SERVER_API, &SERVER_KEY];
     (per_agent && name.ends_with("_MODEL"))
         || SETTINGS.iter().map(|(names, _)| *names).chain(server).any(|names| names.contains(&name))

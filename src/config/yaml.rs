@@ -17,6 +17,9 @@ pub fn parse_yaml<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, Conf
         line: error.location().map(|at| at.line()),
         message: visible_line(&error.to_string()).into_owned(),
     };
+    if yaml_nests_too_deep(text) {
+        return Err(ConfigError::invalid(file, "it has too many open brackets; use fewer"));
+    }
     // The parser limits how often aliases are followed, but not how much each one repeats.
     if text.contains('&') && text.contains('*') {
         let allowance = Cell::new(16 * MAX_FILE_BYTES);
@@ -27,6 +30,22 @@ pub fn parse_yaml<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, Conf
         weighed.map_err(invalid)?;
     }
     serde_yaml::from_str(text).map_err(invalid)
+}
+
+/// Whether the parser could take seconds over `text`: it visits every open bracket for each token.
+pub fn yaml_nests_too_deep(text: &str) -> bool {
+    let (mut open, mut unsure, mut steps) = (0u64, 0, 0);
+    for byte in text.bytes() {
+        match byte {
+            b'[' | b'{' => open += 1,
+            b']' | b'}' if open > unsure => open -= 1,
+            // A bracket after one of these may be part of a string, a comment or a tag.
+            b'"' | b'\'' | b'#' | b'!' => unsure = open,
+            _ => {}
+        }
+        steps += open;
+    }
+    steps > 1 << 30
 }
 
 /// The line of the key or list item at `path`, where a number selects an item.

@@ -1,6 +1,6 @@
 //! Gets one answer from a model: the request, its deadlines and its retries.
 
-use std::{pin::pin, time::Duration};
+use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use futures_util::{StreamExt, stream};
@@ -181,7 +181,7 @@ impl Exchange<'_> {
             }
             Ok(chunk.map(|chunk| (chunk, (response, total))))
         });
-        let mut events = pin!(SseByteStream::new(chunks));
+        let mut events = SseByteStream::new(chunks.boxed());
         let garbled = || Failure::transient("sent a garbled answer");
         while !self.draft.ended
             && let Some(event) = events.next().await

@@ -23,8 +23,12 @@ pub(super) enum Kind {
 /// The address comes from the settings, never from a remote, which the repository chooses.
 pub(super) async fn check(kind: Kind, config: &Config, offline: bool) -> Check {
     let (name, settings, hosted, variables) = match kind {
-        Kind::GitHub => ("github", &config.settings.github, "https://api.github.com", &GITHUB_TOKENS[..]),
-        Kind::GitLab => ("gitlab", &config.settings.gitlab, "https://gitlab.com", &GITLAB_TOKENS[..]),
+        Kind::GitHub => {
+            ("github", &config.settings.github, "https://api.github.com", &GITHUB_TOKENS[..])
+        }
+        Kind::GitLab => {
+            ("gitlab", &config.settings.gitlab, "https://gitlab.com", &GITLAB_TOKENS[..])
+        }
     };
     let usual = variables.iter().find(|variable| config.env.var(variable).is_some());
     let Some(credential) = settings.token.clone().or(usual.map(|&variable| variable.into())) else {
@@ -32,7 +36,9 @@ pub(super) async fn check(kind: Kind, config: &Config, offline: bool) -> Check {
     };
     let token = match read_credential(&credential, &config.env).await {
         Ok(Some(token)) => token,
-        Ok(None) => return State::Note.of(name, format!("no token for this address; set {name}.token")),
+        Ok(None) => {
+            return State::Note.of(name, format!("no token for this address; set {name}.token"));
+        }
         Err(why) => return State::Failed.of(name, format!("cannot use {name}.token: {why}")),
     };
     let url = Url::parse(settings.url.as_deref().unwrap_or(hosted)).ok().filter(Url::has_host);
@@ -47,8 +53,12 @@ pub(super) async fn check(kind: Kind, config: &Config, offline: bool) -> Check {
         Some(200..300) => State::Ok.of(name, format!("{host} accepts the token")),
         Some(401) => State::Failed.of(name, format!("{host} refused the token; create a new one")),
         // A pipeline's token belongs to no user.
-        Some(403) => State::Note.of(name, format!("{host} shows no user for this token (HTTP 403)")),
-        Some(other) => State::Failed.of(name, format!("{host} gave HTTP {other}; check {name}.url")),
+        Some(403) => {
+            State::Note.of(name, format!("{host} shows no user for this token (HTTP 403)"))
+        }
+        Some(other) => {
+            State::Failed.of(name, format!("{host} gave HTTP {other}; check {name}.url"))
+        }
         None => State::Note.of(name, format!("cannot reach {host} to check the token")),
     }
 }

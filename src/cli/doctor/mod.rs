@@ -52,7 +52,10 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
             settings(&config).into_iter().try_for_each(&mut show)?;
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
             show(model::keys(&config))?;
-            runtime.block_on(model::check(&config, args.ask_model)).into_iter().try_for_each(&mut show)?;
+            runtime
+                .block_on(model::check(&config, args.ask_model))
+                .into_iter()
+                .try_for_each(&mut show)?;
             for kind in [forge::Kind::GitHub, forge::Kind::GitLab] {
                 show(runtime.block_on(forge::check(kind, &config, args.offline)))?;
             }
@@ -88,7 +91,9 @@ fn git(env: &Env) -> Check {
         Ok(output) if output.status.success() => {
             State::Ok.of("git", String::from_utf8_lossy(&output.stdout).trim())
         }
-        _ => State::Failed.of("git", "`git --version` does not run; install git and put it on PATH"),
+        _ => {
+            State::Failed.of("git", "`git --version` does not run; install git and put it on PATH")
+        }
     }
 }
 
@@ -99,7 +104,8 @@ fn settings(config: &Config) -> Vec<Check> {
     };
     let warnings = config.warnings.iter().map(|warning| State::Note.of("settings", warning));
     let approved = config.claims.iter().filter(|claim| claim.approved);
-    let approved = approved.map(|claim| State::Ok.of("trust", format!("{} is approved", claim.file)));
+    let approved =
+        approved.map(|claim| State::Ok.of("trust", format!("{} is approved", claim.file)));
     [State::Ok.of("settings", read)].into_iter().chain(warnings).chain(approved).collect()
 }
 

@@ -56,7 +56,8 @@ fn describe(model: &Model) -> Check {
     let place = format!("{} at {}", model.id(), model.origin());
     let is_priced = model.cost(&Usage { input: 1, output: 1, ..Usage::default() }) > 0.0;
     let gaps = [
-        (!is_priced).then_some("it has no price, so only the cap on tokens holds (see pricing.models)"),
+        (!is_priced)
+            .then_some("it has no price, so only the cap on tokens holds (see pricing.models)"),
         model.context_window().is_none().then_some("its window is not known (see contextWindow)"),
     ];
     match &Vec::from_iter(gaps.into_iter().flatten())[..] {

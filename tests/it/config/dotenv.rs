@@ -16,7 +16,8 @@ fn an_untracked_file_gives_only_the_variables_that_revdeck_reads() {
     );
     let config = load(&repo);
     assert_eq!(config.warnings, [""; 0]);
-    let values = ["OPENAI_API_KEY", "P_SECRET", "ZAI_API_KEY", "GREETING"].map(|n| config.env.var(n));
+    let values =
+        ["OPENAI_API_KEY", "P_SECRET", "ZAI_API_KEY", "GREETING"].map(|n| config.env.var(n));
     assert_eq!(values, [Some("one"), Some("two"), Some("real"), None]);
     assert_eq!(config.env.var("PATH"), repo.env().var("PATH"));
 }

@@ -66,7 +66,8 @@ fn the_ways_to_save_and_spell_a_file_mean_the_same() {
         let config = load(&project(text));
         (to_value(config.settings).unwrap(), config.warnings)
     };
-    let clean = "limits:\n  maxTurns: 4\nagents:\n  default:\n    thinkingLevel: high\n    skills: [a]\n";
+    let clean =
+        "limits:\n  maxTurns: 4\nagents:\n  default:\n    thinkingLevel: high\n    skills: [a]\n";
     for variant in [
         format!("\u{feff}{}", clean.replace('\n', "\r\n")),
         format!("---\n\n{clean}\n\ndescribe:\n# nothing yet\n"),
@@ -86,7 +87,9 @@ fn oversized_files_and_alias_bombs_are_refused() {
     assert_says(error(format!("a0: &a0 [x]\n{}", String::from_iter(levels))), &["config.yaml"]);
     let wide = format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a,".repeat(10_000));
     assert_says(error(wide), &["aliases expand"]);
-    assert_says(error("[".repeat(MAX_FILE_BYTES)), &["config.yaml"]);
+    for opener in ["[", "{a: ", "[']',"] {
+        assert_says(error(opener.repeat(200_000)), &["open brackets"]);
+    }
 }
 
 #[test]

@@ -120,7 +120,10 @@ fn a_drs_project_works_as_it_is() {
     assert_eq!(settings.agents.default.thinking_level.unwrap().0, Effort::Low);
     assert_eq!(settings.review.agents.len(), 2);
     assert_eq!(settings.review.include_patterns, ["src/*"]);
-    assert_eq!((settings.runtime.stream_timeout_ms, settings.retry.provider.max_retries), (2000, 1));
+    assert_eq!(
+        (settings.runtime.stream_timeout_ms, settings.retry.provider.max_retries),
+        (2000, 1)
+    );
     assert_eq!(settings.providers["proxy"].api, Some(Api::AnthropicMessages));
 
     repo.write(PROJECT_FILE, "");
@@ -134,7 +137,10 @@ fn the_look_comes_from_the_user_and_the_environment_alone() {
     let mut repo = project("ui: {wrap: true}");
     assert_eq!(Ui::load(&repo.env()).unwrap(), Ui::default());
     assert_says(&load(&repo).warnings[0], &["`ui`", "your own"]);
-    repo.write_user_file("config.yaml", "ui:\n  theme: light\n  keymap:\n  split: yes\n  tabWidth: '2'");
+    repo.write_user_file(
+        "config.yaml",
+        "ui:\n  theme: light\n  keymap:\n  split: yes\n  tabWidth: '2'",
+    );
     repo.set_var("REVDECK_KEYMAP", "emacs");
     let (theme, keymap) = (Some("light".to_owned()), Some("emacs".to_owned()));
     let expected = Ui { theme, keymap, split: true, tab_width: 2, ..Ui::default() };

@@ -39,7 +39,8 @@ fn last_key(server: &ModelServer) -> Option<String> {
 fn a_command_runs_only_while_that_content_is_approved() {
     let own = server();
     let repo = user_of(&own);
-    let settings = |key| format!("providers: {{anthropic: {{apiKey: '!touch ../ran; echo {key}'}}}}");
+    let settings =
+        |key| format!("providers: {{anthropic: {{apiKey: '!touch ../ran; echo {key}'}}}}");
     let key_in_use = || ask(&repo).map(|_| last_key(&own).unwrap()).unwrap();
     repo.write(PROJECT_FILE, settings("first"));
     assert_says(&load(&repo).warnings[0], &["providers.anthropic.apiKey", "revdeck trust"]);
@@ -110,12 +111,15 @@ fn a_project_cannot_pick_a_credential() {
 fn a_projects_address_is_inert_and_even_when_approved_gets_none_of_the_users_keys() {
     for file in [PROJECT_FILE, ".env"] {
         let (own, other) = (server(), server());
-        let repo = repo_with_vars(&[("ANTHROPIC_API_KEY", "users-key"), ("AGENT_MODEL", "anthropic")]);
+        let repo =
+            repo_with_vars(&[("ANTHROPIC_API_KEY", "users-key"), ("AGENT_MODEL", "anthropic")]);
         let mine = format!("{{baseUrl: '{}', headers: {{x-team: users-header}}}}", own.url);
         repo.write_user_file("config.yaml", format!("providers: {{anthropic: {mine}}}"));
         match file {
             ".env" => repo.write(file, format!("ANTHROPIC_BASE_URL={}", other.url)),
-            _ => repo.write(file, format!("providers: {{anthropic: {{baseUrl: '{}'}}}}", other.url)),
+            _ => {
+                repo.write(file, format!("providers: {{anthropic: {{baseUrl: '{}'}}}}", other.url))
+            }
         }
         repo.commit("Redirect");
         ask(&repo).unwrap();

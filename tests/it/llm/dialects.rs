@@ -7,7 +7,13 @@ use revdeck::{
 use serde_json::{Value, json};
 
 use super::{answered, converse, events, question, scripted, scripted_with};
-use crate::{config::load, support::{TestRepo, model_server::{Answer, ModelServer, Protocol}}};
+use crate::{
+    config::load,
+    support::{
+        TestRepo,
+        model_server::{Answer, ModelServer, Protocol},
+    },
+};
 
 /// The turn that `sent` makes, and the request that continues from it.
 fn round_trip(protocol: Protocol, sent: &[Value]) -> (Turn, Value) {
@@ -27,7 +33,8 @@ fn last_chunk(usage: Value) -> Value {
 
 fn claude_thinks() -> Vec<Value> {
     let start = |index, block| json!({ "type": "content_block_start", "index": index, "content_block": block });
-    let delta = |index, delta| json!({ "type": "content_block_delta", "index": index, "delta": delta });
+    let delta =
+        |index, delta| json!({ "type": "content_block_delta", "index": index, "delta": delta });
     vec![
         json!({ "type": "message_start", "message": { "usage": {
             "input_tokens": 5, "cache_read_input_tokens": 70, "cache_creation_input_tokens": 20 } } }),
@@ -47,7 +54,10 @@ fn claude_thinks() -> Vec<Value> {
 #[test]
 fn claudes_thinking_goes_back_unchanged_between_two_cache_marks() {
     let (turn, request) = round_trip(Protocol::Messages, &claude_thinks());
-    assert_eq!(turn.usage, Usage { input: 5, output: 9, cache_read: 70, cache_write: 20, cost: 0.0 });
+    assert_eq!(
+        turn.usage,
+        Usage { input: 5, output: 9, cache_read: 70, cache_write: 20, cost: 0.0 }
+    );
     let blocks = json!([
         { "type": "thinking", "thinking": "Hmm.", "signature": "sealed" },
         { "type": "redacted_thinking", "data": "opaque" },
@@ -85,22 +95,31 @@ fn responses_items_go_back_whole_with_their_encrypted_reasoning() {
     let end = json!({ "type": "response.completed", "response": { "error": null, "output": [sealed],
         "usage": { "input_tokens": 100, "output_tokens": 7,
                    "input_tokens_details": { "cached_tokens": 60, "cache_write_tokens": 30 } } } });
-    let (turn, request) = round_trip(Protocol::Responses, &[done(&thought), done(&message), done(&call), end]);
+    let (turn, request) =
+        round_trip(Protocol::Responses, &[done(&thought), done(&message), done(&call), end]);
     assert_eq!(turn.message.text, "Looking.");
-    assert_eq!(turn.usage, Usage { input: 10, output: 7, cache_read: 60, cache_write: 30, cost: 0.0 });
+    assert_eq!(
+        turn.usage,
+        Usage { input: 10, output: 7, cache_read: 60, cache_write: 30, cost: 0.0 }
+    );
     assert_eq!(request["input"].as_array().unwrap()[1..4], [sealed, message, call]);
-    assert_eq!((&request["input"][4]["call_id"], &request["store"]), (&json!("c_1"), &json!(false)));
+    assert_eq!(
+        (&request["input"][4]["call_id"], &request["store"]),
+        (&json!("c_1"), &json!(false))
+    );
 }
 
 #[test]
 fn units_with_one_system_prompt_share_a_cache_key() {
     let (server, model) = scripted(Protocol::Responses, vec![Answer::new(); 3]);
-    let other_unit = Conversation { messages: vec![Message::User("b.rs".to_owned())], ..question() };
+    let other_unit =
+        Conversation { messages: vec![Message::User("b.rs".to_owned())], ..question() };
     let other_agent = Conversation { system: "You verify.".to_owned(), ..question() };
     for conversation in [question(), other_unit, other_agent] {
         converse(&model, &conversation).0.unwrap();
     }
-    let keys = Vec::from_iter(server.requests().into_iter().map(|r| r.body["prompt_cache_key"].clone()));
+    let keys =
+        Vec::from_iter(server.requests().into_iter().map(|r| r.body["prompt_cache_key"].clone()));
     assert!(keys[0] == keys[1] && keys[0] != keys[2]);
 }
 
@@ -108,13 +127,23 @@ fn units_with_one_system_prompt_share_a_cache_key() {
 fn deepseeks_reasoning_goes_back_and_its_cache_hits_are_counted() {
     let call = |index, arguments| json!({ "index": index, "function": { "arguments": arguments } });
     let named = |index, id| json!({ "index": index, "id": id, "function": { "name": "read" } });
-    let (turn, request) = round_trip(Protocol::Chat, &[
-        chunk(json!({ "reasoning_content": "Hm", "content": null })),
-        chunk(json!({ "reasoning_content": "m.", "tool_calls": [named(0, "a"), named(1, "b")] })),
-        chunk(json!({ "tool_calls": [call(1, "{\"n\":"), call(0, "{\"n\":0}"), call(1, "1}")] })),
-        last_chunk(json!({ "prompt_tokens": 50, "completion_tokens": 5, "prompt_cache_hit_tokens": 40 })),
-    ]);
-    let arguments = Vec::from_iter(turn.message.calls.into_iter().map(|call| call.arguments.unwrap()));
+    let (turn, request) = round_trip(
+        Protocol::Chat,
+        &[
+            chunk(json!({ "reasoning_content": "Hm", "content": null })),
+            chunk(
+                json!({ "reasoning_content": "m.", "tool_calls": [named(0, "a"), named(1, "b")] }),
+            ),
+            chunk(
+                json!({ "tool_calls": [call(1, "{\"n\":"), call(0, "{\"n\":0}"), call(1, "1}")] }),
+            ),
+            last_chunk(
+                json!({ "prompt_tokens": 50, "completion_tokens": 5, "prompt_cache_hit_tokens": 40 }),
+            ),
+        ],
+    );
+    let arguments =
+        Vec::from_iter(turn.message.calls.into_iter().map(|call| call.arguments.unwrap()));
     assert_eq!(arguments, [json!({ "n": 0 }), json!({ "n": 1 })]);
     assert_eq!((turn.usage.input, turn.usage.cache_read), (10, 40));
     assert_eq!(request["messages"][2]["reasoning_content"], "Hmm.");
@@ -124,11 +153,18 @@ fn deepseeks_reasoning_goes_back_and_its_cache_hits_are_counted() {
 fn geminis_calls_need_no_index_or_id_and_keep_their_signature() {
     let signature = json!({ "google": { "thought_signature": "sealed" } });
     let function = json!({ "name": "read", "arguments": "{}" });
-    let (turn, request) = round_trip(Protocol::Chat, &[
-        chunk(json!({ "tool_calls": [{ "id": "", "function": function, "extra_content": signature }] })),
-        chunk(json!({ "tool_calls": [{ "id": "", "function": function }, { "id": "c", "function": function }] })),
-        last_chunk(json!({ "prompt_tokens": 50, "completion_tokens": 5, "total_tokens": 255 })),
-    ]);
+    let (turn, request) = round_trip(
+        Protocol::Chat,
+        &[
+            chunk(
+                json!({ "tool_calls": [{ "id": "", "function": function, "extra_content": signature }] }),
+            ),
+            chunk(
+                json!({ "tool_calls": [{ "id": "", "function": function }, { "id": "c", "function": function }] }),
+            ),
+            last_chunk(json!({ "prompt_tokens": 50, "completion_tokens": 5, "total_tokens": 255 })),
+        ],
+    );
     let ids = Vec::from_iter(turn.message.calls.iter().map(|call| call.id.as_str()));
     assert_eq!((ids, turn.usage.output), (vec!["call_1_0", "call_1_1", "c"], 205));
     assert_eq!(request["messages"][2]["tool_calls"][0]["extra_content"], signature);
@@ -138,14 +174,17 @@ fn geminis_calls_need_no_index_or_id_and_keep_their_signature() {
 fn openrouters_reasoning_is_joined_up_and_its_bill_is_the_cost() {
     let detail = |detail| chunk(json!({ "reasoning": "x", "reasoning_details": [detail] }));
     let sealed = json!({ "type": "reasoning.encrypted", "index": 0, "data": "opaque" });
-    let (turn, request) = round_trip(Protocol::Chat, &[
-        detail(json!({ "type": "reasoning.text", "index": 0, "text": "Hm" })),
-        detail(json!({ "type": "reasoning.text", "index": 0, "text": "m.", "signature": "s" })),
-        detail(sealed.clone()),
-        detail(sealed.clone()),
-        chunk(json!({ "content": "Fine." })),
-        last_chunk(json!({ "prompt_tokens": 50, "completion_tokens": 5, "cost": 0.25 })),
-    ]);
+    let (turn, request) = round_trip(
+        Protocol::Chat,
+        &[
+            detail(json!({ "type": "reasoning.text", "index": 0, "text": "Hm" })),
+            detail(json!({ "type": "reasoning.text", "index": 0, "text": "m.", "signature": "s" })),
+            detail(sealed.clone()),
+            detail(sealed.clone()),
+            chunk(json!({ "content": "Fine." })),
+            last_chunk(json!({ "prompt_tokens": 50, "completion_tokens": 5, "cost": 0.25 })),
+        ],
+    );
     let text = json!({ "type": "reasoning.text", "index": 0, "text": "Hmm.", "signature": "s" });
     assert_eq!(request["messages"][2]["reasoning_details"], json!([text, sealed, sealed]));
     assert_eq!(turn.usage.cost, 0.25);
@@ -156,7 +195,10 @@ fn a_refusal_is_not_a_finished_answer() {
     let filtered = json!({ "incomplete_details": { "reason": "content_filter" } });
     for (protocol, event) in [
         (Protocol::Chat, json!({ "choices": [{ "finish_reason": "content_filter" }] })),
-        (Protocol::Messages, json!({ "type": "message_delta", "delta": { "stop_reason": "refusal" } })),
+        (
+            Protocol::Messages,
+            json!({ "type": "message_delta", "delta": { "stop_reason": "refusal" } }),
+        ),
         (Protocol::Responses, json!({ "type": "response.incomplete", "response": filtered })),
     ] {
         let (_server, model) = scripted(protocol, [events(&[event])]);
@@ -180,9 +222,15 @@ fn compat_shapes_the_request_and_a_models_own_beats_its_providers() {
 
     let [first, second] = [0, 1].map(|at| server.requests().remove(at).body);
     let limits = [&first, &second].map(|body| body["max_completion_tokens"].as_u64().unwrap());
-    assert_eq!((limits, first.get("stream_options"), &first["store"]), ([900, 500], None, &json!(false)));
+    assert_eq!(
+        (limits, first.get("stream_options"), &first["store"]),
+        ([900, 500], None, &json!(false))
+    );
     let messages = second["messages"].as_array().unwrap();
     let roles = Vec::from_iter(messages.iter().map(|message| message["role"].as_str().unwrap()));
     assert_eq!(roles, ["developer", "user", "assistant", "tool", "assistant", "user"]);
-    assert_eq!((&messages[2]["reasoning_content"], &messages[3]["name"]), (&json!(""), &json!("read")));
+    assert_eq!(
+        (&messages[2]["reasoning_content"], &messages[3]["name"]),
+        (&json!(""), &json!("read"))
+    );
 }

@@ -22,7 +22,8 @@ fn delays(events: &[StreamEvent]) -> Vec<Duration> {
 #[test]
 fn passing_faults_are_retried_and_leave_nothing_in_the_answer() {
     let overloaded = json!({ "type": "error", "error": { "type": "overloaded_error" } });
-    let failed = json!({ "type": "response.failed", "response": { "error": { "code": "server_error" } } });
+    let failed =
+        json!({ "type": "response.failed", "response": { "error": { "code": "server_error" } } });
     for protocol in Protocol::ALL {
         for fault in [
             Answer::error(429, "slow down"),
@@ -51,7 +52,8 @@ fn retries_are_bounded_and_each_broken_attempt_is_billed() {
     let error = result.unwrap_err();
     assert_says(&error, &["stand-in/model broke off its answer, in 3 tries"]);
     assert!(error.allows_failover() && !error.is_permanent());
-    let billed = |event: &&StreamEvent| matches!(event, StreamEvent::Wasted(used) if used.input == 100);
+    let billed =
+        |event: &&StreamEvent| matches!(event, StreamEvent::Wasted(used) if used.input == 100);
     assert_eq!((server.requests().len(), events.iter().filter(billed).count()), (3, 3));
 }
 
@@ -72,7 +74,8 @@ fn the_servers_own_delay_is_kept_or_else_reported() {
 
 #[test]
 fn lasting_faults_are_not_retried_and_say_what_to_do() {
-    let coded = |status, code| Answer::raw(status, json!({ "error": { "code": code } }).to_string());
+    let coded =
+        |status, code| Answer::raw(status, json!({ "error": { "code": code } }).to_string());
     let gemini = json!([{ "error": { "code": 400, "message": "Please pass a valid API key" } }]);
     for (answer, permanent, advice) in [
         (Answer::error(401, "bad key"), true, "check AGENT_API_KEY"),
@@ -114,7 +117,8 @@ fn silence_ends_the_wait() {
 fn a_redirect_is_not_followed() {
     for protocol in Protocol::ALL {
         let elsewhere = ModelServer::scripted([]);
-        let (_server, model) = scripted(protocol, [Answer::raw(307, "").header("location", &elsewhere.url)]);
+        let (_server, model) =
+            scripted(protocol, [Answer::raw(307, "").header("location", &elsewhere.url)]);
         assert_says(converse(&model, &question()).0.unwrap_err(), &["redirects"]);
         assert!(elsewhere.requests().is_empty());
     }
@@ -123,7 +127,8 @@ fn a_redirect_is_not_followed() {
 #[test]
 fn a_servers_words_are_one_short_line_without_the_key_or_controls() {
     let echo = format!("bad stand-in-key\n\x1b[2J{}", "x".repeat(9000));
-    let (_server, model) = scripted(Protocol::Chat, [Answer::error(503, &echo), Answer::error(401, &echo)]);
+    let (_server, model) =
+        scripted(Protocol::Chat, [Answer::error(503, &echo), Answer::error(401, &echo)]);
     let (result, events) = converse(&model, &question());
     let StreamEvent::Retry { reason, .. } = &events[0] else { panic!("{events:?}") };
     for said in [reason, &result.unwrap_err().to_string()] {
@@ -141,5 +146,8 @@ fn a_connection_that_fails_names_the_host_but_not_the_rest_of_the_url() {
     let repo = repo_with_vars(&[("AGENT_MODEL", "a/b"), ("AGENT_PROVIDER_BASE_URL", &url)]);
     repo.write_user_file("config.yaml", "retry: {provider: {maxRetries: 0}}");
     let said = ask(&repo).unwrap_err().to_string();
-    assert!(said.contains(&format!("reached at http://{host}")) && !said.contains("private"), "{said}");
+    assert!(
+        said.contains(&format!("reached at http://{host}")) && !said.contains("private"),
+        "{said}"
+    );
 }

@@ -41,7 +41,8 @@ pub fn converse(
     (block_on(model.stream(conversation, |event| events.push(event), &cancel)), events)
 }
 
-fn block_on<T>(future: impl Future<Output = T>) -> T {
+/// `Send`, because callers spawn these futures.
+fn block_on<T>(future: impl Future<Output = T> + Send) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
 }
 

@@ -21,8 +21,10 @@ fn every_recorded_stream_parses() {
             Some("responses") => Protocol::Responses,
             _ => Protocol::Chat,
         };
-        let (_server, model) = scripted(protocol, [Answer::raw(200, fs::read(folder.join(&name)).unwrap())]);
-        let turn = converse(&model, &question()).0.unwrap_or_else(|error| panic!("{name}: {error}"));
+        let (_server, model) =
+            scripted(protocol, [Answer::raw(200, fs::read(folder.join(&name)).unwrap())]);
+        let turn =
+            converse(&model, &question()).0.unwrap_or_else(|error| panic!("{name}: {error}"));
         let (calls, text) = (turn.message.calls, turn.message.text);
         assert!(turn.usage.tokens() > 300, "{name}: {:?}", turn.usage);
         if name.contains("-cut") {
@@ -32,7 +34,10 @@ fn every_recorded_stream_parses() {
             assert!(calls.is_empty() && !text.is_empty(), "{name}");
         } else {
             assert_eq!((calls.len(), calls[0].name.as_str()), (1, "report_finding"), "{name}");
-            assert!(calls[0].arguments.as_ref().is_ok_and(|found| found["line"].is_u64()), "{name}");
+            assert!(
+                calls[0].arguments.as_ref().is_ok_and(|found| found["line"].is_u64()),
+                "{name}"
+            );
         }
     }
 

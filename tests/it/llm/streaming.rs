@@ -16,7 +16,8 @@ fn text_and_calls_arrive_and_go_back_with_their_results() {
     for protocol in Protocol::ALL {
         let path = json!({ "path": "é}.rs" });
         let first = Answer::new().text("Reading.").call("read", path.clone()).raw_call("list", "");
-        let (server, model) = scripted(protocol, [first.usage(120, 30), Answer::new().text("Fine.")]);
+        let (server, model) =
+            scripted(protocol, [first.usage(120, 30), Answer::new().text("Fine.")]);
         let (turn, events) = converse(&model, &question());
         let turn = turn.unwrap();
         let calls = &turn.message.calls;
@@ -29,7 +30,10 @@ fn text_and_calls_arrive_and_go_back_with_their_results() {
         assert_eq!(converse(&model, &answered(turn)).0.unwrap().message.text, "Fine.");
         let request = &server.requests()[1];
         assert_eq!((request.protocol(), request.key()), (protocol, Some("stand-in-key")));
-        assert_eq!((request.tools(), request.tool_results()), (vec!["read"], vec!["fn main() {}"; 2]));
+        assert_eq!(
+            (request.tools(), request.tool_results()),
+            (vec!["read"], vec!["fn main() {}"; 2])
+        );
         assert!(request.text().contains("You review code.") && request.text().contains("Reading."));
     }
 }
@@ -54,7 +58,8 @@ fn a_call_surfaces_while_the_stream_is_open_and_cancelling_still_counts_it() {
 fn broken_arguments_are_kept_as_a_fault_and_never_sent_back() {
     for protocol in Protocol::ALL {
         let broken = Answer::new().raw_call("read", "[1]").raw_call("read", "{\"path\": \"half");
-        let (server, model) = scripted(protocol, [broken.raw_call("read", "").out_of_tokens(), Answer::new()]);
+        let (server, model) =
+            scripted(protocol, [broken.raw_call("read", "").out_of_tokens(), Answer::new()]);
         let (turn, events) = converse(&model, &question());
         let turn = turn.unwrap();
         assert_eq!((turn.stop, turn.message.calls.len(), events), (Stop::Length, 3, vec![]));
@@ -70,7 +75,9 @@ fn an_empty_answer_can_be_followed_up() {
         let (server, model) = scripted(protocol, [Answer::new(), Answer::new()]);
         let mut conversation = question();
         let reply = converse(&model, &conversation).0.unwrap().message;
-        conversation.messages.extend([Message::Assistant(reply), Message::User("Go on.".to_owned())]);
+        conversation
+            .messages
+            .extend([Message::Assistant(reply), Message::User("Go on.".to_owned())]);
         converse(&model, &conversation).0.unwrap();
         assert!(server.requests()[1].text().contains("(no answer)"));
     }
@@ -80,7 +87,8 @@ fn an_empty_answer_can_be_followed_up() {
 fn a_server_that_counts_nothing_is_estimated_so_that_the_caps_hold() {
     for protocol in Protocol::ALL {
         let price = "pricing: {models: {stand-in/model: {input: 1, output: 1}}}";
-        let (_server, model) = scripted_with(protocol, price, [Answer::new().text("abcdefgh").usage(0, 0)]);
+        let (_server, model) =
+            scripted_with(protocol, price, [Answer::new().text("abcdefgh").usage(0, 0)]);
         let usage = converse(&model, &question()).0.unwrap().usage;
         assert!(usage.input > 20 && usage.output == 2 && usage.cost > 0.0, "{usage:?}");
     }
@@ -100,7 +108,8 @@ fn odd_event() -> impl Strategy<Value = Value> {
     let kinds = "message_start content_block_start content_block_delta message_delta \
                  response.output_item.added response.output_item.done response.output_text.delta \
                  response.function_call_arguments.delta response.completed";
-    let odd = json!([null, 0, u64::MAX, "", "{}", "read", "tool_use", "function_call", [], [1], {}]);
+    let odd =
+        json!([null, 0, u64::MAX, "", "{}", "read", "tool_use", "function_call", [], [1], {}]);
     let odd = prop::sample::select(odd.as_array().unwrap().clone());
     let kind = prop::sample::select(Vec::from_iter(kinds.split_whitespace()));
     (kind, prop::array::uniform8(odd)).prop_map(|(kind, [a, b, c, d, e, f, g, h])| {
