@@ -22,8 +22,15 @@ impl Pathspec {
             return Ok(Self(None));
         }
         let parse = |pattern: &String| {
-            let parsed = gix::pathspec::parse(pattern.as_bytes(), Default::default());
-            parsed.doing(format_args!("use the path `{pattern}`"))
+            let action = format_args!("use the path `{pattern}`");
+            let parse = |text: &str| gix::pathspec::parse(text.as_bytes(), Default::default());
+            let parsed = parse(pattern).doing(action)?;
+            // gix takes a pattern that comes to the top folder for the prefix `.`.
+            match parsed.clone().normalize(start, root).doing(action)?.always_matches() {
+                true if parsed.is_excluded() => parse(":(top,exclude)*").doing(action),
+                true => parse(":(top)*").doing(action),
+                false => Ok(parsed),
+            }
         };
         let parsed = patterns.iter().map(parse).collect::<Result<Vec<_>>>()?;
         let search = Search::from_specs(parsed, Some(start), root).doing("use those paths")?;

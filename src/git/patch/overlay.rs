@@ -1,6 +1,6 @@
 //! What a series of patches shows of one file: its net edits, and gaps where it shows nothing.
 
-use std::iter;
+use std::{iter, ops::Range};
 
 use super::hunk::{Edit, Edits, Line};
 use crate::model::{Change, Text, TextDiff, Whitespace};
@@ -55,13 +55,12 @@ impl<'a> Overlay<'a> {
                 old: old_start..diff.old.line_count(),
                 new: new_start..diff.new.line_count(),
             };
-            let (old, new) = (diff.old.slice(whole.old.clone()), diff.new.slice(whole.new.clone()));
+            let (old, new) = (part(&diff.old, &whole.old), part(&diff.new, &whole.new));
             match whitespace {
                 Whitespace::Exact => diff.changes.extend((old != new).then_some(whole)),
                 Whitespace::Ignore => {
-                    let inner =
-                        TextDiff::new(Text::new(old.into()), Text::new(new.into()), whitespace);
-                    let shift = |lines: &std::ops::Range<u32>, by| lines.start + by..lines.end + by;
+                    let inner = TextDiff::new(old, new, whitespace);
+                    let shift = |lines: &Range<u32>, by| lines.start + by..lines.end + by;
                     let shifted = |part: &Change| Change {
                         old: shift(&part.old, old_start),
                         new: shift(&part.new, new_start),
@@ -105,6 +104,12 @@ impl<'a> Pass<'a> {
         self.line += if let Row::Unknown(count) = row { count } else { 1 };
         row
     }
+}
+
+fn part(text: &Text, lines: &Range<u32>) -> Text {
+    let mut part = Text::default();
+    lines.clone().for_each(|line| part.push_line(text.raw_line(line)));
+    part
 }
 
 fn push(row: Row, diff: &mut TextDiff) {

@@ -118,6 +118,7 @@ fn paths_narrow_every_scope_from_the_starting_folder() {
             (&[][..], "docs/a.md src/a.rs src/deep/b.rs src/notes.md"),
             (&["."], "src/a.rs src/deep/b.rs src/notes.md"),
             (&[".."], "docs/a.md src/a.rs src/deep/b.rs src/notes.md"),
+            (&[":/", "../", ":!/src"], "docs/a.md"),
             (&["*.rs"], "src/a.rs src/deep/b.rs"),
             (&["deep/", "../docs/a.md"], "docs/a.md src/deep/b.rs"),
             (&[".", ":!deep"], "src/a.rs src/notes.md"),
@@ -135,5 +136,5 @@ fn paths_narrow_every_scope_from_the_starting_folder() {
     check(Scope::Staged);
     repo.commit("Edit");
     check(Scope::Commit("HEAD".into()));
-    assert!(listed(Scope::Auto, &["../.."]).unwrap_err().to_string().contains("outside"));
+    assert!(listed(Scope::Auto, &["../.."]).unwrap_err().to_string().contains("leaves the repository"));
 }
