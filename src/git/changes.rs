@@ -126,11 +126,16 @@ fn doubt(pair: &Pair, checkout: &Checkout) -> Option<Conversion> {
     } else {
         Conversion::None
     };
-    // A recorded size of zero means that git itself was unsure.
-    let same_size =
-        pair.indexed.is_some_and(|(_, recorded)| recorded == 0 || recorded == size as u32)
-            || committed.is_some_and(|id| checkout.repo.object_size(id).ok() == Some(size));
-    (same_size || (conversion != Conversion::None && size <= MAX_TEXT_BYTES)).then_some(conversion)
+    let has_size = |id| checkout.repo.object_size(id).ok().is_none_or(|stored| stored == size);
+    let (converts, recorded) = (conversion != Conversion::None, pair.indexed.map(|(_, size)| size));
+    let fits_index = match recorded {
+        // The index has no size for a file that git was unsure of, or has not yet looked at.
+        Some(0) => converts || indexed.is_some_and(has_size),
+        _ => recorded == Some(size as u32),
+    };
+    let may_match =
+        fits_index || (converts && size <= MAX_TEXT_BYTES) || committed.is_some_and(has_size);
+    may_match.then_some(conversion)
 }
 
 /// The blobs that the file may equal: the one in the index and, if that is another, the old one.

@@ -5,12 +5,17 @@ use std::{
     ops::Range,
 };
 
-use gix_imara_diff::{Algorithm, InternedInput, Interner};
+use bstr::ByteSlice;
+use gix_imara_diff::{
+    Algorithm, IndentHeuristic, IndentLevel, Interner, NoSliderHeuristic, SliderHeuristic, Token,
+};
 
 use super::{Lines, Side, Text};
 
 /// Unchanged lines shown either side of a change, as in git.
 pub const CONTEXT_LINES: u32 = 3;
+/// How far down a file may say that it is generated.
+const HEADER_LINES: u32 = 5;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Whitespace {
@@ -51,10 +56,8 @@ impl TextDiff {
             _ if old.line_count() == 0 || new.line_count() == 0 => {
                 vec![Change { old: 0..old.line_count(), new: 0..new.line_count() }]
             }
-            Whitespace::Exact => changed_lines(raw_lines(&old), raw_lines(&new)),
-            Whitespace::Ignore => {
-                changed_lines(raw_lines(&old).map(Squeezed), raw_lines(&new).map(Squeezed))
-            }
+            Whitespace::Exact => changed_lines(&old, &new, |line| line),
+            Whitespace::Ignore => changed_lines(&old, &new, Squeezed),
         };
         Self { old, new, changes }
     }
@@ -72,6 +75,14 @@ impl TextDiff {
 
     pub fn deletions(&self) -> usize {
         self.changes.iter().map(|change| change.old.len()).sum()
+    }
+
+    /// Whether the file says that a program wrote it. Every version must, so that a change cannot
+    /// hide itself by adding the mark.
+    pub fn is_generated(&self) -> bool {
+        let mut versions =
+            [&self.old, &self.new].into_iter().filter(|text| text.line_count() > 0).peekable();
+        versions.peek().is_some() && versions.all(says_generated)
     }
 
     /// Groups the changes, with up to `context` known lines around each.
@@ -171,53 +182,90 @@ pub fn changes_between<T: Eq + Hash>(
     old: impl Iterator<Item = T>,
     new: impl Iterator<Item = T>,
 ) -> Vec<Change> {
-    let input = intern(old, new);
-    let mut diff = gix_imara_diff::Diff::compute(Algorithm::Myers, &input);
-    diff.postprocess_no_heuristic(&input);
-    blocks(&diff)
+    Numbered::new(old, new).changes(NoSliderHeuristic)
 }
 
-fn changed_lines<T: Eq + Hash + AsRef<[u8]>>(
-    old: impl Iterator<Item = T>,
-    new: impl Iterator<Item = T>,
+/// Diffs the lines as `compared` presents them, and places each block by indentation as git does.
+fn changed_lines<'a, T: Eq + Hash>(
+    old: &'a Text,
+    new: &'a Text,
+    compared: impl Fn(&'a [u8]) -> T,
 ) -> Vec<Change> {
-    let input = intern(old, new);
-    let mut diff = gix_imara_diff::Diff::compute(Algorithm::Myers, &input);
-    diff.postprocess_lines(&input);
-    blocks(&diff)
+    let numbered = Numbered::new(raw_lines(old).map(&compared), raw_lines(new).map(&compared));
+    numbered.changes(IndentHeuristic::new(|token: Token| {
+        let at = numbered.first_seen[token.0 as usize];
+        let line = at
+            .checked_sub(old.line_count())
+            .map_or_else(|| old.raw_line(at), |at| new.raw_line(at));
+        IndentLevel::for_ascii_line(line.iter().copied(), 8)
+    }))
 }
 
-/// Numbers the items. Git's heuristics count repeats across the whole of both texts, so their
-/// common ends cannot be cut off; instead, a new item is hashed only when it breaks a common run.
-fn intern<T: Eq + Hash>(
-    old: impl Iterator<Item = T>,
-    new: impl Iterator<Item = T>,
-) -> InternedInput<T> {
-    let mut interner = Interner::new(old.size_hint().0);
-    // For each token, where it is in `before`, unless it is there more than once.
-    let mut only_at: Vec<Option<u32>> = Vec::new();
-    let before = old.zip(0..).map(|(item, at)| {
-        let token = interner.intern(item);
-        match only_at.get_mut(token.0 as usize) {
-            Some(repeated) => *repeated = None,
-            None => only_at.push(Some(at)),
-        }
-        token
-    });
-    let before: Vec<_> = before.collect();
-    let mut expected = 0;
-    let after = new.map(|item| {
-        let guess = before.get(expected).copied().filter(|token| interner[*token] == item);
-        let token = guess.unwrap_or_else(|| interner.intern(item));
-        let landmark = only_at.get(token.0 as usize).copied().flatten();
-        expected = landmark.map_or(expected, |at| at as usize) + 1;
-        token
-    });
-    InternedInput { after: after.collect(), before, interner }
+/// Two sequences with a number for each distinct item. The table that gave out the numbers is the
+/// largest part of a diff, and is gone before the search begins.
+struct Numbered {
+    old: Vec<Token>,
+    new: Vec<Token>,
+    /// For each number, its first position in `old` followed by `new`.
+    first_seen: Vec<u32>,
 }
 
-fn blocks(diff: &gix_imara_diff::Diff) -> Vec<Change> {
-    diff.hunks().map(|hunk| Change { old: hunk.before, new: hunk.after }).collect()
+impl Numbered {
+    /// Git's heuristics count repeats across the whole of both texts, so their common ends cannot
+    /// be cut off. Instead, a new item is hashed only when it breaks a common run.
+    fn new<T: Eq + Hash>(old: impl Iterator<Item = T>, new: impl Iterator<Item = T>) -> Self {
+        let mut interner = Interner::new(old.size_hint().0);
+        let mut first_seen = Vec::with_capacity(old.size_hint().0);
+        let mut repeats = Vec::with_capacity(old.size_hint().0);
+        let old = old.zip(0..).map(|(item, at)| {
+            let token = interner.intern(item);
+            match repeats.get_mut(token.0 as usize) {
+                Some(repeats) => *repeats = true,
+                None => {
+                    repeats.push(false);
+                    first_seen.push(at);
+                }
+            }
+            token
+        });
+        let old: Vec<Token> = old.collect();
+        let mut expected = 0;
+        let new = new.zip(old.len() as u32..).map(|(item, at)| {
+            let guess = old.get(expected).copied().filter(|token| interner[*token] == item);
+            let token = guess.unwrap_or_else(|| interner.intern(item));
+            let number = token.0 as usize;
+            if number == first_seen.len() {
+                first_seen.push(at);
+            } else if repeats.get(number) == Some(&false) {
+                // An item that is there only once shows where in `old` we are.
+                expected = first_seen[number] as usize;
+            }
+            expected += 1;
+            token
+        });
+        Self { new: new.collect(), old, first_seen }
+    }
+
+    fn changes(&self, placement: impl SliderHeuristic) -> Vec<Change> {
+        let mut diff = gix_imara_diff::Diff::default();
+        diff.compute_with(Algorithm::Myers, &self.old, &self.new, self.first_seen.len() as u32);
+        diff.postprocess_with(&self.old, &self.new, placement);
+        diff.hunks().map(|hunk| Change { old: hunk.before, new: hunk.after }).collect()
+    }
+}
+
+/// Whether a comment at the top says that a program wrote the file.
+fn says_generated(text: &Text) -> bool {
+    (0..HEADER_LINES).map(|index| text.line(index).trim_ascii()).any(|line| {
+        let words = line[..line.len().min(200)].to_ascii_lowercase();
+        // A comment starts with punctuation, whatever the language.
+        let start = words.iter().position(|c| c.is_ascii_alphabetic() || *c == b'@').unwrap_or(0);
+        let marks = ["@generated", "code generated by", "auto-generated by", "autogenerated by"];
+        let opens_with_mark = marks.iter().any(|mark| words[start..].starts_with(mark.as_bytes()));
+        start > 0
+            && (opens_with_mark
+                || (words.contains_str("generated") && words.contains_str("do not edit")))
+    })
 }
 
 fn raw_lines(text: &Text) -> impl Iterator<Item = &[u8]> {
@@ -244,12 +292,6 @@ impl Eq for Squeezed<'_> {}
 impl Hash for Squeezed<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.bytes().for_each(|byte| state.write_u8(byte));
-    }
-}
-
-impl AsRef<[u8]> for Squeezed<'_> {
-    fn as_ref(&self) -> &[u8] {
-        self.0
     }
 }
 

@@ -73,8 +73,9 @@ fn restore_margin(lines: &mut [&mut Vec<u8>], quoted: &[&[u8]]) {
     let rest_in_place =
         lines[1..].iter().find_map(|line| Some(margin(line) == margin(twin(line, &quoted[1..])?)));
     let opens_block = code(lines[0]).last().is_some_and(|last| b":{([".contains(last));
-    let only_first = lines.get(1).is_none_or(|second| !opens_block || margin(second).len() > first.len())
-        && rest_in_place.unwrap_or(rest.is_none_or(|rest| rest >= common.len()));
+    let only_first =
+        lines.get(1).is_none_or(|second| !opens_block || margin(second).len() > first.len())
+            && rest_in_place.unwrap_or(rest.is_none_or(|rest| rest >= common.len()));
     if first_is_bare && only_first {
         lines[0].splice(..0, first.iter().copied());
     } else if first_is_bare || (rest == Some(0) && margin(lines[0]) != first) {

@@ -136,5 +136,7 @@ fn paths_narrow_every_scope_from_the_starting_folder() {
     check(Scope::Staged);
     repo.commit("Edit");
     check(Scope::Commit("HEAD".into()));
-    assert!(listed(Scope::Auto, &["../.."]).unwrap_err().to_string().contains("leaves the repository"));
+    assert!(
+        listed(Scope::Auto, &["../.."]).unwrap_err().to_string().contains("leaves the repository")
+    );
 }
