@@ -2,6 +2,8 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    fs,
+    path::Path,
     sync::{Arc, Mutex, PoisonError},
 };
 
@@ -11,7 +13,7 @@ use super::{
     skills::Skills,
 };
 use crate::{
-    config::{AgentSettings, Config, ConfigError, Disk, FileSource, assets},
+    config::{AgentSettings, Config, ConfigError, assets, read_text},
     model::{Effort, RepoPath, secrets::is_key_file},
 };
 
@@ -48,7 +50,7 @@ impl Library {
     pub fn new(config: Arc<Config>) -> Self {
         let chosen = config.settings.agents.paths.agents.as_deref().map(relative_dir);
         let project_dir = chosen.unwrap_or_else(|| format!("{}/agents", config.project_dir()));
-        let user_files = user_folder(&config).map(|folder| folder.list("agents"));
+        let user_files = config.env.config_dir().map(|folder| files_under(&folder, "agents", 3));
         let shelves = [
             (Source::Packaged, "agents", assets::list("agents")),
             (Source::User, "agents", user_files.unwrap_or_default()),
@@ -224,7 +226,9 @@ impl Library {
     fn read(&self, source: Source, path: &str) -> Result<Option<String>, ConfigError> {
         match source {
             Source::Packaged => Ok(assets::get(path).map(str::to_owned)),
-            Source::User => user_folder(&self.config).map_or(Ok(None), |folder| folder.text(path)),
+            Source::User => {
+                self.config.env.config_dir().map_or(Ok(None), |dir| read_text(&dir.join(path)))
+            }
             Source::Project => self.project_text(path),
         }
     }
@@ -254,11 +258,18 @@ pub(super) fn project_text(config: &Config, path: &str) -> Result<Option<String>
     Ok(Some(text))
 }
 
-/// A folder from the settings, in the form that a [`FileSource`] takes.
+/// A folder from the settings, in the form that a project's file source takes.
 pub(super) fn relative_dir(dir: &str) -> String {
     dir.trim().trim_start_matches("./").trim_end_matches('/').to_owned()
 }
 
-fn user_folder(config: &Config) -> Option<Disk> {
-    config.env.config_dir().map(Disk::new)
+/// Unlike a project's, the user's own folder may link anywhere, as dotfile managers have it do.
+fn files_under(top: &Path, path: &str, depth: u8) -> Vec<String> {
+    let Some(entries) = fs::read_dir(top.join(path)).ok().filter(|_| depth > 0) else {
+        return vec![path.to_owned()];
+    };
+    let below = entries.flatten().map(|entry| format!("{path}/{}", entry.file_name().display()));
+    let mut paths: Vec<_> = below.flat_map(|below| files_under(top, &below, depth - 1)).collect();
+    paths.sort();
+    paths
 }

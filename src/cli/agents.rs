@@ -79,10 +79,12 @@ pub fn run(env: Env, args: RunArgs) -> Result<ExitCode, Failure> {
     } else {
         format!("{}\n", visible(response.trim()))
     };
-    match usual.output.filter(|_| args.output.is_none()) {
-        Some(path) => write_in_project(&config.project.root, &path, result)?,
-        None => output::write(&env, args.output.as_deref(), result)?,
-    }
+    let written = match usual.output.filter(|_| args.output.is_none()) {
+        Some(path) => write_in_project(&config.project.root, &path, &result),
+        None => output::write(&env, args.output.as_deref(), &result),
+    };
+    // The answer has been paid for, so it is printed rather than lost.
+    written.or_else(|failure| output::write(&env, None, &result).and(Err(failure)))?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -157,10 +159,10 @@ fn converse(
 }
 
 /// A path from the settings is confined to the project, as every patch is.
-fn write_in_project(root: &Path, path: &str, text: String) -> Result<(), Failure> {
+fn write_in_project(root: &Path, path: &str, text: &str) -> Result<(), Failure> {
     let path = RepoPath::new(path.trim_start_matches("./"));
     let (title, before) = (format!("answer in {path}"), worktree::read(root, &path)?);
     output::note(&format!("writing {path}"));
-    let edits = vec![FileEdit { path, before, after: Some(text.into_bytes()) }];
+    let edits = vec![FileEdit { path, before, after: Some(text.into()) }];
     Ok(worktree::apply(root, &Patch { title, edits, fixes: Vec::new() })?)
 }

@@ -5,9 +5,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Cache, part::Start};
-use crate::model::{Finding, RepoPath, Side, secrets::Masker};
+use crate::model::{
+    Finding, RepoPath, Side,
+    secrets::{Masker, PLACEHOLDER},
+};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Key([u8; 32]);
 
 /// The cache, typed. An entry that no longer parses is a miss.
@@ -80,6 +83,16 @@ impl Memory {
 }
 
 impl Reviewed {
+    /// A value can be masked because of another file, which this run may not have seen. A quote
+    /// with its placeholder would match nothing, so the line number must do.
+    pub fn forget_lost_quotes(&mut self, masker: &Masker) {
+        for finding in self.findings.iter_mut().filter(|finding| finding.line.is_some()) {
+            if finding.quote.take_if(|quote| masker.unmask(quote).contains(PLACEHOLDER)).is_some() {
+                finding.suggestion = None;
+            }
+        }
+    }
+
     /// Moves the line numbers in `path` to where the hunks are `now`, which keeps a quote that
     /// occurs twice on the same copy.
     pub fn follow(&mut self, path: &RepoPath, now: &[Start]) {

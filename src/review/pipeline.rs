@@ -113,7 +113,7 @@ fn prepare(
         cancel,
     };
     let router = library.as_ref().map(|library| Router::new(library, &run.team)).transpose()?;
-    let excuse = match (&router, &run.team.obstacle) {
+    let excuse = match (&router, run.team.obstacle()) {
         (None, _) => Some("built-in checks only"),
         (_, Some(_)) => Some("no model, so built-in checks only"),
         _ => None,
@@ -164,7 +164,7 @@ impl Run {
     fn receipt(&self) -> Receipt {
         let findings = self.ledger.close();
         let (coverage, unfinished) = self.tracker.conclude();
-        let obstacle = self.team.obstacle.as_ref().filter(|_| !coverage.is_empty());
+        let obstacle = self.team.obstacle().filter(|_| !coverage.is_empty());
         let said = self.summaries.lock().unwrap_or_else(PoisonError::into_inner);
         let mut seen = BTreeSet::from([""]);
         let summaries = said.iter().map(|(_, summary)| summary).filter(|text| seen.insert(text));

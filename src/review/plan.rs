@@ -1,6 +1,6 @@
 //! Everything that precedes the first request: checks, routing, the cache, and the work left.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use super::{
     cache::{Key, Reviewed, Summary},
@@ -54,6 +54,7 @@ pub(super) fn plan(run: &Run, router: Option<&Router>, excuse: Option<&str>) -> 
             continue;
         };
         cached.follow(&run.diff.files[piece.file].path, &piece.part.starts);
+        cached.forget_lost_quotes(&run.workspace.masker);
         let raised = cached.findings.into_iter().map(|found| reviewer::raise(run, &piece, found));
         work.claims.extend(raised.filter_map(|raised| raised.ok()?));
         match summaries.iter_mut().rfind(|(known, ..)| *known == cached.summary) {
@@ -102,11 +103,10 @@ fn cut(run: &Run, file: usize, route: Route) -> Vec<(Arc<Piece>, Option<Reviewed
         let member = &run.team.reviewers[reviewer];
         let parts = masked.parts(member.room(&run.config.settings.context_compression).alone);
         let is_cut = parts.len() > 1;
-        let mut seen = Vec::new();
+        let mut seen = HashMap::<Key, u64>::new();
         for part in parts {
             // Identical parts of one file are different places, each with findings of its own.
-            let twins = seen.iter().filter(|key| **key == part.key).count();
-            seen.push(part.key);
+            let twins = seen.entry(part.key).and_modify(|count| *count += 1).or_default();
             let key = member.key.and(&*guidance).and(part.key).and(twins.to_le_bytes());
             let piece = Piece { file, reviewer, part, is_cut, guidance: guidance.clone(), key };
             pieces.push((Arc::new(piece), run.memory.recall(key)));

@@ -12,7 +12,7 @@ use super::{
     verifier::Claim,
 };
 use crate::{
-    agent::{Arguments, Brief, Halt, Parameter, Task, declare},
+    agent::{Arguments, Halt, Parameter, Task, declare},
     llm::Tool,
     model::{
         Category, CoverageStatus, Diff, FileChange, Finding, Origin, RepoPath, Severity, Side,
@@ -47,14 +47,13 @@ pub(super) async fn review(
         pieces[0].guidance,
         change(pieces),
     );
-    let (agent, contract) = (&member.agent, &member.contract);
-    let brief = Brief { agent, models: &member.models, contract, request: &request };
+    let brief = member.brief(member, &request)?;
     let mut task = Reporting { run, pieces, findings: vec![Vec::new(); pieces.len()], claims };
     let answer = run.runner.run(&brief, Some(&mut task)).await?;
     let files = pieces.iter().map(|piece| piece.file);
     if answer.lost_calls > 0 {
         // It is not cached, so the next run has another try.
-        (run.report)(Update::Notice(format!("{}: {LOST_FINDING}", agent.id)));
+        (run.report)(Update::Notice(format!("{}: {LOST_FINDING}", member.agent.id)));
         run.tracker.settle(files, Some((CoverageStatus::Reviewed, LOST_FINDING)));
         return Ok(());
     }

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use super::{ReviewError, cache::Key, profile::Profile};
 use crate::{
-    agent::{Agent, AgentId, Library},
+    agent::{Agent, AgentId, Brief, Library},
     config::{Config, ContextCompression, Reviewer as Entry},
     llm::{LlmError, Model, Models},
     model::ReviewOptions,
@@ -26,15 +26,15 @@ pub(super) struct Team {
     /// It has models only if some were chosen for it, and otherwise uses each reviewer's.
     pub verifier: Option<Member>,
     pub profile: Option<Profile>,
-    /// Why there is no model to review with.
-    pub obstacle: Option<LlmError>,
 }
 
 pub(super) struct Member {
     pub agent: Agent,
     pub models: Vec<Model>,
+    /// Why it has no model, when it should have one.
+    trouble: Option<LlmError>,
     /// The tool contract, after the profile's house rules.
-    pub contract: String,
+    contract: String,
     /// Stands for everything but the code that decides this agent's answer.
     pub key: Key,
 }
@@ -59,8 +59,7 @@ impl Team {
         let profile = settings.profile.as_deref().filter(|_| options.agents.is_empty());
         let profile = profile.map(|name| Profile::load(library, name)).transpose()?;
         let models = Models::new(library.config());
-        let mut obstacle = None;
-        let mut hire = |id: &AgentId, duty: &str| -> Result<Member, ReviewError> {
+        let hire = |id: &AgentId, duty: &str| -> Result<Member, ReviewError> {
             let (model, skills) = extras(&settings.agents, id);
             let mut agent = library.load(id, skills)?;
             agent.effort = options.effort.or(agent.effort);
@@ -70,12 +69,9 @@ impl Team {
                 true => Ok(Vec::new()),
                 false => agent.preference.resolve(&models, options.model.as_deref(), passed_over),
             };
-            let chosen = match chosen {
-                Err(LlmError::Setup(why)) if options.model.is_some() => {
-                    return Err(ReviewError::Refused(why));
-                }
-                chosen => chosen.map_err(|error| obstacle = Some(error)).unwrap_or_default(),
-            };
+            if let (Err(LlmError::Setup(why)), Some(_)) = (&chosen, &options.model) {
+                return Err(ReviewError::Refused(why.clone()));
+            }
             let rules = profile.iter().flat_map(|profile| profile.instructions(id));
             let rules = rules.map(|rule| format!("# House rules\n\n{rule}\n"));
             let contract = rules.chain([MATERIAL, duty].map(str::to_owned)).collect::<Vec<_>>();
@@ -93,12 +89,20 @@ impl Team {
             true => Some(hire(&VERIFIER.parse()?, include_str!("prompts/verifier.md"))?),
             false => None,
         };
-        Ok(Self { reviewers, verifier, profile, obstacle })
+        Ok(Self { reviewers, verifier, profile })
+    }
+
+    /// Why no reviewer at all has a model.
+    pub fn obstacle(&self) -> Option<&LlmError> {
+        let is_idle = self.reviewers.iter().all(|member| member.trouble.is_some());
+        self.reviewers.first()?.trouble.as_ref().filter(|_| is_idle)
     }
 }
 
 impl Member {
-    fn new(agent: Agent, models: Vec<Model>, contract: String) -> Self {
+    fn new(agent: Agent, chosen: Result<Vec<Model>, LlmError>, contract: String) -> Self {
+        let trouble = chosen.as_ref().err().cloned();
+        let models = chosen.unwrap_or_default();
         let tools: Vec<_> = agent.tools.iter().map(|tool| tool.name()).collect();
         let ids: Vec<_> = models.iter().map(Model::id).collect();
         let key = Key::of(&[
@@ -110,7 +114,21 @@ impl Member {
             ids.join(" ").as_bytes(),
             contract.as_bytes(),
         ]);
-        Self { agent, models, contract, key }
+        Self { agent, models, trouble, contract, key }
+    }
+
+    /// What to ask it, on its own models or else on those of `host`.
+    pub fn brief<'a>(&'a self, host: &'a Self, request: &'a str) -> Result<Brief<'a>, LlmError> {
+        let owner = if self.models.is_empty() && self.trouble.is_none() { host } else { self };
+        match &owner.trouble {
+            Some(trouble) => Err(trouble.clone()),
+            None => Ok(Brief {
+                agent: &self.agent,
+                models: &owner.models,
+                contract: &self.contract,
+                request,
+            }),
+        }
     }
 
     pub fn prompt_bytes(&self) -> usize {

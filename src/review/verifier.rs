@@ -1,6 +1,6 @@
 //! The second look at a unit's findings. Only code that is really there can refute one.
 
-use std::sync::Arc;
+use std::{iter::once_with, sync::Arc};
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Update, cache::Key, part::fenced, pipeline::Run, plan::Piece, reviewer::change};
 use crate::{
-    agent::{Activity, Arguments, Brief, Halt, Parameter, Task, declare},
+    agent::{Activity, Arguments, Halt, Parameter, Task, declare},
     llm::Tool,
     model::{RepoPath, Severity, State, Thread, Verification, secrets::is_key_file},
 };
@@ -39,16 +39,13 @@ struct Judging<'a> {
 pub(super) async fn verify(run: &Run, claims: &[Claim]) {
     let (Some(verifier), Some(first)) = (&run.team.verifier, claims.first()) else { return };
     // Code goes to no provider but the one that was chosen to review it.
-    let models = match verifier.models.is_empty() {
-        true => &run.team.reviewers[first.piece.reviewer].models,
-        false => &verifier.models,
-    };
-    let request = request(run, claims);
-    let brief =
-        Brief { agent: &verifier.agent, models, contract: &verifier.contract, request: &request };
+    let (host, request) = (&run.team.reviewers[first.piece.reviewer], request(run, claims));
     let mut task = Judging { run, claims, is_judged: vec![false; claims.len()] };
     run.tracker.observe(Activity::Doing("verifying findings".to_owned()));
-    let ending = run.runner.run(&brief, Some(&mut task)).await;
+    let ending = match verifier.brief(host, &request) {
+        Ok(brief) => run.runner.run(&brief, Some(&mut task)).await,
+        Err(trouble) => Err(trouble.into()),
+    };
     for (claim, _) in claims.iter().zip(task.is_judged).filter(|(_, is_judged)| !is_judged) {
         match ending {
             Ok(_) => claim.settle(run, &Verdict::Undecided),
@@ -170,7 +167,7 @@ impl Judging<'_> {
         let versions = changed.iter().flat_map(|diff| [&diff.new, &diff.old]);
         let versions =
             versions.map(|text| workspace.masker.mask(&text.bytes().to_str_lossy()).into_owned());
-        let mut texts = versions.chain(workspace.text(&path));
+        let mut texts = versions.chain(once_with(|| workspace.text(&path)).flatten());
         if !is_telling || !texts.any(|text| squeezed(&text).contains(&quote)) {
             return Err(format!(
                 "That quote is not in {path}, so the finding stays. Quote the code exactly, or give \

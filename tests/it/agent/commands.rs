@@ -62,7 +62,9 @@ fn the_settings_can_hold_the_request_and_the_output() {
     assert_eq!(result["usage"]["totalTokens"], 110);
 
     desk.configure(&settings(".git/notes.json"));
-    assert_eq!(desk.repo.revdeck(&["run-agent", "task/notes"]).status.code(), Some(2));
+    let refused = desk.repo.revdeck(&["run-agent", "task/notes"]);
+    assert_eq!(refused.status.code(), Some(2));
+    assert_has(String::from_utf8(refused.stdout).unwrap(), "Again.");
     assert!(!desk.repo.root.join(".git/notes.json").exists());
 }
 

@@ -164,3 +164,19 @@ fn the_prompt_names_the_agents_skills_without_their_text() {
         assert!(!prompt.contains("UNLOADED"));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn the_users_agents_may_be_links_and_a_projects_may_not_lead_out() {
+    let mut desk = Desk::with_bug(finder([]));
+    desk.repo.write("../home/dotfiles/mine/agent.md", "Linked.");
+    desk.repo.write_user_file("agents/review/README.md", "");
+    let home = desk.repo.outside().join("home");
+    let link = |to: &str, from| std::os::unix::fs::symlink(home.join(to), from).unwrap();
+    link("dotfiles/mine/agent.md", desk.repo.root.join("AGENTS.md"));
+    assert!(!system_prompt(&mut desk).contains("Linked."));
+    assert_has(desk.notices(), "AGENTS.md");
+
+    link("dotfiles/mine", home.join("config/agents/review/unified-reviewer"));
+    assert!(system_prompt(&mut desk).starts_with("Linked."));
+}

@@ -1,6 +1,6 @@
 //! Which model an agent runs on, and what happens when that one fails.
 
-use revdeck::model::{Effort, Origin};
+use revdeck::model::{Effort, Origin, State, Verification};
 
 use crate::{
     review::fixture::*,
@@ -97,4 +97,20 @@ fn reasoning_effort_comes_from_the_flag_the_agent_or_the_default() {
     assert_eq!(effort(&mut desk), "medium");
     desk.options.effort = Some(Effort::High);
     assert_eq!(effort(&mut desk), "high");
+}
+
+#[test]
+fn an_agent_without_a_model_does_not_hold_up_the_others() {
+    let mut desk = Desk::with_bug(finder([bug()]));
+    desk.repo.set_var("DRS_AGENT_REVIEW_VERIFIER_MODEL", "absent/judge");
+    assert_eq!(desk.review().incomplete, None);
+    assert_eq!(desk.standing("Skips"), (State::Proposed, Verification::Unverified));
+    assert_has(desk.notices(), "absent");
+
+    desk.repo.set_var("DRS_AGENT_REVIEW_SQL_MODEL", "absent/expert");
+    desk.options.agents = vec!["review/sql".into(), "review/security".into()];
+    let receipt = desk.review();
+    assert_eq!(desk.requests().len(), 1);
+    assert_eq!(receipt.findings[0], desk.threads[0].id);
+    assert_has(receipt.incomplete.unwrap(), "absent");
 }

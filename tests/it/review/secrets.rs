@@ -90,3 +90,23 @@ fn a_key_file_is_not_sent_under_a_new_name_or_through_a_link() {
     assert_has(status(&desk.review(), "settings.txt").1, "key file");
     assert!(!desk.requests()[0].text().contains("UNSENT"));
 }
+
+#[test]
+fn a_cached_finding_keeps_its_place_when_the_file_that_marked_a_secret_is_gone() {
+    let server = ModelServer::with(|request| {
+        let text = request.text();
+        let line = text.lines().filter_map(|row| row.strip_prefix("1 +")).next_back().unwrap();
+        assert_has(line, "REDACTED_SECRET_");
+        reporting([finding("use.py", 1, line, "Plain")]).finish()
+    });
+    let mut desk = Desk::new(TestRepo::with(&[]), server);
+    let value = &token("")[4..24];
+    desk.repo.write("set.py", format!("password = '{value}'\n"));
+    desk.repo.write("use.py", format!("go('{value}')\n"));
+    desk.configure("review: {verify: false}");
+    desk.review();
+    desk.repo.git(&["clean", "-qf", "set.py"]);
+    desk.threads.clear();
+    desk.review();
+    assert_eq!((desk.thread("Plain").state, desk.requests().len()), (State::Proposed, 0));
+}
