@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
+
 use super::{
     Confidence, Secret,
     value::{has_digit, is_base64, is_random, is_reference, is_sample, run_length},
@@ -47,6 +49,7 @@ const NAMES: &[(&str, Role)] = &[
     ("authorization", Role::Token),
     ("auth", Role::Token),
     ("pass", Role::Token),
+    ("key", Role::Token),
 ];
 
 pub fn scan(text: &str, secrets: &mut Vec<Secret>) {
@@ -65,12 +68,16 @@ pub fn scan(text: &str, secrets: &mut Vec<Secret>) {
             secrets.push(secret);
         }
     }
+    for at in memchr::memchr3_iter(b'"', b'\'', b'>', bytes) {
+        secrets.extend(beside_name(text, at));
+    }
     for scheme in ["Bearer ", "Basic "] {
         let starts = memchr::memmem::find_iter(bytes, scheme).map(|at| at + scheme.len());
         secrets.extend(starts.filter_map(|start| {
             let range = run(bytes, start, |byte| is_base64(byte) || b"_-.~".contains(&byte));
+            let is_long = range.len() >= 32;
             is_random(&text[range.clone()])
-                .then(|| secret(text, range, "authorization header", true))
+                .then(|| secret(text, range, "authorization header", is_long))
         }));
     }
 }
@@ -92,7 +99,7 @@ fn in_url(text: &str, start: usize) -> Option<Secret> {
 /// The value after the `=` or `:` at `operator`, if the name before it tells of a secret.
 fn after_name(text: &str, operator: usize) -> Option<Secret> {
     let bytes = text.as_bytes();
-    let (name, role) = name_before(bytes, operator)?;
+    let (name, role) = name_before(bytes, operator, b" \t\"'`]\\?")?;
     let tight = bytes[operator] == b'=' && bytes.get(operator + 1) != Some(&b' ');
     let mut start = run(bytes, operator, |byte| b"=:>".contains(&byte)).end;
     start = run(bytes, start, |byte| matches!(byte, b' ' | b'\t')).end;
@@ -117,7 +124,14 @@ fn after_name(text: &str, operator: usize) -> Option<Secret> {
     // `PASSWORD = "password"` and `password = password2` only name it.
     let is_label = letters(name) == letters(value.as_bytes())
         && !value.ends_with(|c: char| c.is_ascii_digit() && quoted);
-    if value.len() < 6 || is_label || is_reference(value) || value.contains([' ', '\t']) {
+    // Most values with spaces are labels and prompts, which have capitals or name the password.
+    let is_passphrase = role == Role::Password
+        && bytes[operator] == b'='
+        && value.len() >= 16
+        && !value.contains(char::is_uppercase)
+        && !value.contains("pass");
+    if value.len() < 6 || is_label || is_reference(value) || (value.contains(' ') && !is_passphrase)
+    {
         return None;
     }
     let is_setting = !name.iter().any(u8::is_ascii_lowercase) && (tight || bytes[operator] == b':');
@@ -130,17 +144,50 @@ fn after_name(text: &str, operator: usize) -> Option<Secret> {
                 || (value.len() >= 16 && has_digit(value) && !value.contains(['.', '/']))
         }
     };
-    let (kind, is_real) = match role {
-        Role::Password => ("password", is_strong(value)),
-        Role::Key | Role::Token => ("credential", value.len() >= 16 && is_random(value)),
-    };
-    (is_literal && fits).then(|| secret(text, range, kind, is_real))
+    (is_literal && fits).then(|| named_secret(text, range, name, role))
 }
 
-/// The name that ends just before `operator`, past any closing quote or bracket.
-fn name_before(bytes: &[u8], operator: usize) -> Option<(&[u8], Role)> {
+/// The value in `<password>x<`, `setPassword("x")`, `"API_KEY", "x"` or `#define API_KEY "x"`, which
+/// opens at `at`. Lists of field names look the same, so the value must look the part.
+fn beside_name(text: &str, at: usize) -> Option<Secret> {
+    let bytes = text.as_bytes();
+    let is_element = bytes[at] == b'>';
+    let (name, role) = match bytes[..at].last()? {
+        _ if is_element => name_before(bytes, at, b"")?,
+        b' ' | b',' | b'(' => name_before(bytes, at, b" \"',(")?,
+        _ => return None,
+    };
+    let closer = if is_element { b'<' } else { bytes[at] };
+    let range = run(bytes, at + 1, |byte| byte.is_ascii_graphic() && byte != closer);
+    let value = &text[range.clone()];
+    let fits = is_random(value)
+        || (role == Role::Password
+            && value.len() >= 8
+            && has_digit(value)
+            && !value.contains("pass"));
+    (fits && bytes.get(range.end) == Some(&closer) && !is_reference(value))
+        .then(|| named_secret(text, range, name, role))
+}
+
+fn named_secret(text: &str, range: Range<usize>, name: &[u8], role: Role) -> Secret {
+    let (name, value) = (name.to_ascii_lowercase(), &text[range.clone()]);
+    let may_be_public =
+        name.contains_str("public") || (role == Role::Token && name.ends_with(b"key"));
+    match role {
+        Role::Password => secret(text, range, "password", is_strong(value)),
+        _ => secret(
+            text,
+            range,
+            "credential",
+            value.len() >= 16 && is_random(value) && !may_be_public,
+        ),
+    }
+}
+
+/// The telling name that ends before `operator`, with only `filling` between them.
+fn name_before<'a>(bytes: &'a [u8], operator: usize, filling: &[u8]) -> Option<(&'a [u8], Role)> {
     let before = &bytes[operator.saturating_sub(LONGEST_NAME)..operator];
-    let name = &before[..before.iter().rposition(|byte| !b" \t\"'`]\\?".contains(byte))? + 1];
+    let name = &before[..before.iter().rposition(|byte| !filling.contains(byte))? + 1];
     // Most names are ruled out by their last letter.
     if !b"detynlshDETYNLSH".contains(name.last()?) {
         return None;
@@ -200,7 +247,10 @@ fn is_strong(password: &str) -> bool {
 }
 
 fn secret(text: &str, range: Range<usize>, kind: &'static str, looks_real: bool) -> Secret {
-    let is_real = looks_real && !is_sample(&text[range.clone()]);
+    let value = &text[range.clone()];
+    // Escapes make any text look random.
+    let is_escaped = ["\\x", "%2", "%3", "%4"].iter().any(|escape| value.contains(escape));
+    let is_real = looks_real && !is_escaped && !is_sample(value);
     Secret {
         range,
         kind,

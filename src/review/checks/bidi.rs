@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{Check, Fault, added_lines, paths};
+use super::{Check, Fault, LONG_LINE, added_lines, paths};
 use crate::model::{Category, FileChange, Lines, Severity, TextDiff};
 
 pub const CHECK: Check = Check {
@@ -16,14 +16,18 @@ const TRANSLATIONS: &[&str] = &["po", "pot", "xlf", "xliff", "arb", "strings", "
 const DATA: &[&str] = &["json", "xml", "yml", "yaml", "properties", "csv", "html"];
 
 fn run(file: &FileChange, diff: &TextDiff) -> Vec<Fault> {
-    if paths::has_extension(&file.path, TRANSLATIONS) {
+    let is_data = paths::has_extension(&file.path, DATA);
+    if paths::has_extension(&file.path, TRANSLATIONS) || (is_data && paths::is_specimen(&file.path))
+    {
         return Vec::new();
     }
     // Right-to-left prose needs these characters. In code, one such letter must not excuse them.
-    let holds_prose = paths::is_document(&file.path) || paths::has_extension(&file.path, DATA);
+    let holds_prose = is_data || paths::is_document(&file.path);
     let faults = added_lines(diff).filter(|(_, line)| !line.is_ascii()).filter_map(|(index, line)| {
         let control = line.chars().find(|c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))?;
-        let is_needed = holds_prose && line.chars().any(is_right_to_left);
+        // Minified libraries carry tables of characters, and nobody reads them on screen.
+        let is_minified = file.bulk.is_some() && line.len() >= LONG_LINE;
+        let is_needed = is_minified || (holds_prose && line.chars().any(is_right_to_left));
         (!is_needed).then(|| Fault {
             lines: Lines::single(index + 1),
             severity: Severity::High,

@@ -14,6 +14,8 @@ use crate::model::{
 
 /// A file with more faults of one kind has a single cause, and the first few show it.
 const MOST_FAULTS: usize = 20;
+/// In bytes. A longer line was not written by hand.
+const LONG_LINE: usize = 1000;
 
 /// What a check found, on the new side.
 struct Fault {

@@ -4,7 +4,7 @@ use std::{collections::HashSet, ops::Range};
 
 use bstr::ByteSlice;
 
-use super::{Check, Fault, paths};
+use super::{Check, Fault, LONG_LINE, paths};
 use crate::model::{
     CONTEXT_LINES, Category, FileChange, Lines, Severity, Text, TextDiff,
     secrets::{self, Confidence, Secret},
@@ -26,7 +26,14 @@ fn run(file: &FileChange, diff: &TextDiff) -> Vec<Fault> {
     let hunks = diff.hunks(CONTEXT_LINES);
     let mut found: Vec<_> =
         hunks.iter().flat_map(|hunk| secrets_in(&diff.new, hunk.new.clone())).collect();
-    found.retain(|(_, secret, _)| secret.confidence >= needed);
+    let illustrates = |line: u32| {
+        let code = diff.new.line(line - 1);
+        code.len() < LONG_LINE && (code.contains_str("assert") || code.contains_str("example."))
+    };
+    found.retain(|(line, secret, _)| {
+        secret.confidence == Confidence::Certain
+            || (secret.confidence >= needed && !illustrates(*line))
+    });
     if found.is_empty() {
         return Vec::new();
     }
@@ -38,7 +45,7 @@ fn run(file: &FileChange, diff: &TextDiff) -> Vec<Fault> {
         let is_block = secret.kind == secrets::PRIVATE_KEY;
         match faults.last_mut() {
             Some(last) if last.lines.end == line => {}
-            Some(last) if is_block && last.title == title && last.lines.end + 1 == line => last.lines.end = line,
+            Some(last) if is_block && last.title == title && line - last.lines.end <= 2 => last.lines.end = line,
             _ => faults.push(Fault {
                 lines: Lines::single(line),
                 severity: match secret.confidence {

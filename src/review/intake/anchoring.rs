@@ -12,6 +12,8 @@ use crate::model::{Anchor, Diff, FileChange, Finding, Lines, RepoPath, Side, Tex
 const MISCOUNT: u32 = 2;
 /// Beyond this, a line number picks a copy only if the next is at least twice as far.
 const ROUGH_GUESS: u32 = 10;
+/// A quote with more copies than this says nothing without a good line number.
+const MOST_COPIES: usize = 1000;
 
 /// The files of a diff, each loaded when a finding first names it.
 pub struct Anchoring {
@@ -176,6 +178,9 @@ impl File {
         let distance = |copy: &Occurrence| hint.map(|hint| lines_between(hint, copy.lines));
         prefer(&mut copies, |copy| distance(copy) == Some(0));
         prefer(&mut copies, |copy| distance(copy).is_some_and(|lines| lines <= MISCOUNT));
+        if copies.len() > MOST_COPIES {
+            copies.retain(|copy| distance(copy).is_some_and(|lines| lines <= ROUGH_GUESS));
+        }
         prefer(&mut copies, |copy| self.diff.shows(side, copy.lines));
         prefer(&mut copies, Occurrence::is_whole_lines);
         let nearest = copies.iter().filter_map(distance).min();

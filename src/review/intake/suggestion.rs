@@ -189,10 +189,11 @@ fn on_whole_lines(code: &str, original: &str, found: &Occurrence) -> Option<Stri
     let has_tail = (!tail.is_empty()).then(|| squeezed.ends_with(&tail));
     let fragment = original.get(start..last + c.len_utf8())?;
     let replaces_fragment = likeness(code, fragment) > likeness(code, original);
+    let can_splice = !code.contains('\n') && original.matches(fragment).count() == 1;
     match (has_head, has_tail, replaces_fragment) {
         (Some(true), Some(true) | None, _) | (None, Some(true), _) => Some(code.to_owned()),
         (Some(true), _, false) | (_, Some(true), false) => Some(code.to_owned()),
-        (Some(false) | None, Some(false) | None, true) if !code.contains('\n') => {
+        (Some(false) | None, Some(false) | None, true) if can_splice => {
             Some(format!("{before}{}{after}", code.trim()))
         }
         _ => None,

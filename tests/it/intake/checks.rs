@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use revdeck::{
-    model::{Change, FileDiff, Finding, Text, TextDiff},
+    model::{Bulk, Change, FileChange, FileDiff, Finding, Text, TextDiff},
     review::checks,
 };
 
@@ -58,6 +58,7 @@ fn old_and_made_up_secrets_are_not_reported() {
         &format!("TOKEN = 'ghp_{}'\npassword = 'letmein'\n", "x".repeat(36)),
     );
     assert_quiet("tests/login.py", "", &format!("password = '{}'\n", noise(18)));
+    assert_quiet("app.py", "", &format!("assert token == '{0}'\ncache_key = '{0}'\n", noise(24)));
     assert_eq!(found("tests/login.py", "", &line).len(), 1);
 }
 
@@ -88,6 +89,9 @@ fn bidi_controls_are_reported_except_in_right_to_left_prose() {
     );
     let hebrew = "\"\u{202b}שלום\u{202c}\"\n";
     assert_eq!(found("a.js", "", hebrew).len(), 1);
+    let minified = diff(&[("lib.min.js", "", &format!("{}\u{202a}", "x;".repeat(600)))]);
+    let vendored = FileChange { bulk: Some(Bulk::Vendored), ..minified.files[0].clone() };
+    assert_eq!(checks::run(&vendored, &minified.load(&minified.files[0])), []);
     for path in ["he.po", "he.json", "README.md"] {
         assert_quiet(path, "", hebrew);
     }

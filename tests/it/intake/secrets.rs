@@ -66,12 +66,22 @@ fn only_the_value_of_a_telling_name_is_hidden() {
         "config['api-key'] = b'§'",
         "if password == \"§\":",
         "postgres://app:§@db.internal/app",
+        "<password>§</password>",
+        "user.setPassword(\"§\");",
+        "getenv('DB_PASSWORD', '§')",
         "https://h/?a=b&api_key=§&c=d",
     ];
     for frame in frames {
         assert_eq!(hidden(&frame.replace('§', "hunter2hunter")), ["hunter2hunter"], "{frame}");
     }
-    for frame in ["Authorization: Bearer §", "token: §", "\"Basic §\""] {
+    assert_eq!(hidden("passphrase = 'owl sock river lamp'"), ["owl sock river lamp"]);
+    for frame in [
+        "Authorization: Bearer §",
+        "token: §",
+        "MAPS_KEY=§",
+        "#define API_KEY \"§\"",
+        "\"Basic §\"",
+    ] {
         assert_eq!(hidden(&frame.replace('§', &noise(24))), [noise(24)], "{frame}");
     }
 }
@@ -81,6 +91,7 @@ fn ordinary_code_is_left_alone() {
     let lines = [
         "password = request.form[\"password\"]",
         "password = getpass()",
+        "fields = [\"password\", \"username\", 'password', 'password2']",
         "self.password = password2",
         "password: Option<String>,",
         "secret: Sha256Digest,",

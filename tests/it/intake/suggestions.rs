@@ -56,6 +56,8 @@ fn a_quoted_fragment_keeps_the_rest_of_its_line() {
     let indented = format!("    {FIXED}");
     assert_eq!(offered(STORE, "expires_at > now", "expires_at <= now").suggestion, Some(indented));
     assert_eq!(offered(STORE, "expires_at > now", FIXED).suggestion.unwrap(), FIXED);
+    let twice = ("a.py", "", "area = box.width * box.width");
+    assert_stays_text(offered(twice, "box.width", "box.width()"), "box.width()");
 }
 
 #[test]
