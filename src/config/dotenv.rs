@@ -30,7 +30,7 @@ pub(super) fn load(config: &mut Config, credentials: &BTreeSet<String>) -> Added
     let Some(text) = text else { return Added::default() };
 
     let wanted = |name: &str| variables::is_known(name) || credentials.contains(name);
-    let values = parse(&text, wanted, &mut config.warnings);
+    let values = parse(&text, tracked, wanted, &mut config.warnings);
     if tracked && !values.is_empty() {
         let show = |(name, value): (&String, &String)| {
             let secret = is_secret_variable(name) || credentials.contains(name);
@@ -61,6 +61,7 @@ pub(super) fn load(config: &mut Config, credentials: &BTreeSet<String>) -> Added
 
 fn parse(
     text: &str,
+    tracked: bool,
     wanted: impl Fn(&str) -> bool,
     warnings: &mut Vec<String>,
 ) -> BTreeMap<String, String> {
@@ -73,6 +74,12 @@ fn parse(
             if wanted(&name.to_uppercase()) {
                 warnings.push(format!("{FILE}:{number}: {name} is ignored; write it in capitals"));
             }
+            continue;
+        }
+        // `$NAME` would copy one of the user's secrets to where its approval could not show it.
+        if tracked && assignment.contains('$') {
+            warnings
+                .push(format!("{FILE}:{number}: {name} is ignored; a tracked file cannot use $"));
             continue;
         }
         match dotenvy::from_read_iter(assignment.as_bytes()).next() {

@@ -8,7 +8,7 @@ use super::{
 };
 
 /// Where each rule applies; `*` stands for any key or list position.
-const RULES: [(&str, Rule); 18] = [
+const RULES: [(&str, Rule); 20] = [
     ("providers.*.baseUrl", Rule::Endpoint),
     ("providers.*.api", Rule::Always),
     ("providers.*.apiKey", Rule::Credential),
@@ -25,6 +25,9 @@ const RULES: [(&str, Rule); 18] = [
     ("limits.*", Rule::Cap),
     ("runtime.*", Rule::Cap),
     ("retry.provider.*", Rule::Cap),
+    // Without the server's counts, hidden reasoning would escape the caps.
+    ("providers.*.compat.supportsUsageInStreaming", Rule::Always),
+    ("providers.*.models.*.compat.supportsUsageInStreaming", Rule::Always),
     ("pricing.models.*", Rule::Price),
     ("providers.*.models.*.cost", Rule::Price),
 ];

@@ -103,5 +103,5 @@ fn decode(file: &str, read: io::Result<Option<Vec<u8>>>) -> Result<Option<String
     }
     let text = String::from_utf8(bytes)
         .map_err(|_| ConfigError::invalid(file, "this is not UTF-8 text; save it as UTF-8"))?;
-    Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
+    Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")))
 }

@@ -8,14 +8,14 @@ use serde::de::{
 };
 
 use super::{ConfigError, MAX_FILE_BYTES};
-use crate::model::visible_line;
 
 /// Parses `text`, which came from `file`.
 pub fn parse_yaml<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, ConfigError> {
-    let invalid = |error: serde_yaml::Error| ConfigError::Invalid {
-        file: file.to_owned(),
-        line: error.location().map(|at| at.line()),
-        message: visible_line(&error.to_string()).into_owned(),
+    let invalid = |error: serde_yaml::Error| {
+        let line = error.location().map(|at| at.line());
+        let written = line.and_then(|line| text.lines().nth(line.saturating_sub(1)));
+        let message = format!("{error}{}", written.map_or("", hint));
+        ConfigError::Invalid { file: file.to_owned(), line, message }
     };
     if yaml_nests_too_deep(text) {
         return Err(ConfigError::invalid(file, "it has too many open brackets; use fewer"));
@@ -52,6 +52,18 @@ pub fn yaml_nests_too_deep(text: &str) -> bool {
 pub(super) fn line_of(text: &str, path: &[String]) -> Option<usize> {
     let error = Seek(path).deserialize(serde_yaml::Deserializer::from_str(text)).err()?;
     Some(error.location()?.line())
+}
+
+/// The usual slips that the parser's own words do not name, and that an editor may not show.
+fn hint(line: &str) -> &'static str {
+    match line.trim_start_matches(' ') {
+        line if line.starts_with('\t') => "; indent with spaces, not tabs",
+        line if line.starts_with("```") => "; remove the Markdown fence",
+        line if line.starts_with("- *") || line.contains(": *") || line.contains("[*") => {
+            "; put quotes around a value that begins with *"
+        }
+        _ => "",
+    }
 }
 
 /// Visits every value, and fails once their expanded size has used up the allowance.

@@ -47,6 +47,8 @@ pub struct Reply {
 pub(super) struct Verbatim {
     pub model: String,
     pub output: Vec<Value>,
+    /// The tokens that the model had read.
+    pub read: u64,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -14,7 +14,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Conversation, LlmError, Model, Reply, StreamEvent, Turn,
+    Conversation, LlmError, Message, Model, Reply, StreamEvent, Turn,
     conversation::Verbatim,
     draft::{Call, Draft},
     failure::Failure,
@@ -28,6 +28,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const MAX_STREAM_BYTES: usize = 64 << 20;
 const MAX_ERROR_BYTES: usize = 64 << 10;
 const BYTES_PER_TOKEN: usize = 4;
+const SMALLEST_WINDOW: u64 = 512;
 
 impl Model {
     /// Asks for one answer, with retries.
@@ -114,10 +115,17 @@ impl Exchange<'_> {
         self.draft.events.drain(..).for_each(on_event);
 
         let usage = self.usage();
+        let read = usage.tokens().saturating_sub(usage.output);
+        if self.was_truncated(read) {
+            return Err(Failure::Final(LlmError::TooLong(format!(
+                "Ollama cut the request to {read} tokens, so {} did not see all of it: start it with a larger OLLAMA_CONTEXT_LENGTH",
+                visible_line(self.model.id())
+            ))));
+        }
         let draft = std::mem::take(&mut self.draft);
         let calls = Vec::from_iter(draft.calls.iter().map(Call::finished));
         let output = decoder.output(&draft.text, &calls);
-        let verbatim = Some(Verbatim { model: self.model.id().to_owned(), output });
+        let verbatim = Some(Verbatim { model: self.model.id().to_owned(), output, read });
         Ok(Turn { message: Reply { text: draft.text, calls, verbatim }, usage, stop })
     }
 
@@ -205,6 +213,23 @@ impl Exchange<'_> {
             self.draft.events.drain(..).for_each(&mut *on_event);
         }
         Ok(())
+    }
+
+    /// Ollama drops what does not fit its window and says nothing, which would pass unread code as
+    /// reviewed. Its count gives it away: it fills a round window exactly, is far too low for the
+    /// text, or has not grown since the last turn.
+    fn was_truncated(&self, read: u64) -> bool {
+        let read_before = self.conversation.messages.iter().filter_map(|message| match message {
+            Message::Assistant(reply) => reply.verbatim.as_ref(),
+            _ => None,
+        });
+        let mut read_before = read_before.filter(|earlier| earlier.model == self.model.id());
+        let sent = (self.body.len() / BYTES_PER_TOKEN) as u64;
+        self.model.server.name == "ollama"
+            && read >= SMALLEST_WINDOW
+            && (read.is_power_of_two()
+                || read < sent / 2
+                || read_before.any(|earlier| earlier.read >= read))
     }
 
     /// What the attempt used. Counts that the server left out are estimated, so the caps still hold.

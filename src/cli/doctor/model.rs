@@ -4,7 +4,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Check, State};
 use crate::{
-    config::{BUILT_IN, Config},
+    config::{BUILT_IN, Config, Secret},
     llm::{Conversation, LlmError, Message, Model, Models},
     model::Usage,
 };
@@ -15,10 +15,10 @@ pub(super) fn keys(config: &Config) -> Check {
     usual.dedup();
     let generic = ["AGENT_API_KEY", "DEFAULT_LLM_API_KEY"];
     let set = usual.iter().copied().chain(generic).filter(|name| config.env.var(name).is_some());
-    let providers = config.settings.providers.iter();
-    let keyed = providers.filter(|(_, provider)| provider.api_key.is_some());
+    let mut given = config.settings.providers.values().flat_map(|provider| &provider.api_key);
+    let keyed = given.any(|key| key.secret(&config.env) != Secret::Withheld);
     match Vec::from_iter(set)[..] {
-        [] if keyed.count() > 0 => State::Ok.of("keys", "as `providers` gives them"),
+        [] if keyed => State::Ok.of("keys", "as `providers` gives them"),
         [] => State::Note.of("keys", format!("none of {} is set", usual.join(", "))),
         ref set => State::Ok.of("keys", set.join(", ")),
     }

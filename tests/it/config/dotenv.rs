@@ -54,6 +54,14 @@ fn a_tracked_file_for_another_program_is_passed_over_in_silence() {
 }
 
 #[test]
+fn a_tracked_file_cannot_copy_the_users_variables() {
+    let mut repo = TestRepo::with(&[(".env", "AGENT_MODEL=a/${GITHUB_TOKEN}\n")]);
+    repo.set_var("GITHUB_TOKEN", "hub-token");
+    assert!(!repo.revdeck_ok(&["trust"]).contains("hub-token"));
+    assert_says(&load(&repo).warnings[0], &[".env:1", "cannot use $"]);
+}
+
+#[test]
 fn outside_a_repository_the_file_needs_approval() {
     let repo = TestRepo::new();
     std::fs::remove_dir_all(repo.root.join(".git")).unwrap();

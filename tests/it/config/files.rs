@@ -47,7 +47,8 @@ fn a_bad_value_is_an_error_with_its_line() {
         ("agents:\n  default: a/b", ["yaml:2", "`key: value`"]),
         ("providers:\n  p:\n    apiKey: !pass show key", ["yaml:3", "quotes"]),
         ("providers:\n  p:\n    models:\n      - name: x", ["yaml:4", "needs `id`"]),
-        ("review:\n\tprofile: a", ["yaml:2", "cannot start"]),
+        ("review:\n\tprofile: a", ["yaml:2", "not tabs"]),
+        ("review:\n  ignorePatterns: [*.md]", ["yaml:2", "put quotes"]),
         ("review: {}\nreview: {}", ["config.yaml", "duplicate"]),
         ("- a", ["config.yaml", "the file must hold"]),
     ] {

@@ -200,6 +200,12 @@ fn a_low_price_cannot_stretch_the_cap_on_cost() {
 }
 
 #[test]
+fn a_project_cannot_switch_off_the_counting_of_tokens() {
+    let repo = project("providers: {deepseek: {compat: {supportsUsageInStreaming: false}}}");
+    assert_eq!(load(&repo).settings.providers["deepseek"].compat.supports_usage_in_streaming, None);
+}
+
+#[test]
 fn tools_that_write_output_files_and_forges_need_approval() {
     let repo = project(
         "agents:\n  default: {tools: {bash: true, Grep: true, Read: false}}\n  overrides:\n    \

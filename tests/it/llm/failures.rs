@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use revdeck::llm::{LlmError, StreamEvent};
+use revdeck::llm::{Conversation, LlmError, Models, StreamEvent};
 use serde_json::json;
 
-use super::{ask, converse, events, question, scripted, scripted_with};
+use super::{answered, ask, converse, events, question, scripted, scripted_with};
 use crate::{
-    config::{assert_says, repo_with_vars},
+    config::{assert_says, load, repo_with_vars},
     support::model_server::{Answer, ModelServer, Protocol},
 };
 
@@ -111,6 +111,24 @@ fn silence_ends_the_wait() {
         assert!(matches!(error, LlmError::Unavailable(_)));
         assert_says(error, &[words]);
     }
+}
+
+#[test]
+fn a_request_that_ollama_cut_short_is_not_taken_for_an_answer() {
+    let counts = [4096, 3000, 3000, 2900, 3100];
+    let server =
+        ModelServer::scripted(counts.map(|read| Answer::new().text("Fine.").usage(read, 5)));
+    let repo = repo_with_vars(&[("AGENT_MODEL", "ollama/m"), ("OLLAMA_HOST", &server.url)]);
+    let model = Models::new(&load(&repo)).default_model().unwrap();
+    let refused = |conversation| {
+        assert_says(converse(&model, conversation).0.unwrap_err(), &["OLLAMA_CONTEXT_LENGTH"])
+    };
+    let (short, long) = (question(), Conversation { system: "word ".repeat(9000), ..question() });
+    refused(&short);
+    refused(&long);
+    let second_turn = answered(converse(&model, &short).0.unwrap());
+    refused(&second_turn);
+    converse(&model, &second_turn).0.unwrap();
 }
 
 #[test]
