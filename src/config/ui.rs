@@ -55,7 +55,7 @@ impl Default for Ui {
             theme: None,
             keymap: None,
             split: false,
-            wrap: false,
+            wrap: true,
             mouse: true,
             watch: true,
             tab_width: 4,

@@ -134,7 +134,7 @@ fn a_drs_project_works_as_it_is() {
 
 #[test]
 fn the_look_comes_from_the_user_and_the_environment_alone() {
-    let mut repo = project("ui: {wrap: true}");
+    let mut repo = project("ui: {wrap: false}");
     assert_eq!(Ui::load(&repo.env()).unwrap(), Ui::default());
     assert_says(&load(&repo).warnings[0], &["`ui`", "your own"]);
     repo.write_user_file(
