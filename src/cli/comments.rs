@@ -67,7 +67,7 @@ impl<'a> Inbox<'a> {
         }
         let mut client = Client::start(env);
         let opened = client.open(env, target)?;
-        client.ask(Request::LoadReview)?;
+        client.ask(Request::LoadThreads)?;
         Ok(Self { env, client, opened })
     }
 

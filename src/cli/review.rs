@@ -57,7 +57,8 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
         Format::Json => json::review(&review),
         Format::Jsonl => json::closing_lines(&review, |id| stream.written.contains_key(&id)),
     })?;
-    if format != Format::Text || args.report.output.is_some() {
+    // Where the report is not in sight, its conclusion is.
+    if out.terminal.is_none() && (format != Format::Text || args.report.output.is_some()) {
         output::note(&review.verdict());
         review.incomplete().inspect(|why| output::note(&format!("Incomplete: {why}")));
     }

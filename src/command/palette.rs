@@ -8,13 +8,11 @@ use super::{
 };
 use crate::{
     config::Env,
-    model::{Request, ReviewOptions, Target},
+    model::{Request, Target},
 };
 
 /// The verbs that make sense inside the cockpit.
 const VERBS: [&[&str]; 3] = [&["review"], &["undo"], &["comments", "import"]];
-/// Dollars. Someone is there to ask.
-const ASK_ABOVE: f64 = 1.0;
 
 /// The requests that `text` means, or what is wrong with it. None when it is not a verb.
 pub fn verb(text: &str) -> Option<Result<Vec<Request>, String>> {
@@ -53,7 +51,7 @@ fn requests(text: &str) -> Result<Vec<Request>, String> {
         Some(Verb::Review(args)) => {
             let target = args.target.typed(has_patch_extension)?;
             let open = (target != Target::default()).then_some(Request::Open(target));
-            let options = ReviewOptions { ask_above: Some(ASK_ABOVE), ..args.options() };
+            let options = args.options().attended();
             Ok(open.into_iter().chain([Request::Review(options)]).collect())
         }
         Some(Verb::Undo { skip }) => {

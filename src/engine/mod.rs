@@ -17,6 +17,7 @@ mod run;
 mod session;
 mod verdicts;
 mod view;
+mod watching;
 mod worker;
 
 use std::{

@@ -14,11 +14,13 @@ pub(super) struct Records {
     open: Option<Store>,
     /// Why `open` is a store in memory.
     trouble: Option<String>,
+    /// Whether that store at least started with the records on disk.
+    is_copy: bool,
 }
 
 impl Records {
     pub fn new(data_dir: Option<PathBuf>) -> Self {
-        Self { data_dir, project: ProjectKey::Patches, open: None, trouble: None }
+        Self { data_dir, project: ProjectKey::Patches, open: None, trouble: None, is_copy: false }
     }
 
     /// Says which repository this is. Returns true if that moved an open store, as a new remote does.
@@ -39,15 +41,11 @@ impl Records {
         Ok(true)
     }
 
-    pub fn is_open(&self) -> bool {
-        self.open.is_some()
-    }
-
     /// The store, unless nothing was ever written to it. Creates nothing.
     pub fn existing(&mut self) -> Result<Option<Store>> {
         let is_on_disk =
             || self.data_dir.as_ref().is_some_and(|dir| Store::exists(dir, &self.project));
-        (self.is_open() || is_on_disk()).then(|| self.any()).transpose()
+        (self.open.is_some() || is_on_disk()).then(|| self.any()).transpose()
     }
 
     /// The store, or one in memory: reading a diff and reviewing it work on a read-only disk.
@@ -58,7 +56,9 @@ impl Records {
         let data_dir = self.data_dir.as_ref().ok_or(StoreError::NoHome);
         let store = data_dir.and_then(|dir| Store::open(dir, &self.project)).or_else(|error| {
             self.trouble = Some(error.to_string());
-            Store::in_memory()
+            let copy = self.data_dir.as_ref().and_then(|dir| Store::copy(dir, &self.project).ok());
+            self.is_copy = copy.is_some();
+            copy.map_or_else(Store::in_memory, Ok)
         })?;
         Ok(self.open.insert(store).clone())
     }
@@ -67,6 +67,12 @@ impl Records {
     pub fn lasting(&mut self) -> Result<Store> {
         let store = self.any()?;
         self.check().map(|()| store)
+    }
+
+    /// Fails if there are records on disk that cannot even be read.
+    pub fn check_reading(&self) -> Result<()> {
+        let trouble = self.trouble.as_ref().filter(|_| !self.is_copy);
+        trouble.map_or(Ok(()), |trouble| Err(Failure::new(trouble)))
     }
 
     /// Fails if the store on disk could not be opened.

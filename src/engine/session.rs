@@ -1,7 +1,6 @@
 //! What is open, and what each request does with it.
 
 use std::{
-    mem,
     path::Path,
     sync::{Arc, mpsc::Sender},
 };
@@ -16,13 +15,14 @@ use super::{
     run::{Order, Run},
     verdicts,
     view::View,
+    watching::Watching,
 };
 use crate::{
     config::Env,
     git::{self, Identity, Repo},
     model::{Diff, Event, Request, ReviewOptions, Scope, Staging, Target},
     review::{self, Ending, Update},
-    store::{self, Store},
+    store::Store,
     worktree,
 };
 
@@ -39,17 +39,14 @@ pub(super) struct Session {
     /// Whether the front end wants the review after every `Opened`.
     shows_review: bool,
     run: Option<Run>,
-    /// Some from the first `Watch` on: whether reloading is paused.
-    paused: Option<bool>,
-    file_watcher: Option<git::Watcher>,
-    /// With the store's generation when it was last read.
-    store_watcher: Option<(store::Watcher, i64)>,
+    watching: Watching,
 }
 
 impl Session {
     pub fn new(env: Env, board: Arc<Board>, worker: Sender<Message>) -> Self {
         Self {
             records: Records::new(env.data_dir()),
+            watching: Watching::new(worker.clone()),
             env,
             board,
             worker,
@@ -58,9 +55,6 @@ impl Session {
             open: None,
             shows_review: false,
             run: None,
-            paused: None,
-            file_watcher: None,
-            store_watcher: None,
         }
     }
 
@@ -76,7 +70,11 @@ impl Session {
             Request::LoadReview => {
                 self.shows_review = true;
                 self.load_review()?;
-                self.records.check()?;
+                self.records.check_reading()?;
+            }
+            Request::LoadThreads => {
+                self.load_threads()?;
+                self.records.check_reading()?;
             }
             Request::Watch(reloads) => self.watch(reloads)?,
             Request::ListCommits => {
@@ -139,19 +137,18 @@ impl Session {
 
     pub fn files_changed(&mut self) -> Result<()> {
         // One notice may have been queued before the pause.
-        if self.paused == Some(false) { self.reload() } else { Ok(()) }
+        if self.watching.has_files() { self.reload() } else { Ok(()) }
     }
 
     pub fn store_changed(&mut self) -> Result<()> {
         let (view, store) = (self.view()?, self.records.any()?);
-        let now = store.generation()?;
-        let seen = self.store_watcher.as_mut().map(|(_, seen)| mem::replace(seen, now));
+        let others_wrote = self.watching.others_wrote(&store)?;
         // Nobody wrote when a killed review leaves findings unchecked, so look even then, unless
         // this is the echo of our own review's many writes.
-        if seen != Some(now) || self.run.is_none() {
+        if others_wrote || self.run.is_none() {
             view.load(&store, false)?;
         }
-        if seen != Some(now) {
+        if others_wrote {
             self.board.emit(Event::Marks(store.marks(&view.review)?));
         }
         Ok(())
@@ -188,8 +185,7 @@ impl Session {
 
     /// If the remote changed while a cockpit was open, what was written since goes with it.
     pub fn close(&mut self) -> Result<()> {
-        if self.paused.is_some()
-            && self.records.is_open()
+        if self.watching.has_store()
             && let Ok(identity) = Repo::discover(&self.env).and_then(|repo| repo.identity())
         {
             self.records.belong_to(&identity)?;
@@ -238,20 +234,30 @@ impl Session {
 
     fn load_review(&mut self) -> Result<()> {
         let view = self.view()?;
-        let Some(store) = self.records.existing()? else {
-            self.board.show_all(Vec::new(), true);
+        let Some(store) = self.load_threads()? else {
             self.board.emit(Event::Marks(Default::default()));
             self.board.emit(Event::Drafts(Vec::new()));
             return Ok(());
         };
-        self.catch_up(&view, &store);
-        view.load(&store, true)?;
         self.board.emit(Event::Marks(store.marks(&view.review)?));
         let drafts = store.drafts(&view.review, |path| view.diff.file(path).is_some())?;
         self.board.emit(Event::Drafts(drafts));
         // That may read every file, which the first screen must not wait for.
         let _ = self.worker.send(Message::ReceiptWanted);
         Ok(())
+    }
+
+    /// Returns the store, unless there is none yet.
+    fn load_threads(&mut self) -> Result<Option<Store>> {
+        let (view, store) = (self.view()?, self.records.existing()?);
+        match &store {
+            Some(store) => {
+                self.catch_up(&view, store);
+                view.load(store, true)?;
+            }
+            None => self.board.show_all(Vec::new(), true),
+        }
+        Ok(store)
     }
 
     /// Brings the records up to date with what happened while revdeck was not looking.
@@ -265,41 +271,18 @@ impl Session {
 
     fn watch(&mut self, reloads: bool) -> Result<()> {
         self.view()?;
-        let was_paused = self.paused.replace(!reloads) == Some(true);
-        if !reloads {
-            self.file_watcher = None;
-        }
-        let files = match &self.repo {
-            Some(repo) if reloads && self.file_watcher.is_none() => {
-                let worker = self.worker.clone();
-                let watcher = repo.watch(move || drop(worker.send(Message::FilesChanged)));
-                watcher.map(|watcher| self.file_watcher = Some(watcher))
-            }
-            _ => Ok(()),
-        };
-        if self.store_watcher.is_none() {
-            self.watch_store()?;
+        let resumed = self.watching.files(self.repo.as_ref().filter(|_| reloads));
+        if !self.watching.has_store() {
+            let store = self.store_or_memory()?;
+            self.watching.store(&store)?;
             // Another process may have written since the review was loaded.
             self.store_changed()?;
         }
-        files?;
-        if reloads && was_paused { self.reload() } else { Ok(()) }
-    }
-
-    fn watch_store(&mut self) -> Result<()> {
-        let (store, worker) = (self.records.any()?, self.worker.clone());
-        self.records.check().unwrap_or_else(|failure| self.board.warn(failure.to_string()));
-        let watcher = store.watch(move || drop(worker.send(Message::StoreChanged)));
-        let watcher = watcher.map_err(|error| {
-            Failure::new(format!("cannot watch for threads from other processes: {error}"))
-        })?;
-        self.store_watcher = Some((watcher, store.generation()?));
-        Ok(())
+        if resumed? { self.reload() } else { Ok(()) }
     }
 
     fn start_review(&mut self, options: ReviewOptions, cancel: CancellationToken) -> Result<()> {
-        let (view, store) = (self.view()?, self.records.any()?);
-        self.records.check().unwrap_or_else(|failure| self.board.warn(failure.to_string()));
+        let (view, store) = (self.view()?, self.store_or_memory()?);
         self.catch_up(&view, &store);
         let (env, repo, worker) = (self.env.clone(), self.repo.clone(), self.worker.clone());
         self.run = Some(Run::start(&view, &store, Order { env, repo, options, cancel, worker })?);
@@ -351,6 +334,12 @@ impl Session {
         self.records.lasting()
     }
 
+    fn store_or_memory(&mut self) -> Result<Store> {
+        let store = self.records.any()?;
+        self.records.check().unwrap_or_else(|failure| self.board.warn(failure.to_string()));
+        Ok(store)
+    }
+
     /// The repository, with the records pointed at it.
     fn repo(&mut self) -> Result<Repo> {
         let repo = self.discover()?;
@@ -367,8 +356,8 @@ impl Session {
 
     fn identify(&mut self, repo: &Repo) -> Result<Identity> {
         let identity = repo.identity()?;
-        if self.records.belong_to(&identity)? && self.store_watcher.is_some() {
-            self.watch_store()?;
+        if self.records.belong_to(&identity)? && self.watching.has_store() {
+            self.watching.store(&self.records.any()?)?;
         }
         Ok(self.identity.insert(identity).clone())
     }

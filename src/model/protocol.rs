@@ -22,6 +22,8 @@ pub enum Request {
     /// Sends `Threads`, `Marks` and `Drafts`; then, after `Done`, the last `Reviewed` receipt if
     /// it is of this same change. From then on every `Opened` is followed by them.
     LoadReview,
+    /// Sends `Threads`, once, and nothing else of the review.
+    LoadThreads,
     /// Opens the current target again. If that fails, the old diff stays.
     Reload,
     /// Starts or stops reloading when files, the index or HEAD change. Threads that other

@@ -1,7 +1,7 @@
 //! A thread that is safe to write out.
 
 use crate::model::{
-    Lines, Place, Placed, Side, State, Thread, Verification,
+    Lines, Origin, Place, Placed, Side, State, Thread, Verification,
     secrets::{Masker, is_key_file},
 };
 
@@ -59,7 +59,8 @@ impl Entry {
         let thread = &self.thread;
         let category = thread.category.map(|category| category.name().to_lowercase());
         let state = (thread.state != State::Proposed).then(|| thread.state.name().to_owned());
-        let who = format!("from {}", thread.origin.name());
+        let check = if matches!(thread.origin, Origin::Check { .. }) { " check" } else { "" };
+        let who = format!("from {}{check}", thread.origin.name());
         [thread.id.to_string()].into_iter().chain(category).chain([who]).chain(state).collect()
     }
 }

@@ -31,7 +31,8 @@ pub fn threads(entries: &[Entry]) -> String {
     pretty(&Vec::from_iter(entries.iter().map(Comment::new)))
 }
 
-pub(super) fn pretty(value: &impl Serialize) -> String {
+/// Indented JSON that is safe to print.
+pub fn pretty(value: &impl Serialize) -> String {
     harmless(serde_json::to_string_pretty(value).unwrap_or_default())
 }
 

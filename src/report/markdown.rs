@@ -116,8 +116,12 @@ fn inline(text: &str) -> String {
         if index > 0 {
             out += if has_spans { "`" } else { "\\`" };
         }
-        for c in piece.chars() {
-            if !(has_spans && index % 2 == 1) && "\\*_[]<>#|~&".contains(c) {
+        for (at, c) in piece.char_indices() {
+            let is_in_word = c == '_'
+                && piece[..at].ends_with(char::is_alphanumeric)
+                && piece[at + 1..].starts_with(char::is_alphanumeric);
+            let is_plain = is_in_word || (has_spans && index % 2 == 1);
+            if !is_plain && "\\*_[]<>#|~&".contains(c) {
                 out.push('\\');
             }
             out.push(c);

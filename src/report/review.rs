@@ -65,6 +65,8 @@ impl Review {
         for text in reasons.chain(&mut receipt.summaries).chain(&mut receipt.incomplete) {
             *text = masker.mask(text).into_owned();
         }
+        // The label of an empty change may already say so, and every format says it once.
+        let label = label.strip_prefix("nothing to review: ").unwrap_or(label);
         Self { label: label.to_owned(), checks_only, receipt, findings, set_aside }
     }
 

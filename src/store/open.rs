@@ -8,7 +8,7 @@ use std::{
     time::{Duration, UNIX_EPOCH},
 };
 
-use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, TransactionBehavior, ffi::SQLITE_IOERR_SHMSIZE};
 use rusqlite_migration::{M, Migrations};
 
 use super::{
@@ -78,6 +78,16 @@ impl Store {
         Ok(Self { db: Arc::new(Mutex::new(db)), dir: None })
     }
 
+    /// A project's records, copied into memory without a write to the disk. A coding agent in a
+    /// sandbox can read its comments this way.
+    pub fn copy(data_dir: &Path, project: &ProjectKey) -> Result<Self> {
+        let (store, file) = (Self::in_memory()?, project.dir(data_dir).join(DATABASE));
+        // To read a database that no process has open, SQLite would create its side files.
+        let is_in_use = file.with_extension("db-wal").metadata().is_ok_and(|log| log.len() > 0);
+        store.absorb_file(&file, if is_in_use { "mode=ro" } else { "mode=ro&immutable=1" })?;
+        Ok(store)
+    }
+
     /// The same records through a connection of its own, which reads while this one waits to write.
     pub fn reconnect(&self) -> Result<Self> {
         self.dir.as_ref().map_or_else(|| Ok(self.clone()), |dir| Self::open_dir(dir))
@@ -86,12 +96,23 @@ impl Store {
     /// Copies in the records of the store that this clone used under another remote. They stay
     /// there too, for the clones that still have it.
     pub fn absorb(&self, former: &Self) -> Result<()> {
-        let Some(dir) = former.dir.as_ref().filter(|_| former.dir != self.dir) else {
-            return Ok(());
-        };
-        let file = dir.join(DATABASE);
-        self.db().execute("ATTACH ?1 AS former", [file.as_os_str().as_encoded_bytes()])?;
-        let copied = self.write(|tx| Ok(tx.execute_batch(ABSORB)?));
+        match former.dir.as_ref().filter(|_| former.dir != self.dir) {
+            Some(dir) => self.absorb_file(&dir.join(DATABASE), "mode=ro"),
+            None => Ok(()),
+        }
+    }
+
+    fn absorb_file(&self, file: &Path, options: &str) -> Result<()> {
+        let bytes = file.as_os_str().as_encoded_bytes().iter();
+        let path: String = bytes.map(|byte| format!("%{byte:02x}")).collect();
+        self.db().execute("ATTACH ?1 AS former", [format!("file:{path}?{options}")])?;
+        let copied = self.write(|tx| {
+            let version: i64 = tx.query_row("PRAGMA former.user_version", [], |row| row.get(0))?;
+            if version != SCHEMAS.len() as i64 {
+                return Err(StoreError::Database("they are from another release".to_owned()));
+            }
+            Ok(tx.execute_batch(ABSORB)?)
+        });
         self.db().execute_batch("DETACH former")?;
         copied
     }
@@ -109,6 +130,12 @@ impl Store {
         let mut db = connect(&file).map_err(|error| match error.sqlite_error_code() {
             Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
                 StoreError::Damaged(file.clone())
+            }
+            _ if error
+                .sqlite_error()
+                .is_some_and(|it| it.extended_code == SQLITE_IOERR_SHMSIZE) =>
+            {
+                StoreError::Full
             }
             Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly | ErrorCode::SystemIoFailure) => {
                 unwritable(&file)(std::io::Error::other(error))

@@ -118,6 +118,23 @@ fn records_are_private() {
 }
 
 #[test]
+fn records_that_cannot_be_written_can_still_be_read() {
+    let repo = changed_repo();
+    comment(repo.env(), "Kept");
+    let mut cockpit = Driver::open(repo.env());
+    cockpit.comment("src/store.rs", 4, "Only in the log");
+    // Permissions would not stop a test that runs as root.
+    let lock = database(&repo).with_file_name("opening.lock");
+    fs::remove_file(&lock).unwrap();
+    fs::create_dir(&lock).unwrap();
+    assert_eq!(bodies(repo.env()), ["Kept", "Only in the log"]);
+    drop(cockpit);
+    assert!(repo.revdeck_ok(&["comments", "export"]).contains("> Only in the log"));
+    let refused = repo.revdeck(&["comments", "add", "src/store.rs", "Lost?"]);
+    assert!(refused.stderr.starts_with(b"error: nothing can be saved"), "{refused:?}");
+}
+
+#[test]
 fn a_newer_or_damaged_database_is_named_and_left_as_it_is() {
     let repo = changed_repo();
     comment(repo.env(), "Kept");

@@ -1,0 +1,64 @@
+//! Tells the worker when the files or the store change.
+
+use std::{mem, sync::mpsc::Sender};
+
+use super::{
+    Message,
+    failure::{Failure, Result},
+};
+use crate::{
+    git::{self, Repo},
+    store::{self, Store},
+};
+
+pub(super) struct Watching {
+    worker: Sender<Message>,
+    is_paused: bool,
+    files: Option<git::Watcher>,
+    /// With the store's generation when it was last read.
+    store: Option<(store::Watcher, i64)>,
+}
+
+impl Watching {
+    pub fn new(worker: Sender<Message>) -> Self {
+        Self { worker, is_paused: false, files: None, store: None }
+    }
+
+    pub fn has_files(&self) -> bool {
+        self.files.is_some()
+    }
+
+    pub fn has_store(&self) -> bool {
+        self.store.is_some()
+    }
+
+    /// Watches `repo`, or with none, pauses. Returns true if that ends a pause.
+    pub fn files(&mut self, repo: Option<&Repo>) -> Result<bool> {
+        let was_paused = mem::replace(&mut self.is_paused, repo.is_none());
+        let worker = self.worker.clone();
+        self.files = match (repo, self.files.take()) {
+            (None, _) => None,
+            (Some(_), Some(running)) => Some(running),
+            (Some(repo), None) => {
+                Some(repo.watch(move || drop(worker.send(Message::FilesChanged)))?)
+            }
+        };
+        Ok(was_paused && !self.is_paused)
+    }
+
+    pub fn store(&mut self, store: &Store) -> Result<()> {
+        let worker = self.worker.clone();
+        let watcher = store.watch(move || drop(worker.send(Message::StoreChanged)));
+        let watcher = watcher.map_err(|error| {
+            Failure::new(format!("cannot watch for threads from other processes: {error}"))
+        })?;
+        self.store = Some((watcher, store.generation()?));
+        Ok(())
+    }
+
+    /// Whether another process has written since this was last asked.
+    pub fn others_wrote(&mut self, store: &Store) -> Result<bool> {
+        let now = store.generation()?;
+        Ok(self.store.as_mut().is_some_and(|(_, seen)| mem::replace(seen, now) != now))
+    }
+}
