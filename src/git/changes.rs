@@ -16,8 +16,8 @@ use super::{
 };
 use crate::model::{MAX_TEXT_BYTES, Mode, Revision};
 
-/// The number of files to read that repays starting a thread.
-const READS_PER_THREAD: usize = 24;
+/// The number of files to look into that repays starting a thread.
+const FILES_PER_THREAD: usize = 48;
 
 pub struct Changes {
     /// Sorted by path.
@@ -84,16 +84,12 @@ impl Changes {
     /// Reads the files that sizes alone cannot tell apart, and drops those that are unchanged.
     fn settle(&mut self) {
         let checkout = &self.checkout;
-        let doubtful =
-            self.pairs.iter_mut().filter_map(|pair| Some((doubt(pair, checkout)?, pair)));
-        let doubtful: Vec<_> = doubtful.collect();
-        let threads = threads_for(doubtful.len(), READS_PER_THREAD);
-        drain(doubtful, threads, |(conversion, pair), (): &mut (), _| match pair.new {
-            Some(Version { mode: Mode::Submodule, .. }) => submodule::inspect(&checkout.repo, pair),
-            Some(new) => {
-                pair.new = Some(Version { id: stored_id(pair, new, conversion, checkout), ..new })
-            }
-            None => {}
+        let is_unread = |pair: &Pair| pair.new.is_some_and(|new| new.id.is_none());
+        let unread = self.pairs.iter().filter(|pair| is_unread(pair)).count();
+        // Neighbours share their attributes, so a thread takes a run of them.
+        let runs = self.pairs.chunks_mut((unread / 64).clamp(1, 32)).rev().collect();
+        drain(runs, threads_for(unread, FILES_PER_THREAD), |run: &mut [Pair], (): &mut (), _| {
+            run.iter_mut().filter(|pair| is_unread(pair)).for_each(|pair| identify(pair, checkout));
         });
         self.pairs.retain(Pair::differs);
     }
@@ -112,12 +108,18 @@ fn chain(staged: Vec<Pair>, unstaged: Vec<Pair>) -> Vec<Pair> {
     joined.collect()
 }
 
-/// If the file on disk may hold content that git already has, how it must be converted to tell.
-fn doubt(pair: &Pair, checkout: &Checkout) -> Option<Conversion> {
-    let new = pair.new.filter(|new| new.id.is_none())?;
+/// Gives what is on disk an id, if git already has that content.
+fn identify(pair: &mut Pair, checkout: &Checkout) {
+    let Some(new) = pair.new else { return };
     if new.mode == Mode::Submodule {
-        return Some(Conversion::None);
+        submodule::inspect(&checkout.repo, pair);
+    } else if let Some(conversion) = doubt(pair, new, checkout) {
+        pair.new = Some(Version { id: stored_id(pair, new, conversion, checkout), ..new });
     }
+}
+
+/// If the file may equal one of its [`rivals`], how it must be converted to tell.
+fn doubt(pair: &Pair, new: Version, checkout: &Checkout) -> Option<Conversion> {
     let size = new.stamp?.size;
     let (indexed, committed) = rivals(pair, new);
     indexed.or(committed)?;

@@ -45,7 +45,11 @@ impl Repo {
                 Choice::new(label, revision(self.fork_point(base, head)?), self.resolve(head)?)
             }
             Scope::Between { old, new } => {
-                Choice::new(format!("{old}..{new}"), self.resolve(old)?, self.resolve(new)?)
+                // The empty tree's id is how people ask git for every file.
+                let nothing = self.gix().object_hash().empty_tree().to_string();
+                let is_nothing = old.len() >= 7 && nothing.starts_with(old.as_str());
+                let from = if is_nothing { Revision::Empty } else { self.resolve(old)? };
+                Choice::new(format!("{old}..{new}"), from, self.resolve(new)?)
             }
             Scope::Commit(name) => self.one_commit("commit", self.commit_named(name)?)?,
         };

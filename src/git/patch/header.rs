@@ -34,7 +34,8 @@ impl Header {
         let combined =
             first.strip_prefix(b"diff --cc ").or_else(|| first.strip_prefix(b"diff --combined "));
         let header = if let Some(names) = first.strip_prefix(b"diff --git ") {
-            Self::from_git(same_name(names), &mut ahead)?
+            let name = same_name(names).or_else(|| same_name(names.trim_ascii_end()));
+            Self::from_git(name, &mut ahead)?
         } else if let Some(name) = combined {
             Self { combined: true, ..Self::from_git(Some(unquote(name)), &mut ahead)? }
         } else if let Some((old, new)) = binary_names(first) {
@@ -64,7 +65,8 @@ impl Header {
     /// From the two names of a plain diff, each perhaps followed by a tab and a date.
     fn from_names(old: &[u8], new: &[u8]) -> Self {
         let [(old, added), (new, deleted)] = [old, new].map(|field| {
-            let (name, date) = field.split_once_str("\t").unwrap_or((field, b""));
+            // A name that really ends in a space is followed by a tab.
+            let (name, date) = field.split_once_str("\t").unwrap_or((field.trim_ascii_end(), b""));
             // `diff -N` dates a missing file to the start of 1970, in local time.
             let is_epoch = (date.starts_with(b"1970-01-01") || date.starts_with(b"1969-12-31"))
                 && date.contains_str(":00.000000000");
@@ -99,10 +101,10 @@ impl Header {
             } else if let Some(to) = after("rename to ").or(after("copy to ")) {
                 name = Some(unquote(to));
             } else if let Some(ids) = after("index ") {
-                if let Some(both) = ids.rsplit_str(" ").next().and_then(mode) {
+                if let Some(both) = ids.fields().last().and_then(mode) {
                     (header.old_mode, header.new_mode) = (Some(both), Some(both));
                 }
-            } else if line == b"GIT binary patch" {
+            } else if line.starts_with(b"GIT binary patch") {
                 header.binary = true;
             } else if !["similarity index ", "dissimilarity index ", "mode "]
                 .iter()

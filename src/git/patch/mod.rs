@@ -199,6 +199,8 @@ fn why_not_a_patch(bytes: &[u8]) -> &'static str {
         "it is binary or UTF-16; save the patch as UTF-8"
     } else if bytes.contains_str("\x1b[") {
         "it has colour codes; make it again with --no-color"
+    } else if !bytes.contains(&b'\n') && bytes.contains(&b'\r') {
+        "its lines end in CR alone; save it with LF or CRLF"
     } else {
         "it holds no unified diff; make one with `git diff` or `diff -u`"
     }

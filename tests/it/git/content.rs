@@ -188,6 +188,13 @@ fn an_edit_that_keeps_size_and_time_is_found_and_the_index_is_left_alone() {
 }
 
 #[test]
+fn an_index_without_sizes_or_times_still_tells_what_changed() {
+    let repo = TestRepo::with(&[("grown", "a\n"), ("same", "a\n"), ("swapped", "a\n")]);
+    sh(&repo, "rm .git/index; git read-tree HEAD; echo b >>grown; echo b >swapped");
+    assert_eq!(uncommitted(&repo), ["M grown +1 -0", "M swapped +1 -1"]);
+}
+
+#[test]
 fn whitespace_can_be_ignored() {
     let repo = TestRepo::with(&[("a.py", "if a:\n  b\n  c\n")]);
     repo.write("a.py", "if  a :\n\tb\r\n\td\n");

@@ -24,6 +24,10 @@ fn listed(patch: impl AsRef<[u8]>) -> Vec<String> {
 #[test]
 fn hunks_are_read_by_their_counts_at_their_line_numbers() {
     let saved_as = [
+        format!(
+            "diff --git a/x.sql b/x.sql \nindex 1..2 100644 \n{}",
+            SIMPLE.replace("sql", "sql ")
+        ),
         SIMPLE.into(),
         format!("\u{feff}{}", SIMPLE.replace('\n', "\r\n")),
         format!("Hello,\n\n{SIMPLE}-- \nMe\n"),
@@ -131,6 +135,7 @@ fn a_damaged_patch_is_refused_with_its_cause() {
         (SIMPLE.replace("-40,3", "-x"), "line 3: a hunk header must"),
         ("@@ -1 +1 @@\n-a\n+b\n".into(), "line 1: this hunk follows no file"),
         (SIMPLE.replace("--- a", "\x1b[1m--- a").replace("@@ -", "\x1b[36m@@ -"), "--no-color"),
+        (SIMPLE.replace('\n', "\r"), "CR alone"),
         ("Dear reader\n".into(), "no unified diff"),
     ] {
         let error = parse(&patch).unwrap_err().to_string();

@@ -34,6 +34,7 @@ fn each_scope_compares_its_two_revisions() {
     for (scope, expected) in [
         (Scope::Auto, "uncommitted changes: a staged untracked"),
         (Scope::Staged, "staged changes: staged"),
+        (Scope::Between { old: "4b825dc".into(), new: "main".into() }, "4b825dc..main: a other"),
         (Scope::Unstaged, "unstaged changes: a untracked"),
         (Scope::Since("main".into()), "working tree → main: a one staged two untracked"),
         (Scope::Branch { base: "main".into(), head: "HEAD".into() }, "topic → main: one two"),
