@@ -11,6 +11,7 @@ use super::{
 
 const LONGEST_NAME: usize = 64;
 const LONGEST_VALUE: usize = 2048;
+const LONGEST_REREAD: usize = 128;
 const QUOTES: &[u8] = b"\"'`";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -19,8 +20,10 @@ enum Role {
     Password,
     /// Only credentials have such a name.
     Key,
-    /// Lexers have tokens and maps have keys, so the value must look the part.
+    /// Lexers have tokens too, so the value must look the part.
     Token,
+    /// Most keys belong to maps and caches, or are public.
+    AnyKey,
 }
 
 /// How names end, in lower case and without separators.
@@ -49,7 +52,7 @@ const NAMES: &[(&str, Role)] = &[
     ("authorization", Role::Token),
     ("auth", Role::Token),
     ("pass", Role::Token),
-    ("key", Role::Token),
+    ("key", Role::AnyKey),
 ];
 
 pub fn scan(text: &str, secrets: &mut Vec<Secret>) {
@@ -61,7 +64,7 @@ pub fn scan(text: &str, secrets: &mut Vec<Secret>) {
         }
         let found = match bytes[at..].starts_with(b"://") {
             true => in_url(text, at + 3),
-            false => after_name(text, at),
+            false => after_name(text, at, &mut scanned),
         };
         if let Some(secret) = found {
             scanned = secret.range.end;
@@ -97,7 +100,7 @@ fn in_url(text: &str, start: usize) -> Option<Secret> {
 }
 
 /// The value after the `=` or `:` at `operator`, if the name before it tells of a secret.
-fn after_name(text: &str, operator: usize) -> Option<Secret> {
+fn after_name(text: &str, operator: usize, scanned: &mut usize) -> Option<Secret> {
     let bytes = text.as_bytes();
     let (name, role) = name_before(bytes, operator, b" \t\"'`]\\?")?;
     let tight = bytes[operator] == b'=' && bytes.get(operator + 1) != Some(&b' ');
@@ -114,6 +117,10 @@ fn after_name(text: &str, operator: usize) -> Option<Secret> {
             ),
         },
     };
+    if !quoted {
+        // Every operator in one endless word would otherwise read the rest of it again.
+        *scanned = range.end.saturating_sub(LONGEST_REREAD);
+    }
     let value = text.get(range.clone())?;
     let letters = |text: &[u8]| {
         text.iter()
@@ -139,9 +146,10 @@ fn after_name(text: &str, operator: usize) -> Option<Secret> {
     let fits = match role {
         Role::Password => true,
         Role::Key => value.len() >= 8,
+        Role::AnyKey => is_random(value),
         Role::Token => {
             is_random(value)
-                || (value.len() >= 16 && has_digit(value) && !value.contains(['.', '/']))
+                || (value.len() >= 16 && has_digit(value) && !value.contains(['.', '/', ':']))
         }
     };
     (is_literal && fits).then(|| named_secret(text, range, name, role))
@@ -158,7 +166,8 @@ fn beside_name(text: &str, at: usize) -> Option<Secret> {
         _ => return None,
     };
     let closer = if is_element { b'<' } else { bytes[at] };
-    let range = run(bytes, at + 1, |byte| byte.is_ascii_graphic() && byte != closer);
+    let range =
+        run(bytes, at + 1, |byte| byte.is_ascii_graphic() && byte != closer && byte != bytes[at]);
     let value = &text[range.clone()];
     let fits = is_random(value)
         || (role == Role::Password
@@ -171,8 +180,7 @@ fn beside_name(text: &str, at: usize) -> Option<Secret> {
 
 fn named_secret(text: &str, range: Range<usize>, name: &[u8], role: Role) -> Secret {
     let (name, value) = (name.to_ascii_lowercase(), &text[range.clone()]);
-    let may_be_public =
-        name.contains_str("public") || (role == Role::Token && name.ends_with(b"key"));
+    let may_be_public = name.contains_str("public") || role == Role::AnyKey;
     match role {
         Role::Password => secret(text, range, "password", is_strong(value)),
         _ => secret(

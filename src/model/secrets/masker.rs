@@ -18,7 +18,7 @@ const DIGITS: usize = 8;
 /// Shorter values, such as the `none` that stands for a local server's key, are ordinary words.
 const SHORTEST_KNOWN: usize = 8;
 /// Bytes that one call may read in search of values met earlier, beyond [`ALWAYS_SOUGHT`] passes.
-const SEARCH_BUDGET: usize = 1 << 20;
+const SEARCH_BUDGET: usize = 1 << 16;
 const ALWAYS_SOUGHT: usize = 16;
 
 /// Hides secrets for the length of one run. Shared between threads.
@@ -76,7 +76,7 @@ impl Masker {
         }
         let seen = self.seen.read().unwrap_or_else(PoisonError::into_inner);
         let latest =
-            seen.unmarked.iter().rev().take(ALWAYS_SOUGHT + SEARCH_BUDGET / (text.len() + 1));
+            seen.unmarked.iter().rev().take(ALWAYS_SOUGHT + SEARCH_BUDGET / text.len().max(256));
         for value in self.known.iter().map(String::as_str).chain(latest.map(|value| &**value)) {
             ranges.extend(memmem::find_iter(text.as_bytes(), value).map(|at| at..at + value.len()));
         }

@@ -91,8 +91,15 @@ fn scan_run(text: &str, run: Range<usize>, secrets: &mut Vec<Secret>) {
     let bytes = text.as_bytes();
     secrets.extend(key_block::stray_line(text, run.clone()));
     let mut at = run.start;
+    // No format reads a byte twice, however often its prefix recurs.
+    let mut read_to = [0; FORMATS.len()];
     while at + SHORTEST <= run.end {
-        let found = FORMATS.iter().find_map(|format| format.read(&text[at..run.end]));
+        let mut formats = FORMATS.iter().zip(&mut read_to).filter(|(_, end)| at >= **end);
+        let found = formats.find_map(|(format, end)| {
+            let (length, secret) = format.read(&text[at..run.end])?;
+            *end = at + length;
+            secret
+        });
         match found {
             Some(Secret { range, kind, confidence }) => {
                 secrets.push(Secret { range: at + range.start..at + range.end, kind, confidence });
@@ -107,8 +114,8 @@ fn scan_run(text: &str, run: Range<usize>, secrets: &mut Vec<Secret>) {
 }
 
 impl Format {
-    /// The secret that `run` starts with.
-    fn read(&self, run: &str) -> Option<Secret> {
+    /// If `run` has this prefix: how much was read, and the secret if that makes one.
+    fn read(&self, run: &str) -> Option<(usize, Option<Secret>)> {
         let first = run.as_bytes().first();
         let mut prefixes = self.prefixes.iter().filter(|prefix| prefix.as_bytes().first() == first);
         let rest = prefixes.find_map(|prefix| run.strip_prefix(prefix))?;
@@ -131,10 +138,7 @@ impl Format {
             _ => Confidence::Certain,
         };
         let range = 0..run.len() - rest.len() + body.len();
-        (fits && self.length.contains(&body.len())).then_some(Secret {
-            range,
-            kind: self.kind,
-            confidence,
-        })
+        let fits = fits && self.length.contains(&body.len());
+        Some((range.end, fits.then_some(Secret { range, kind: self.kind, confidence })))
     }
 }

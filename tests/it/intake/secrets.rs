@@ -91,6 +91,8 @@ fn ordinary_code_is_left_alone() {
     let lines = [
         "password = request.form[\"password\"]",
         "password = getpass()",
+        "cache_key = \"user_profile_list_v2\"",
+        "token = 1979-05-27T07:32:00Z",
         "fields = [\"password\", \"username\", 'password', 'password2']",
         "self.password = password2",
         "password: Option<String>,",
@@ -133,6 +135,15 @@ fn known_and_earlier_values_are_hidden_without_their_surroundings() {
         masker.mask("password = 'hunter2hunter'\nlogin('hunter2hunter', 'my own key', none)");
     assert_eq!(masked.matches(PLACEHOLDER).count(), 3, "{masked}");
     assert!(!masker.mask("it was hunter2hunter").contains("hunter"));
+}
+
+#[test]
+fn a_secret_is_found_after_a_megabyte_of_near_misses() {
+    let token = format!("ghp_{}", noise(36));
+    for near_miss in ["password=", "eyJ-", "key>", "a://"] {
+        let text = format!("{} {token}", near_miss.repeat((1 << 20) / near_miss.len()));
+        assert_eq!(hidden(&text).last(), Some(&&*token), "{near_miss}");
+    }
 }
 
 #[test]
