@@ -4,7 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use gix::{
     ObjectId,
-    objs::{Exists, Find, FindHeader},
+    objs::{Exists, Find, FindHeader, Kind},
+    odb::pack::cache::{DecodeEntry, lru::MemoryCappedHashmap},
 };
 
 use super::{
@@ -12,6 +13,9 @@ use super::{
     error::{Context, GitError, Result},
     repo::run,
 };
+
+/// The delta bases that each thread keeps.
+const CACHE_BYTES: usize = 1 << 20;
 
 impl Repo {
     pub(super) fn object(&self, id: ObjectId) -> Result<Vec<u8>> {
@@ -76,7 +80,12 @@ impl Repo {
         &self,
         job: impl FnOnce(&gix::OdbHandle) -> Result<T>,
     ) -> Result<T> {
-        self.shared().databases.with(|| Ok(self.gix().objects.clone()), |database| job(database))
+        let make = || {
+            let mut database = self.gix().objects.clone();
+            database.set_pack_cache(|| Box::new(SmallBases(MemoryCappedHashmap::new(CACHE_BYTES))));
+            Ok(database)
+        };
+        self.shared().databases.with(make, |database| job(database))
     }
 
     fn find<T>(
@@ -91,6 +100,21 @@ impl Repo {
         }
         self.prefetch([id].into_iter())?;
         look()?.ok_or_else(|| GitError::failed(action, "it is missing; run `git fsck`"))
+    }
+}
+
+/// gix's cache copies an object before it finds it too large, and then keeps the copy.
+struct SmallBases(MemoryCappedHashmap);
+
+impl DecodeEntry for SmallBases {
+    fn put(&mut self, pack: u32, offset: u64, data: &[u8], kind: Kind, compressed_size: usize) {
+        if data.len() < CACHE_BYTES / 2 {
+            self.0.put(pack, offset, data, kind, compressed_size);
+        }
+    }
+
+    fn get(&mut self, pack: u32, offset: u64, out: &mut Vec<u8>) -> Option<(Kind, usize)> {
+        self.0.get(pack, offset, out)
     }
 }
 
