@@ -128,7 +128,7 @@ impl Names {
 impl<T: DeserializeOwned + Default> Document<T> {
     /// Keys are read in any letter case. A file without front matter is all body.
     pub fn parse(file: &str, text: &str) -> Result<Self, ConfigError> {
-        let lines: Vec<&str> = text.lines().collect();
+        let lines: Vec<&str> = text.split(['\n', '\r']).collect();
         let is_rule = |line: &&str| line.trim_end() == "---";
         let first = lines.iter().position(|line| !line.trim().is_empty());
         let Some(open) = first.filter(|first| lines[*first].trim() == "---") else {

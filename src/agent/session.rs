@@ -186,10 +186,10 @@ impl<'a> Session<'a> {
             None => receive(&mut self.task, self.model, call),
         };
         let outcomes: Vec<_> = calls.iter().map(outcome).collect();
-        // Each call that follows a mistake is taken for another try at it.
-        let tries = outcomes.iter().flatten();
-        let mistakes = tries.clone().filter(|outcome| outcome.is_err()).count();
-        self.lost_calls = self.lost_calls.saturating_sub(tries.count()) + mistakes;
+        // A model that tries again has read the corrections, so only its latest tries count.
+        if outcomes.iter().any(Option::is_some) {
+            self.lost_calls = outcomes.iter().flatten().filter(|outcome| outcome.is_err()).count();
+        }
         outcomes
     }
 

@@ -17,7 +17,7 @@ use crate::{
     model::{
         FileEdit, Patch, Receipt, RepoPath, Revision, Usage, secrets::Masker, visible, visible_line,
     },
-    report::json::Counters,
+    report::json::{Counters, pretty},
     worktree,
 };
 
@@ -31,7 +31,7 @@ pub fn list(env: Env, args: ListArgs) -> Result<ExitCode, Failure> {
     let text = if args.json {
         let models = Models::new(library.config());
         let entries = agents.iter().map(|agent| describe(&library, &models, agent));
-        format!("{:#}\n", Value::from_iter(entries))
+        pretty(&Value::from_iter(entries))
     } else {
         let width = agents.iter().map(|agent| agent.id.as_str().chars().count()).max().unwrap_or(0);
         let row = |Listing { id, source, description, .. }: &Listing| {
@@ -72,10 +72,7 @@ pub fn run(env: Env, args: RunArgs) -> Result<ExitCode, Failure> {
     let result = if args.json || usual.json.unwrap_or(is_json_file) {
         let (now, usage) = (jiff::Timestamp::now(), Counters::from(usage));
         let id = agent.id.as_str();
-        format!(
-            "{:#}\n",
-            json!({ "timestamp": now, "agent": id, "response": response, "usage": usage })
-        )
+        pretty(&json!({ "timestamp": now, "agent": id, "response": response, "usage": usage }))
     } else {
         format!("{}\n", visible(response.trim()))
     };

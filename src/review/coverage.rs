@@ -53,18 +53,13 @@ impl Tracker {
         state.progress.done += usize::from(waiting == 0);
     }
 
-    /// Records the end of one piece of each of `files`, with what went wrong if anything did.
-    pub fn settle(
-        &self,
-        files: impl Iterator<Item = usize>,
-        fault: Option<(CoverageStatus, &str)>,
-    ) {
+    /// Records the end of one piece of each of `files`, with the reason if it failed.
+    pub fn settle(&self, files: impl Iterator<Item = usize>, failure: Option<&str>) {
         let mut state = self.state();
         for index in files {
             let file = &mut state.files[index];
-            if let Some((status, reason)) = fault.filter(|_| file.status != CoverageStatus::Failed)
-            {
-                (file.status, file.reason) = (status, Some(reason.to_owned()));
+            if let Some(reason) = failure.filter(|_| file.status != CoverageStatus::Failed) {
+                (file.status, file.reason) = (CoverageStatus::Failed, Some(reason.to_owned()));
             }
             state.waiting[index] -= 1;
             state.progress.done += usize::from(state.waiting[index] == 0);

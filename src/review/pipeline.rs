@@ -30,7 +30,7 @@ use crate::{
     agent::{Activity, Halt, Library, Runner, Workspace},
     config::Config,
     llm::LlmError,
-    model::{CoverageStatus, Diff, Receipt, secrets::Masker, visible_line},
+    model::{Diff, Receipt, secrets::Masker, visible_line},
 };
 
 /// What the stages of one review share.
@@ -142,8 +142,7 @@ async fn work_on(run: &Run, unit: Unit, seats: &Seats) {
             Halt::Model(LlmError::TooLong(_)) => "; set the model's contextWindow to its real size",
             _ => "",
         };
-        let (files, reason) = (batch.iter().map(|piece| piece.file), format!("{halt}{advice}"));
-        run.tracker.settle(files, Some((CoverageStatus::Failed, &reason)));
+        run.tracker.settle(batch.iter().map(|piece| piece.file), Some(&format!("{halt}{advice}")));
     }
     // Verifying at once gives early verdicts. Near the end the last units go first instead, since
     // each of them has its own verifying still to come.

@@ -3,7 +3,6 @@
 use std::{borrow::Cow, sync::Arc};
 
 use super::{
-    Update,
     cache::{Reviewed, Summary},
     ledger::Raised,
     part::fenced,
@@ -14,10 +13,7 @@ use super::{
 use crate::{
     agent::{Arguments, Halt, Parameter, Task, declare},
     llm::Tool,
-    model::{
-        Category, CoverageStatus, Diff, FileChange, Finding, Origin, RepoPath, Severity, Side,
-        visible_line,
-    },
+    model::{Category, Diff, FileChange, Finding, Origin, RepoPath, Severity, Side, visible_line},
 };
 
 /// A longer list of the change's files says little, and would be paid for in every unit.
@@ -52,9 +48,7 @@ pub(super) async fn review(
     let answer = run.runner.run(&brief, Some(&mut task)).await?;
     let files = pieces.iter().map(|piece| piece.file);
     if answer.lost_calls > 0 {
-        // It is not cached, so the next run has another try.
-        (run.report)(Update::Notice(format!("{}: {LOST_FINDING}", member.agent.id)));
-        run.tracker.settle(files, Some((CoverageStatus::Reviewed, LOST_FINDING)));
+        run.tracker.settle(files, Some(LOST_FINDING));
         return Ok(());
     }
     let text = run.workspace.masker.mask(&answer.text).into_owned();

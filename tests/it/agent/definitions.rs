@@ -92,6 +92,7 @@ fn a_file_gives_the_same_agent_however_it_was_saved() {
     for variant in [
         format!("\u{feff}{}", clean.replace('\n', "\r\n")),
         format!("\n\n{}", clean.replacen("---", "---  ", 2)),
+        clean.replace('\n', "\r"),
         clean.replace("model:", "Model:").replace("tools: [read]", "TOOLS: Read"),
     ] {
         assert_eq!(request(&variant), expected, "{variant:?}");

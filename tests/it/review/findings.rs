@@ -90,17 +90,17 @@ fn malformed_calls_are_answered_with_a_correction() {
 }
 
 #[test]
-fn a_malformed_finding_beside_finish_gets_one_turn_and_is_never_lost_in_silence() {
+fn a_malformed_finding_beside_finish_gets_one_turn_and_fails_the_unit_if_it_is_lost() {
     let wrong = || reporting([with(bug(), "severity", 3)]).finish();
     let mut desk = Desk::with_bug(ModelServer::scripted([wrong(), reporting([bug()]), done()]));
     assert_eq!(status(&desk.review(), "cart.py"), (Reviewed, String::new()));
     assert_eq!(desk.thread("Skips").state, State::Proposed);
 
     let mut desk = Desk::with_bug(ModelServer::with(move |_| wrong()));
-    assert_has(status(&desk.review(), "cart.py").1, "could not be read");
-    assert_has(desk.notices(), "could not be read");
+    assert_has(desk.review().incomplete.unwrap(), "could not be read");
+
     assert_eq!(desk.requests().len(), 2);
-    assert_eq!(status(&desk.review(), "cart.py").0, Reviewed, "it is not cached");
+    assert_eq!(status(&desk.review(), "cart.py").0, Failed, "it is not cached");
 }
 
 #[test]
