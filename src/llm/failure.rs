@@ -92,8 +92,7 @@ impl Failure {
                 format!("{id} refused the key ({detail}): {}", model.server.key_advice()),
             ),
             _ if too_long => LlmError::TooLong(format!(
-                "the request is too long for {id} ({detail}): set its contextWindow, \
-                 or AGENT_MODEL_CONTEXT_WINDOW, to what it can take"
+                "the request is too long for {id} ({detail})"
             )),
             Some(404 | 405) => LlmError::Denied(format!(
                 "{} does not serve {id} ({detail}): check the model's name, the base URL and the protocol",

@@ -86,7 +86,7 @@ fn lasting_faults_are_not_retried_and_say_what_to_do() {
         (events(&[json!({ "error": { "code": "insufficient_quota" } })]), true, "top it up"),
         (Answer::error(404, "no such model"), true, "check the model's name"),
         (Answer::raw(200, "<html>").header("content-type", "text/html"), true, "not a stream"),
-        (Answer::error(400, "Prompt is too long"), false, "contextWindow"),
+        (Answer::error(400, "Prompt is too long"), false, "too long for stand-in/model"),
         (Answer::raw(413, ""), false, "too long"),
         (Answer::error(400, "bad tool schema"), false, "bad tool schema"),
         (Answer::error(500, "down").header("x-should-retry", "false"), false, "unavailable"),
