@@ -91,9 +91,9 @@ impl Failure {
             _ if matches!(status, Some(401 | 403)) || mentions(&BAD_KEY) => LlmError::Denied(
                 format!("{id} refused the key ({detail}): {}", model.server.key_advice()),
             ),
-            _ if too_long => LlmError::TooLong(format!(
-                "the request is too long for {id} ({detail})"
-            )),
+            _ if too_long => {
+                LlmError::TooLong(format!("the request is too long for {id} ({detail})"))
+            }
             Some(404 | 405) => LlmError::Denied(format!(
                 "{} does not serve {id} ({detail}): check the model's name, the base URL and the protocol",
                 model.origin()
