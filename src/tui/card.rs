@@ -13,7 +13,13 @@ use crate::model::{Draft, Origin, Place, Placed, Side, State, Status, Thread, Ve
 const INLINE_LINES: usize = 5;
 
 /// A thread under its code.
-pub fn inline(thread: &Thread, place: Place, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+pub fn inline(
+    thread: &Thread,
+    place: Place,
+    title_only: bool,
+    width: usize,
+    theme: &Theme,
+) -> Vec<Line<'static>> {
     let mut heading = badge(thread, theme);
     let labels = labels(thread, place, theme);
     if !thread.state.is_open() {
@@ -28,6 +34,9 @@ pub fn inline(thread: &Thread, place: Place, width: usize, theme: &Theme) -> Vec
         lines = paragraph(title, width);
     }
     lines.insert(0, spread(heading, labels, width));
+    if title_only && !thread.title.is_empty() && thread.replies.is_empty() {
+        return lines;
+    }
     let mut body = markdown::render(&thread.body, width, theme);
     let mut more = Vec::new();
     if body.len() > INLINE_LINES {

@@ -161,7 +161,7 @@ impl FilesPane {
             };
             let mut left = vec![
                 Span::styled(pointer, theme.ink(if is_viewed { Hue::Added } else { Hue::Accent })),
-                Span::raw(" ".repeat((entry.depth + 1).min(width / 4))),
+                Span::raw(" ".repeat((2 * entry.depth + 1).min(width / 3))),
             ];
             let is_open = self.is_open(index, document);
             let counted = if is_open == Some(true) { 0..0 } else { entry.files.clone() };
@@ -178,7 +178,11 @@ impl FilesPane {
                 let name = change.path.as_bytes()[name.start..name.end - 1].to_str_lossy();
                 left.push(Span::styled(clip_start(&name, room), theme.ink(Hue::Accent)));
             } else {
-                let hue = if is_viewed || change.bulk.is_some() { Hue::Muted } else { Hue::Text };
+                let hue = if is_viewed || document.bulk(entry.files.start).is_some() {
+                    Hue::Muted
+                } else {
+                    Hue::Text
+                };
                 left.extend([
                     card::status_letter(change.status, theme),
                     Span::styled(change.path.name(), theme.ink(hue)),

@@ -24,6 +24,14 @@ pub struct Panes {
     zoomed: bool,
 }
 
+/// What the contents ask of the layout.
+pub struct Needs {
+    pub split: bool,
+    /// Until there is a thread or a review, the findings pane leaves its columns to the code.
+    pub findings: bool,
+    pub editor_height: u16,
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Areas {
     pub header: Rect,
@@ -91,7 +99,7 @@ impl Panes {
         self.zoomed = !self.zoomed;
     }
 
-    pub fn arrange(&self, screen: Rect, split: bool, editor_height: u16) -> Areas {
+    pub fn arrange(&self, screen: Rect, Needs { split, findings, editor_height }: Needs) -> Areas {
         let bar = u16::from(screen.height >= 4);
         let inside = screen.height - 2 * bar;
         let editor_height = editor_height.min(inside);
@@ -104,10 +112,9 @@ impl Panes {
         }
         let width = |pane, wanted: u16| if sides.contains(&pane) { wanted } else { 0 };
         let files = width(Pane::Files, (room / 5).clamp(22, 40));
-        let findings = width(
-            Pane::Findings,
-            (room / 7 * 2).clamp(if self.focus == Pane::Findings { 36 } else { 30 }, 64),
-        );
+        let least = if self.focus == Pane::Findings { 36 } else { 30 };
+        let findings =
+            width(Pane::Findings, if findings { (room / 7 * 2).clamp(least, 64) } else { 26 });
         let frames = if self.zoomed || room < TWO_PANES {
             vec![(self.focus, body)]
         } else {

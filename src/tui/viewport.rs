@@ -48,7 +48,12 @@ impl<At: Copy + PartialEq> Viewport<At> {
     }
 
     pub fn resize(&mut self, height: u16) {
-        self.height = height.max(1) as isize;
+        let height = height.max(1) as isize;
+        if height < self.height {
+            // What is below the cursor, such as the card of its line, stays in view too.
+            self.y = self.y.min((height - 1 - MARGIN).max(height / 2));
+        }
+        self.height = height;
     }
 
     /// Puts the cursor's row on screen line `y`, once [`Self::settle`] finds that possible.

@@ -30,7 +30,7 @@ use super::{
     diff::{DiffPane, Look, Note},
     files::FilesPane,
     findings::FindingsPane,
-    layout::{Areas, Pane, Panes},
+    layout::{Areas, Needs, Pane, Panes},
     overlay::Overlay,
 };
 use crate::{
@@ -107,6 +107,7 @@ impl App {
             wrap: ui.wrap,
             tab_width: ui.tab_width,
             only_new: false,
+            brief_cards: false,
             whitespace: Whitespace::Exact,
         };
         let diff = DiffPane::new(diff, look.clone());
@@ -176,9 +177,13 @@ impl App {
             _ => None,
         });
         let editor_height = editor.map_or(0, |editor| editor.height(self.screen));
-        self.areas = self.panes.arrange(self.screen, self.look.split, editor_height);
+        let findings = !self.findings.is_empty() || self.run.banner().is_some();
+        self.areas = self
+            .panes
+            .arrange(self.screen, Needs { split: self.look.split, findings, editor_height });
         let diff_area = self.areas.inner(Pane::Diff);
-        self.look.width = diff_area.width;
+        (self.look.width, self.look.brief_cards) =
+            (diff_area.width, self.areas.shows(Pane::Findings));
         self.diff.resize(self.look.clone(), diff_area.height);
         if std::mem::take(&mut self.notes_changed) {
             self.findings.relist();

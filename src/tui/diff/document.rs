@@ -12,7 +12,7 @@ use super::{
     rows::Row,
 };
 use crate::{
-    model::{Diff, FileDiff, MarkKey, Whitespace},
+    model::{Bulk, Diff, FileDiff, MarkKey, Whitespace},
     tui::{
         custom::Theme,
         viewport::{Direction, Rows},
@@ -34,6 +34,8 @@ pub struct Look {
     pub wrap: bool,
     pub tab_width: u8,
     pub only_new: bool,
+    /// The findings pane is in view, so a finding needs only its title here.
+    pub brief_cards: bool,
     pub whitespace: Whitespace,
 }
 
@@ -87,13 +89,18 @@ impl Document {
         self.files[file].notes.iter().filter(|note| note.is_open())
     }
 
+    pub fn bulk(&self, file: usize) -> Option<Bulk> {
+        let says_so = self.files[file].summary.as_ref().is_some_and(|summary| summary.is_generated);
+        self.diff.files[file].bulk.or(says_so.then_some(Bulk::Generated))
+    }
+
     pub fn is_hidden(&self, file: usize) -> bool {
         self.look.only_new && self.files[file].viewed && self.files[file].fold != Some(false)
     }
 
     pub(super) fn is_folded(&self, file: usize) -> bool {
         let state = &self.files[file];
-        state.fold.unwrap_or(state.viewed || self.diff.files[file].bulk.is_some())
+        state.fold.unwrap_or_else(|| state.viewed || self.bulk(file).is_some())
     }
 
     pub(super) fn rows(&self, file: usize) -> &[Row] {

@@ -61,10 +61,15 @@ impl DiffPane {
                         width: area.width.saturating_sub(CARD_INDENT as u16),
                         ..area
                     };
+                    let first = y.max(0);
                     for (line, y) in card.lines(look).iter().zip(y..).filter(|(_, y)| *y >= 0) {
                         let fill =
                             look.theme.fill(if pointer.is_cursor { Hue::Cursor } else { Hue::Bar });
-                        let edge = Line::from(vec![pointer.span(&look.theme), bar.clone()]);
+                        let edge = Line::from(vec![
+                            Pointer { is_cursor: pointer.is_cursor && y == first, ..pointer }
+                                .span(&look.theme),
+                            bar.clone(),
+                        ]);
                         put(
                             buffer,
                             area,
@@ -131,7 +136,11 @@ impl DiffPane {
         let (change, theme) = (&self.document.diff.files[file], &self.document.look.theme);
         let is_folded = self.document.is_folded(file);
         let mut remarks = change.remarks();
-        remarks.extend(change.bulk.map(|bulk| bulk.name().to_owned()));
+        remarks.extend(self.document.bulk(file).map(|bulk| bulk.name().to_owned()));
+        if self.document.files[file].summary.as_ref().is_some_and(|summary| summary.has_long_lines)
+        {
+            remarks.push("long lines not coloured".to_owned());
+        }
         let mut right = Vec::from_iter(card::count_mark(self.document.open_notes(file), theme));
         right.extend(
             self.document.is_viewed(file).then(|| Span::styled(" ✓ viewed", theme.ink(Hue::Added))),

@@ -133,7 +133,7 @@ impl CodeRow<'_> {
                     continue;
                 }
                 if is_whole && all_fit {
-                    pen.write(self.remark(&half, bytes.len()), theme.ink(Hue::Medium));
+                    pen.write(self.remark(&half), theme.ink(Hue::Medium));
                 } else if let Some(last) = cells.len().checked_sub(1) {
                     mark_cut(cells, last, "›", theme);
                 }
@@ -223,7 +223,7 @@ impl CodeRow<'_> {
     }
 
     /// What a changed line's text does not show: how it ends.
-    fn remark(&self, half: &Half, length: usize) -> &'static str {
+    fn remark(&self, half: &Half) -> &'static str {
         let Some((change, (side, index))) = self.row.change().zip(half.line) else { return "" };
         let text = self.geometry.text;
         let line = text.text(side).raw_line(index);
@@ -236,8 +236,6 @@ impl CodeRow<'_> {
             "␍"
         } else if !line.ends_with(b"\n") && !self.is_link {
             "  ⊘ no newline"
-        } else if length > MAX_LINE_BYTES {
-            "  (too long to colour)"
         } else {
             ""
         }

@@ -215,7 +215,8 @@ impl DiffPane {
         let runs_over = |at: Position| {
             let geometry = Geometry::new(look, self.document.files.get(at.file)?.text()?);
             let is_cut = |half: Half| {
-                let columns = self.column + geometry.code_width(&half);
+                // A wide character may straddle each edge.
+                let columns = (self.column + geometry.code_width(&half)).saturating_sub(2);
                 half.line.is_some_and(|(side, line)| {
                     !code::glyphs(geometry.shown(side, line), look.tab_width.into(), columns).1
                 })

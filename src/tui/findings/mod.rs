@@ -46,6 +46,10 @@ impl FindingsPane {
         self.list.threads.get(&id)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.list.threads.is_empty()
+    }
+
     pub fn listed(&self) -> &[Rc<Placed>] {
         &self.list.listed
     }

@@ -66,7 +66,7 @@ pub fn glyphs(line: &[u8], tab_width: usize, columns: usize) -> (Vec<Glyph<'_>>,
     (glyphs, at == line.len())
 }
 
-/// Splits `glyphs` into rows of `width` cells, after a space where one is near the edge.
+/// Splits `glyphs` into rows of `width` cells, after a space or a mark if one is near the edge.
 pub fn wrapped(glyphs: &[Glyph<'_>], width: usize) -> Vec<Range<usize>> {
     let mut rows = Vec::new();
     let mut start = 0;
@@ -76,10 +76,18 @@ pub fn wrapped(glyphs: &[Glyph<'_>], width: usize) -> Vec<Range<usize>> {
             rows.push(start..glyphs.len());
             return rows;
         }
-        let space = glyphs[start..start + fit]
-            .iter()
-            .rposition(|glyph| glyph.symbol == Symbol::Ascii(b' '));
-        let length = space.map(|at| at + 1).filter(|length| length * 4 > fit * 3).unwrap_or(fit);
+        let break_after = |is_break: fn(u8) -> bool| {
+            let is_break =
+                |glyph: &Glyph<'_>| matches!(glyph.symbol, Symbol::Ascii(byte) if is_break(byte));
+            glyphs[start..start + fit]
+                .iter()
+                .rposition(is_break)
+                .map(|at| at + 1)
+                .filter(|length| length * 3 > fit * 2)
+        };
+        let length = break_after(|byte| byte == b' ')
+            .or_else(|| break_after(|byte| b".,;:([{/".contains(&byte)))
+            .unwrap_or(fit);
         rows.push(start..start + length);
         start += length;
     }

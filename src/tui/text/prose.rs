@@ -69,39 +69,45 @@ pub fn wrap(
     rest: &Span<'static>,
 ) -> Vec<Line<'static>> {
     let room = width.saturating_sub(first.width()).max(1);
-    let mut lines = vec![Line::from(first.clone())];
-    let mut used = 0;
-    for span in spans {
-        let text = visible(&span.content).replace('\t', "    ");
-        for piece in text.split_inclusive([' ', '\n']) {
-            let mut word = piece.strip_suffix('\n').unwrap_or(piece);
-            while !word.is_empty() {
-                let needed = word.trim_end().width();
-                if needed > 0
-                    && used > 0
-                    && used + needed > room
-                    && (needed <= room || used + 2 > room)
-                {
-                    lines.push(Line::from(rest.clone()));
-                    used = 0;
-                }
-                let mut end = word.len();
-                if needed > 0 && used + needed > room {
-                    let one = word.graphemes(true).next().map_or(end, str::len);
-                    end = fitting(word.graphemes(true), room - used).max(one);
-                }
-                used += word[..end].width();
-                if let Some(line) = lines.last_mut() {
-                    line.push_span(Span::styled(word[..end].to_owned(), span.style));
-                }
-                word = &word[end..];
+    let texts: Vec<String> =
+        spans.iter().map(|span| visible(&span.content).replace('\t', "    ")).collect();
+    let pieces = texts.iter().zip(spans).flat_map(|(text, span)| {
+        text.split_inclusive([' ', '\n']).map(|piece| (piece, span.style))
+    });
+    let pieces: Vec<(&str, Style)> = pieces.collect();
+    let mut lines = Vec::new();
+    let (mut line, mut used) = (Line::from(first.clone()), 0);
+    let mut break_line = |line: &mut Line<'static>, used: &mut usize| {
+        lines.push(std::mem::replace(line, Line::from(rest.clone())));
+        *used = 0;
+    };
+    // A word can change style half-way, as in "`x`,".
+    for word in pieces.split_inclusive(|(piece, _)| piece.ends_with([' ', '\n'])) {
+        let needed: usize = word.iter().map(|(piece, _)| piece.trim_end().width()).sum();
+        if (1..=room).contains(&needed) && used + needed > room {
+            break_line(&mut line, &mut used);
+        }
+        for (piece, style) in word {
+            let mut left = piece.strip_suffix('\n').unwrap_or(piece);
+            // Only a word longer than the line is cut, wherever the line ends.
+            while needed > room
+                && let fit = fitting(left.graphemes(true), room.saturating_sub(used))
+                && fit < left.trim_end().len()
+            {
+                let one = left.graphemes(true).next().filter(|_| used == 0).map_or(0, str::len);
+                let (head, tail) = left.split_at(fit.max(one));
+                line.push_span(Span::styled(head.to_owned(), *style));
+                break_line(&mut line, &mut used);
+                left = tail;
             }
+            used += left.width();
+            line.push_span(Span::styled(left.to_owned(), *style));
             if piece.ends_with('\n') {
-                lines.push(Line::from(rest.clone()));
-                used = 0;
+                break_line(&mut line, &mut used);
             }
         }
     }
+    lines.push(line);
     lines
 }
 

@@ -81,6 +81,9 @@ pub struct Summary {
     pub changes: Vec<(u32, MarkKey)>,
     /// The key of everything else about the file.
     pub rest: Option<MarkKey>,
+    /// Whether the file says that a program wrote it.
+    pub is_generated: bool,
+    pub has_long_lines: bool,
 }
 
 pub struct Workers {
@@ -220,6 +223,13 @@ impl Summary {
             deletions: text.deletions(),
             changes: text.changes.iter().map(|change| change.new.start).zip(keys).collect(),
             rest,
+            is_generated: text.is_generated(),
+            has_long_lines: text.changes.iter().any(|change| {
+                let is_long = |side| {
+                    change.lines(side).any(|line| text.text(side).line(line).len() > MAX_LINE_BYTES)
+                };
+                is_long(Side::Old) || is_long(Side::New)
+            }),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Real repositories and stand-in servers for the tests.
 
 pub mod model_server;
+#[cfg(unix)]
+pub mod pty;
 mod repo;
 
 pub use repo::TestRepo;

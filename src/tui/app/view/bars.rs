@@ -22,6 +22,8 @@ use crate::{
     },
 };
 
+const MOST_HINTS: usize = 9;
+
 type Hint = (Action, &'static str);
 
 pub fn draw_header(app: &App, buffer: &mut Buffer) {
@@ -109,7 +111,7 @@ pub fn draw_footer(app: &App, buffer: &mut Buffer) {
     let always = [(General::Palette.into(), "palette"), (General::Help.into(), "help")];
     let right: Vec<Span<'_>> =
         always.into_iter().skip(usize::from(width < 60)).filter_map(spans).flatten().collect();
-    for hint in hints(app).into_iter().filter_map(spans) {
+    for hint in hints(app).into_iter().filter_map(spans).take(MOST_HINTS) {
         if left.iter().chain(&hint).chain(&right).map(Span::width).sum::<usize>() <= width {
             left.extend(hint);
         }

@@ -1,0 +1,102 @@
+//! The cockpit while the repository changes: reloads, viewed marks and staging.
+
+use super::{INVERTED, STORE, deck::Deck, expiry_change, numbered};
+use crate::support::TestRepo;
+
+fn two_hunks() -> TestRepo {
+    let repo = TestRepo::with(&[("a.txt", &numbered(100, &[])), ("b.txt", "old\n")]);
+    repo.write("a.txt", numbered(100, &[20, 80]));
+    repo.write("b.txt", "new\n");
+    repo
+}
+
+/// Returns once the watcher is running, which a reload's place in the queue proves.
+fn watching(repo: &TestRepo) -> Deck {
+    let mut deck = Deck::sized(repo, 160, 20);
+    deck.press("pp");
+    deck
+}
+
+#[test]
+fn an_edit_reloads_the_diff_and_the_cursor_stays_on_its_code() {
+    let repo = two_hunks();
+    let mut deck = watching(&repo);
+    let line = deck.press("]]j").cursor_line().0;
+    repo.write("0.txt", "a new file above\n");
+    repo.write("a.txt", format!("one\ntwo\n{}", numbered(100, &[20, 80])));
+    deck.awaits("82 + changed 80").awaits("3 files").is_on("changed 80");
+    assert_eq!(deck.cursor_line().0, line);
+}
+
+#[test]
+fn a_pause_holds_the_diff_until_it_ends() {
+    let repo = two_hunks();
+    let mut deck = watching(&repo);
+    deck.press("p").shows("[paused]").press("cMark<ctrl-s>");
+    repo.write("c.txt", "later\n");
+    repo.revdeck_ok(&["comments", "add", "b.txt:1", "From another process"]);
+    deck.awaits("From another process").lacks("c.txt").press("p").shows("c.txt");
+}
+
+#[test]
+fn a_comment_follows_its_code_then_becomes_outdated() {
+    let repo = expiry_change();
+    let mut deck = Deck::open(&repo);
+    deck.press("]cInverted<ctrl-s>").shows("store.rs:4");
+    repo.write("cache/store.rs", format!("// Expiry.\n\n{}", repo.read("cache/store.rs")));
+    deck.press("<ctrl-l>").shows("store.rs:6");
+    assert_eq!(deck.find("┃ ◆ you").1, deck.find("self.evict").1 + 1);
+    repo.write("cache/store.rs", format!("// Expiry.\n{STORE}"));
+    deck.press("<ctrl-l>").shows("outdated").shows(&INVERTED.trim()[..20]);
+    repo.write("cache/store.rs", STORE);
+    deck.press("<ctrl-l>").shows("not in diff").shows("Inverted");
+}
+
+#[test]
+fn viewed_marks_survive_a_rebase_and_clear_with_an_edit() {
+    let repo = two_hunks();
+    repo.git(&["switch", "-qc", "topic"]);
+    repo.commit("Change");
+    Deck::open(&repo).press("M").shows("Files 1/2").lacks("changed 20").is_on("b.txt");
+    repo.git(&["switch", "-q", "main"]);
+    repo.write("a.txt", format!("from main\n{}", numbered(100, &[])));
+    repo.commit("Move on");
+    repo.git(&["rebase", "-q", "main", "topic"]);
+    Deck::open(&repo).shows("Files 1/2").shows("✓ viewed").lacks("changed 20");
+    repo.write("a.txt", format!("from main\n{}", numbered(100, &[20, 50, 80])));
+    repo.commit("Change more");
+    Deck::open(&repo)
+        .shows("Files 0/2")
+        .shows("+✓changed 20")
+        .press("zn")
+        .lacks("changed 20")
+        .lacks("changed 80")
+        .shows("changed 50");
+}
+
+#[test]
+fn marking_every_hunk_views_the_file() {
+    let repo = two_hunks();
+    let mut deck = Deck::open(&repo);
+    deck.press("]m")
+        .is_on("line 80")
+        .shows("Files 0/2")
+        .press("m")
+        .shows("Files 1/2")
+        .press("m")
+        .shows("Files 2/2");
+    deck.press("zn").shows("You have viewed everything").press("zngM").shows("changed 20");
+}
+
+#[test]
+fn hunks_and_files_are_staged_and_unstaged() {
+    let repo = two_hunks();
+    let staged = || repo.git(&["diff", "--cached"]);
+    let mut deck = Deck::open(&repo);
+    deck.press("]]ih");
+    assert!(staged().contains("+changed 80") && !staged().contains("changed 20"));
+    deck.press("}if");
+    assert!(staged().contains("+new"));
+    deck.press("iF[iH");
+    assert_eq!(staged(), "");
+}
