@@ -11,6 +11,8 @@ pub mod command;
 
 pub mod engine;
 
+pub mod workflow;
+
 pub mod review;
 
 pub mod agent;

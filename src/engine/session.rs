@@ -131,6 +131,15 @@ impl Session {
                 return Err(Failure::new("name the file that holds the report"));
             }
             Request::ImportFile(path) => return self.import(&read_input(&path, &self.env)?),
+            Request::ListWorkflows
+            | Request::Start(_)
+            | Request::Rerun(..)
+            | Request::CancelRun(_)
+            | Request::ListRuns
+            | Request::LoadRun(_)
+            | Request::Answer(..) => {
+                return Err(Failure::new("workflows are not available yet"));
+            }
         }
         Ok(None)
     }

@@ -16,6 +16,7 @@ mod target;
 mod text;
 mod thread;
 mod visible;
+mod workflow;
 
 pub use anchor::{Anchor, Lines, Place, Side, Span};
 pub use diff::{Bulk, Commit, Contents, Diff, Entry, FileChange, Mode, Revision, Status};
@@ -32,3 +33,7 @@ pub use target::{Scope, Target};
 pub use text::{MAX_TEXT_BYTES, Text};
 pub use thread::{Origin, Placed, Reply, State, Thread, ThreadId, Verification};
 pub use visible::{stand_in, visible, visible_line};
+pub use workflow::{
+    Consent, Decision, FixOrder, InputKind, NodeRun, Question, QuestionId, RunId, RunMode,
+    RunOrder, RunState, Work, WorkflowInfo, WorkflowInput, WorkflowRun,
+};

@@ -5,15 +5,16 @@ use std::{collections::HashSet, path::PathBuf, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Anchor, Change, Commit, Diff, Estimate, MarkKey, Patch, Placed, Progress, Receipt, RepoPath,
-    ReviewOptions, State, Target, TextDiff, ThreadId,
+    Anchor, Change, Commit, Decision, Diff, Estimate, MarkKey, Patch, Placed, Progress, Question,
+    QuestionId, Receipt, RepoPath, ReviewOptions, RunId, RunMode, RunOrder, State, Target,
+    TextDiff, ThreadId, WorkflowInfo, WorkflowRun,
 };
 
 /// Names one request. Each ends in exactly one [`Event::Done`] with its ticket.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Ticket(pub u64);
 
-/// Requests are served in order, except that a review runs beside those that follow it.
+/// Requests are served in order, except that a review or a run goes on beside those that follow.
 #[derive(Debug, Clone)]
 pub enum Request {
     /// Resolves the target and sends `Opened`. Touches nothing but git. Opening one commit keeps
@@ -34,7 +35,7 @@ pub enum Request {
     /// Sends `Agents`.
     ListAgents,
     Review(ReviewOptions),
-    /// Stops the running review; what it found is kept.
+    /// Stops the running review; what it found is kept. Runs go on.
     Cancel,
     /// Saves the text as a comment, edit, reply or dismissal, and forgets its draft.
     Submit(Draft),
@@ -67,6 +68,20 @@ pub enum Request {
     Import(Vec<u8>),
     /// As `Import`, from a file.
     ImportFile(PathBuf),
+    /// Sends `Workflows`.
+    ListWorkflows,
+    /// Starts a run, or fails at once if anything is wrong with it. Sends `Run` as it starts and
+    /// as it changes, and ends when the run does. Any number can go on at once.
+    Start(RunOrder),
+    /// As `Start`, for a run that fell short. The new run keeps the results of the finished nodes.
+    Rerun(RunId, RunMode),
+    /// Stops a run, whichever process it is in.
+    CancelRun(RunId),
+    /// Sends `Runs`.
+    ListRuns,
+    /// Sends `Run` and, if it has ended, `Envelope`.
+    LoadRun(RunId),
+    Answer(QuestionId, Decision),
 }
 
 #[derive(Debug, Clone)]
@@ -90,6 +105,19 @@ pub enum Event {
     Progress(Progress),
     Reviewed(Receipt),
     Proposed(Patch),
+    /// Sorted by name.
+    Workflows(Vec<WorkflowInfo>),
+    /// The latest runs of this working tree, newest first, in place of those known so far.
+    Runs(Vec<Arc<WorkflowRun>>),
+    /// One run, new or changed, at most twenty times a second. After a `Watch` those of other
+    /// processes are sent too, starting with any that are running.
+    Run(Arc<WorkflowRun>),
+    /// The inputs and every result of a run, as the JSON for scripts.
+    Envelope(String),
+    /// Answered by `Request::Answer`.
+    Question(Question),
+    /// The run has stopped waiting for this answer.
+    Withdrawn(QuestionId),
     /// Something the user should know that stops nothing.
     Notice(String),
     Done {

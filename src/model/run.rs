@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{RepoPath, ThreadId, finding::parse_name};
 
-#[derive(Debug, Clone, PartialEq, Default)]
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 pub struct ReviewOptions {
     /// Run the built-in checks and no model.
     pub checks_only: bool,

@@ -67,6 +67,12 @@ pub fn receive(app: &mut App, event: Event) {
             let dialog = Dialog::new(format!("Apply the {}?", patch.title), pages::patch(&patch));
             menus::show(app, dialog.asking("apply", Request::Apply(patch)));
         }
+        Event::Workflows(_)
+        | Event::Runs(_)
+        | Event::Run(_)
+        | Event::Envelope(_)
+        | Event::Question(_)
+        | Event::Withdrawn(_) => {}
         Event::Notice(text) => app.say(text),
         Event::Done { .. } => {}
     }

@@ -1,0 +1,1 @@
+//! Has an agent fix threads, and checks its work.

@@ -1,0 +1,1 @@
+//! A project's format check, lint and tests.

@@ -1,0 +1,1 @@
+//! Changelog entries and descriptions of a change.

@@ -1,0 +1,1 @@
+//! Fixes, gates, changelogs and descriptions.

@@ -1,0 +1,1 @@
+//! Workflows, from their files to their results.
