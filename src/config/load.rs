@@ -67,8 +67,10 @@ impl Config {
         }
 
         // The default caps are in the tree so that a project's can be compared with them.
-        let Settings { limits, runtime, retry, .. } = &config.settings;
-        let mut tree = json!({ "limits": limits, "runtime": runtime, "retry": retry });
+        let Settings { limits, runtime, retry, fix, gates, .. } = &config.settings;
+        let mut tree = json!({
+            "limits": limits, "runtime": runtime, "retry": retry, "fix": fix, "gates": gates
+        });
         config.read_user_file(&mut tree)?;
         for file in if drs { DRS_FILES } else { PROJECT_FILES } {
             config.read_project_file(file, &mut tree)?;

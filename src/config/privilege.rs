@@ -8,7 +8,7 @@ use super::{
 };
 
 /// Where each rule applies; `*` stands for any key or list position.
-const RULES: [(&str, Rule); 20] = [
+const RULES: [(&str, Rule); 25] = [
     ("providers.*.baseUrl", Rule::Endpoint),
     ("providers.*.api", Rule::Always),
     ("providers.*.apiKey", Rule::Credential),
@@ -22,6 +22,11 @@ const RULES: [(&str, Rule); 20] = [
     ("agents.*.*.tools.*", Rule::Tool),
     ("agents.default.run.output", Rule::Always),
     ("agents.*.*.run.output", Rule::Always),
+    ("gates.format", Rule::Command),
+    ("gates.lint", Rule::Command),
+    ("gates.test", Rule::Command),
+    ("gates.timeoutSeconds", Rule::Cap),
+    ("fix.maxIterations", Rule::Cap),
     ("limits.*", Rule::Cap),
     ("runtime.*", Rule::Cap),
     ("retry.provider.*", Rule::Cap),
@@ -37,6 +42,7 @@ enum Rule {
     Always,
     Endpoint,
     Credential,
+    Command,
     /// Free to lower.
     Cap,
     /// Free to turn off, and to turn on if it only reads.
@@ -96,7 +102,10 @@ fn claim(config: &Config, file: &str, privileges: &[Privilege]) -> Claim {
     for Privilege { path, value, rule } in privileges {
         content.extend(format!("{path:?} {value}\n").bytes());
         let credential = value.as_str().filter(|_| *rule == Rule::Credential).map(Credential::from);
-        let secret = credential.as_ref().map(|credential| credential.secret(&config.env));
+        let secret = match rule {
+            Rule::Command => value.as_str().filter(|text| !text.is_empty()).map(Secret::Command),
+            _ => credential.as_ref().map(|credential| credential.secret(&config.env)),
+        };
         let description = match secret {
             Some(Secret::Command(command)) => format!("runs `{command}`"),
             Some(Secret::Variable(name)) => format!("sends the value of {name}"),

@@ -70,7 +70,7 @@ pub struct Unified {
 pub struct Describe {
     /// The model for the `describe` agents.
     pub model: Option<String>,
-    /// Accepted and not yet used: give the project's context to the describer.
+    /// Give the project's context to the describer. On unless set to false.
     pub include_project_context: Option<bool>,
 }
 

@@ -43,8 +43,10 @@ pub struct Settings {
     pub workflow: Option<Value>,
     /// Accepted and not yet used: workflows defined in place.
     pub workflows: Option<Value>,
-    /// Accepted and not yet used: how findings are fixed.
-    pub fix: Option<Value>,
+    /// How findings are fixed.
+    pub fix: Fix,
+    /// The commands that check a fix.
+    pub gates: Gates,
     /// Where DRS keeps `providers`, `runtime` and `retry`. Loading moves them to the top.
     pi: Option<Pi>,
 }
@@ -117,6 +119,31 @@ pub struct Forge {
     pub token: Option<Credential>,
 }
 
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Fix {
+    /// Rounds of fixing and checking.
+    #[schemars(range(min = 1))]
+    pub max_iterations: u32,
+    /// Accepted and not used: `gates` holds the checks.
+    checks: Option<Value>,
+}
+
+/// Shell commands. One that is not set is found from the project's tasks, and `""` turns it off.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Gates {
+    /// Checks the formatting.
+    pub format: Option<String>,
+    /// Runs the linter.
+    pub lint: Option<String>,
+    /// Runs the tests.
+    pub test: Option<String>,
+    /// Time for each gate, and for each command of an agent.
+    #[schemars(range(min = 1))]
+    pub timeout_seconds: u64,
+}
+
 /// A reasoning effort as a file gives it, in any letter case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 pub struct ThinkingLevel(pub Effort);
@@ -130,6 +157,18 @@ impl Default for Limits {
             max_cost: 5.0,
             max_tokens: 5_000_000,
         }
+    }
+}
+
+impl Default for Fix {
+    fn default() -> Self {
+        Self { max_iterations: 3, checks: None }
+    }
+}
+
+impl Default for Gates {
+    fn default() -> Self {
+        Self { format: None, lint: None, test: None, timeout_seconds: 600 }
     }
 }
 

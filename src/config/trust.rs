@@ -40,7 +40,8 @@ impl Claim {
         write().map_err(|cause| ConfigError::Write { file: "the approval".to_owned(), cause })
     }
 
-    pub(super) fn new(config: &Config, file: &str, shown: Vec<String>, content: &[u8]) -> Self {
+    /// An approval covers exactly `content`, which `shown` describes.
+    pub fn new(config: &Config, file: &str, shown: Vec<String>, content: &[u8]) -> Self {
         let digest = blake3::keyed_hash(blake3::hash(file.as_bytes()).as_bytes(), content);
         let record =
             folder(&config.env, &config.project.root).map(|at| at.join(digest.to_string()));
