@@ -113,9 +113,17 @@ pub(super) fn run(command: &mut Command, input: &[u8], action: &str) -> Result<V
     if output.status.success() {
         return Ok(output.stdout);
     }
-    let complaint = output.stderr.to_str_lossy();
-    let complaint = complaint.lines().next().unwrap_or("git failed");
-    Err(GitError::failed(action, complaint.trim_start_matches("fatal: ")))
+    Err(GitError::failed(action, complaint(&output.stderr.to_str_lossy())))
+}
+
+/// Git's message on one line. The cause can follow a warning or run over several lines; what
+/// comes after a blank line is advice.
+fn complaint(stderr: &str) -> String {
+    let lines: Vec<_> = (stderr.trim().lines().map(str::trim))
+        .take_while(|line| !line.is_empty())
+        .map(|line| line.trim_start_matches("fatal: ").trim_start_matches("error: "))
+        .collect();
+    if lines.is_empty() { "git failed".to_owned() } else { lines.join(" ") }
 }
 
 /// Options under which gix leaves the location variables to us.

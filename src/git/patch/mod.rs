@@ -202,6 +202,7 @@ fn why_not_a_patch(bytes: &[u8]) -> &'static str {
     } else if !bytes.contains(&b'\n') && bytes.contains(&b'\r') {
         "its lines end in CR alone; save it with LF or CRLF"
     } else {
-        "it holds no unified diff; make one with `git diff` or `diff -u`"
+        "it holds no unified diff; make one with `git diff` or `diff -u`, or put a path after `--` \
+         to see its changes"
     }
 }

@@ -137,6 +137,7 @@ fn a_damaged_patch_is_refused_with_its_cause() {
         (SIMPLE.replace("--- a", "\x1b[1m--- a").replace("@@ -", "\x1b[36m@@ -"), "--no-color"),
         (SIMPLE.replace('\n', "\r"), "CR alone"),
         ("Dear reader\n".into(), "no unified diff"),
+        ("fn main() {}\n".into(), "put a path after `--`"),
     ] {
         let error = parse(&patch).unwrap_err().to_string();
         assert!(error.contains(words), "{error}");

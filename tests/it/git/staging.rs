@@ -110,6 +110,15 @@ fn refusals_say_why() {
     says(opened.stage(&diff, &whole("a.txt")), "index.lock");
 }
 
+#[test]
+fn a_complaint_of_several_lines_keeps_its_cause() {
+    let repo = conflicted();
+    let (opened, diff) = (discover(&repo), open(&repo, Scope::Uncommitted));
+    repo.write(".git/config", "[core]\nrepositoryformatversion = 1\n[extensions]\nnovelty = 1\n");
+    let error = opened.stage(&diff, &whole("a.txt")).unwrap_err().to_string();
+    assert!(error.ends_with("extension found: novelty"), "{error}");
+}
+
 proptest! {
     #![proptest_config(seeded(12))]
 
