@@ -59,6 +59,7 @@ pub(super) struct Session<'a> {
     /// No fewer than the conversation has.
     tokens: u64,
     lost_calls: usize,
+    has_result: bool,
 }
 
 impl<'a> Session<'a> {
@@ -91,7 +92,7 @@ impl<'a> Session<'a> {
             effort: agent.effort,
             max_output: None,
         };
-        Self { runner, agent, model, task, conversation, tokens, lost_calls: 0 }
+        Self { runner, agent, model, task, conversation, tokens, lost_calls: 0, has_result: false }
     }
 
     pub async fn run(mut self) -> Result<Answer, Halt> {
@@ -108,14 +109,18 @@ impl<'a> Session<'a> {
     /// turn would be lost, so it gets a turn to be corrected while `summary` holds the conclusion.
     async fn converse(&mut self, summary: &mut Option<String>) -> Result<String, Halt> {
         let max_turns = self.runner.limits.max_turns;
-        let mut was_idle = false;
+        let (mut was_idle, mut was_cut) = (false, false);
         for turns_left in (0..max_turns).rev() {
             let (turn, early) = self.ask().await?;
             let calls = &turn.message.calls;
             if turn.stop == Stop::Refused {
                 return Err(Halt::Refused);
             }
-            let handed_in = self.hand_in(calls, early);
+            let handed_in = self.hand_in(&turn, early);
+            let is_cut = turn.stop == Stop::Length && calls.iter().any(|it| it.arguments.is_err());
+            if std::mem::replace(&mut was_cut, is_cut) && is_cut {
+                return Err(Halt::CutOff);
+            }
             if let Some(summary) = summary.take() {
                 return Ok(summary);
             }
@@ -175,21 +180,38 @@ impl<'a> Session<'a> {
         Ok((turn, early))
     }
 
-    /// For each call, its outcome if it is one of the task's tool.
+    /// For each call, its outcome if it hands in a result or tries to.
     fn hand_in(
         &mut self,
-        calls: &[ToolCall],
+        turn: &Turn,
         mut early: Vec<(ToolCall, Outcome)>,
     ) -> Vec<Option<Outcome>> {
+        let (calls, text) = (&turn.message.calls, &turn.message.text);
         let outcome = |call| match early.iter().position(|(seen, _)| seen == call) {
             Some(index) => Some(early.swap_remove(index).1),
             None => receive(&mut self.task, self.model, call),
         };
-        let outcomes: Vec<_> = calls.iter().map(outcome).collect();
-        // A model that tries again has read the corrections, so only its latest tries count.
-        if outcomes.iter().any(Option::is_some) {
-            self.lost_calls = outcomes.iter().flatten().filter(|outcome| outcome.is_err()).count();
+        let mut outcomes: Vec<_> = calls.iter().map(outcome).collect();
+        let accepted = outcomes.iter().flatten().filter(|outcome| outcome.is_ok()).count();
+        self.has_result |= accepted > 0;
+        let Some(tool) = self.task.as_ref().map(|(_, task)| task.tool()) else { return outcomes };
+        // After a proper result, one in a reply or in `finish` is only a recap.
+        let is_in_text = !self.has_result && resembles_call(text, &tool);
+        for (call, outcome) in calls.iter().zip(&mut outcomes).filter(|(_, it)| it.is_none()) {
+            let written = call.arguments.as_ref().map(Value::to_string).unwrap_or_default();
+            let is_astray = match call.name.eq_ignore_ascii_case(FINISH) {
+                true => is_in_text || (!self.has_result && resembles_call(&written, &tool)),
+                false if Builtin::named(&call.name).is_some() => false,
+                false => call.name.contains(&tool.name) || resembles_call(&written, &tool),
+            };
+            let correction = || format!("Not recorded: call `{}`, once for each.", tool.name);
+            *outcome = is_astray.then(|| Err(correction()));
         }
+        // Each accepted result may put one earlier mistake right, and each new mistake may be the
+        // same one again.
+        let mistakes = outcomes.iter().flatten().filter(|outcome| outcome.is_err()).count();
+        self.lost_calls =
+            self.lost_calls.saturating_sub(accepted).max(mistakes).max(is_in_text.into());
         outcomes
     }
 
@@ -272,6 +294,17 @@ fn receive(
         Ok(arguments) => task.receive(model.id(), Arguments(arguments)),
         Err(correction) => Err(correction.clone()),
     })
+}
+
+/// Whether `text` spells out the arguments of `tool`, in JSON or in a chat template's tags.
+fn resembles_call(text: &str, tool: &Tool) -> bool {
+    const TELLING_NAMES: usize = 4;
+    let is_spelled = |name: &&String| {
+        let forms = [format!("\"{name}\""), format!("\"{name}\\\""), format!("{name}>")];
+        forms.iter().any(|form| text.contains(form))
+    };
+    let names = tool.parameters["properties"].as_object().into_iter().flat_map(|it| it.keys());
+    names.filter(is_spelled).count() >= TELLING_NAMES
 }
 
 /// Numbered code runs to three bytes a token and prose to four, so this errs on the high side.

@@ -79,7 +79,7 @@ fn malformed_calls_are_answered_with_a_correction() {
         .call("bash", json!({ "command": "ls" }))
         .call("read", json!({}));
     let right = with(with(bug(), "line", "2"), "suggestion", Value::Null);
-    let script = [wrong, reporting([right]).finish(), confirming(1)];
+    let script = [wrong, reporting(vec![right; 3]).finish(), confirming(1)];
     let mut desk = Desk::with_bug(ModelServer::scripted(script));
     assert_eq!(desk.review().incomplete, None);
     let second = &desk.requests()[1];
@@ -101,6 +101,42 @@ fn a_malformed_finding_beside_finish_gets_one_turn_and_fails_the_unit_if_it_is_l
 
     assert_eq!(desk.requests().len(), 2);
     assert_eq!(status(&desk.review(), "cart.py").0, Failed, "it is not cached");
+}
+
+#[test]
+fn a_finding_sent_any_other_way_is_asked_for_again_and_never_passes_for_clean() {
+    let strays: [fn() -> Answer; 6] = [
+        || Answer::new().call("report_findings", json!({ "findings": [bug()] })).finish(),
+        || Answer::new().raw_call("functions.report_finding", "{oops").finish(),
+        || Answer::new().call("finish", json!({ "summary": "One.", "findings": [bug()] })),
+        || Answer::new().call("finish", json!({ "summary": bug().to_string() })),
+        || Answer::new().text(&format!("<tool_call>{}</tool_call>", bug())),
+        || Answer::new().text(&bug().to_string()).finish(),
+    ];
+    for stray in strays {
+        let mut desk = Desk::with_bug(ModelServer::scripted([stray(), done()]));
+        assert_has(desk.review().incomplete.unwrap(), "could not be read");
+        let script = [stray(), reporting([bug()]).finish(), confirming(1)];
+        assert_eq!(Desk::with_bug(ModelServer::scripted(script)).review().incomplete, None);
+    }
+    let recap = [reporting([bug()]), Answer::new().text(&bug().to_string()).finish(), done()];
+    assert_eq!(Desk::with_bug(ModelServer::scripted(recap)).review().incomplete, None);
+}
+
+#[test]
+fn one_correction_does_not_make_up_for_two_lost_findings() {
+    let wrong = |title| with(with(bug(), "title", title), "severity", "severe");
+    let script = [reporting([wrong("A"), wrong("B")]), reporting([bug()]).finish(), done()];
+    let mut desk = Desk::with_bug(ModelServer::scripted(script));
+    assert_has(desk.review().incomplete.unwrap(), "could not be read");
+}
+
+#[test]
+fn calls_that_keep_hitting_the_output_limit_end_the_unit() {
+    let cut = || Answer::new().raw_call("report_finding", "{\"path\": \"ca").out_of_tokens();
+    let mut desk = Desk::with_bug(ModelServer::with(move |_| cut()));
+    assert_has(desk.review().incomplete.unwrap(), "output limit");
+    assert_eq!(desk.requests().len(), 2);
 }
 
 #[test]
