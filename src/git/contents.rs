@@ -27,19 +27,26 @@ pub struct RepoContents {
     /// The files that are read from disk, as they were when the diff was opened.
     stamps: HashMap<RepoPath, Stamp>,
     dirty_submodules: HashSet<RepoPath>,
+    /// The folders whose `.gitattributes` is part of the change, each with its final `/`.
+    new_rules: Vec<Vec<u8>>,
 }
 
 impl RepoContents {
     pub fn new(Changes { pairs, checkout, .. }: Changes) -> (Vec<FileChange>, Self) {
         let (mut stamps, mut dirty_submodules) =
             (HashMap::with_capacity(pairs.len()), HashSet::new());
+        let new_rules = Vec::from_iter(pairs.iter().filter_map(|pair| {
+            let (path, name) = (pair.path.as_bytes(), pair.path.name());
+            name.eq_ignore_ascii_case(".gitattributes")
+                .then(|| path[..path.len() - name.len()].to_vec())
+        }));
         let files = pairs.into_iter().map(|pair| {
             stamps
                 .extend(pair.new.and_then(|new| new.stamp).map(|stamp| (pair.path.clone(), stamp)));
             dirty_submodules.extend((pair.standing == Standing::Dirty).then(|| pair.path.clone()));
             FileChange {
                 status: pair.status(),
-                bulk: bulk::classify(&pair.path, checkout.traits(&pair.path).hints),
+                bulk: bulk::classify(&pair.path, traits(&checkout, &new_rules, &pair.path).hints),
                 old: pair.old.map(Version::entry),
                 new: pair.new.map(Version::entry),
                 path: pair.path,
@@ -48,7 +55,7 @@ impl RepoContents {
         });
         let mut files: Vec<FileChange> = files.collect();
         files.shrink_to_fit();
-        (files, Self { checkout, stamps, dirty_submodules })
+        (files, Self { checkout, stamps, dirty_submodules, new_rules })
     }
 
     fn compare(&self, file: &FileChange, whitespace: Whitespace) -> Result<FileDiff> {
@@ -64,7 +71,11 @@ impl RepoContents {
             });
         }
         let is_link = !sides().any(|side| is_regular(side.mode));
-        let traits = if is_link { Traits::default() } else { self.checkout.traits(&file.path) };
+        let traits = if is_link {
+            Traits::default()
+        } else {
+            traits(&self.checkout, &self.new_rules, &file.path)
+        };
         // The old side goes first: undoing its deltas takes twice its size for a moment.
         let read = |side: &Option<Entry>| {
             side.as_ref().map(|side| self.read(&file.path, side, &traits)).transpose()
@@ -137,6 +148,19 @@ impl Contents for RepoContents {
             }
         }
     }
+}
+
+/// A change may not hide its own files, so where it edits the rules, those that hide do not count.
+fn traits(checkout: &Checkout, new_rules: &[Vec<u8>], path: &RepoPath) -> Traits {
+    let mut traits = checkout.traits(path);
+    if new_rules.iter().any(|folder| path.as_bytes().starts_with(folder)) {
+        traits.hints.generated.take_if(|hides| *hides);
+        traits.hints.vendored.take_if(|hides| *hides);
+        if traits.shown_as != ShownAs::Text {
+            traits.shown_as = ShownAs::ItLooks;
+        }
+    }
+    traits
 }
 
 pub fn is_binary(bytes: &[u8]) -> bool {

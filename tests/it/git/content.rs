@@ -123,6 +123,7 @@ fn bulk_follows_paths_unless_an_attribute_says_otherwise() {
     let rules = "api/* linguist-generated\nours.min.js -linguist-generated\nvendor/ours/* linguist-vendored=false\n";
     let repo = TestRepo::with(&[(".gitattributes", rules)]);
     repo.write("copied/.gitattributes", "*.c linguist-vendored\n");
+    repo.commit("Rules");
     let expected = [
         ("api/client.go", Some(Bulk::Generated)),
         ("app.min.js", Some(Bulk::Generated)),

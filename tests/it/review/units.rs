@@ -205,3 +205,35 @@ proptest! {
         prop_assert!(desk.requests().iter().all(|request| request_of(request).len() < 1200));
     }
 }
+
+#[test]
+fn a_change_cannot_hide_itself_with_attributes() {
+    for rule in ["-diff", "binary", "linguist-generated", "linguist-vendored"] {
+        let mut desk = Desk::with_bug(finder([]));
+        desk.repo.write(".gitattributes", format!("* {rule}\n"));
+        desk.review();
+        assert_eq!(files_of(&desk.requests()[0]), [".gitattributes", "cart.py"], "{rule}");
+        desk.install(&[(".gitattributes", &format!("* {rule}\n"))]);
+        assert_eq!(status(&desk.review(), "cart.py").0, Skipped, "{rule}");
+    }
+}
+
+#[test]
+fn a_pattern_may_name_a_folder_or_take_back_earlier_ones() {
+    let mut desk = Desk::with_bug(finder([]));
+    ["src/a.py", "src/api/b.py", "src2/c.py"].iter().for_each(|path| desk.repo.write(path, "a\n"));
+    desk.options.full = true;
+    let cases: [(_, &[&str]); 4] = [
+        ("includePatterns: [src]", &["src/a.py", "src/api/b.py"]),
+        ("includePatterns: [src, '!src/api']", &["src/a.py"]),
+        ("ignorePatterns: [./src]", &["cart.py", "src2/c.py"]),
+        ("ignorePatterns: ['*.py', '!b.py']", &["src/api/b.py"]),
+    ];
+    for (patterns, reviewed) in cases {
+        desk.configure(&format!("review: {{{patterns}}}"));
+        desk.review();
+        assert_eq!(files_of(&desk.requests()[0]), reviewed, "{patterns}");
+    }
+    desk.configure("review: {includePatterns: ['!*.md']}");
+    assert_has(desk.refusal(), "no earlier pattern");
+}
