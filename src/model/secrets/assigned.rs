@@ -102,7 +102,8 @@ fn in_url(text: &str, start: usize) -> Option<Secret> {
 /// The value after the `=` or `:` at `operator`, if the name before it tells of a secret.
 fn after_name(text: &str, operator: usize, scanned: &mut usize) -> Option<Secret> {
     let bytes = text.as_bytes();
-    let (name, role) = name_before(bytes, operator, b" \t\"'`]\\?")?;
+    let direct = name_before(bytes, operator, b" \t\"'`]\\?");
+    let (name, role) = direct.or_else(|| name_of_entry(bytes, operator))?;
     let tight = bytes[operator] == b'=' && bytes.get(operator + 1) != Some(&b' ');
     let mut start = run(bytes, operator, |byte| b"=:>".contains(&byte)).end;
     start = run(bytes, start, |byte| matches!(byte, b' ' | b'\t')).end;
@@ -142,7 +143,10 @@ fn after_name(text: &str, operator: usize, scanned: &mut usize) -> Option<Secret
         return None;
     }
     let is_setting = !name.iter().any(u8::is_ascii_lowercase) && (tight || bytes[operator] == b':');
-    let is_literal = quoted || is_bare_literal(value, bytes.get(range.end), is_setting);
+    let before = &bytes[operator.saturating_sub(LONGEST_REREAD)..operator];
+    let is_literal = quoted
+        || is_bare_literal(value, bytes.get(range.end), is_setting)
+        || (tight && !value.contains(['(', '{']) && is_in_settings(before, bytes.get(range.end)));
     let fits = match role {
         Role::Password => true,
         Role::Key => value.len() >= 8,
@@ -162,7 +166,8 @@ fn beside_name(text: &str, at: usize) -> Option<Secret> {
     let is_element = bytes[at] == b'>';
     let (name, role) = match bytes[..at].last()? {
         _ if is_element => name_before(bytes, at, b"")?,
-        b' ' | b',' | b'(' => name_before(bytes, at, b" \"',(")?,
+        b' ' | b',' | b'(' => name_before(bytes, at, b" \"',(")
+            .or_else(|| name_before(bytes, at, b" \"')]|?").filter(|_| is_default(bytes, at)))?,
         _ => return None,
     };
     let closer = if is_element { b'<' } else { bytes[at] };
@@ -212,6 +217,32 @@ fn name_before<'a>(bytes: &'a [u8], operator: usize, filling: &[u8]) -> Option<(
     NAMES.iter().find(|(ending, _)| ends_with(ending)).map(|(_, role)| (name, *role))
 }
 
+/// The name in `name: DB_PASSWORD` or `key="DbPassword"`, when `operator` follows its `value`.
+fn name_of_entry(bytes: &[u8], operator: usize) -> Option<(&[u8], Role)> {
+    let before = bytes[..operator].strip_suffix(b"\"").unwrap_or(&bytes[..operator]);
+    let before = before.strip_suffix(b"value")?;
+    let is_apart = before.last().is_some_and(|byte| matches!(byte, b' ' | b'\t' | b'"'));
+    let (name, role) = name_before(bytes, before.len(), b" \t\r\n\"',").filter(|_| is_apart)?;
+    // In `key, value = …` the words are variables.
+    (matches!(role, Role::Password | Role::Key)).then_some((name, role))
+}
+
+/// Whether the string at `at` follows `||` or `??`.
+fn is_default(bytes: &[u8], at: usize) -> bool {
+    bytes[..at].ends_with(b"|| ") || bytes[..at].ends_with(b"?? ")
+}
+
+/// Whether `before` leads up to the `=` of a connection string's field or of a dotted property,
+/// where any word is a value. `next` is the byte after the value.
+fn is_in_settings(before: &[u8], next: Option<&u8>) -> bool {
+    let line = before.rsplit_str("\n").next().unwrap_or_default().to_ascii_lowercase();
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"._-".contains(byte);
+    let is_property = line.iter().all(is_word) && line.contains(&b'.');
+    let fields = ["server=", "host=", "data source=", "user id=", "uid=", "database="];
+    (is_property && next.is_none_or(u8::is_ascii_whitespace))
+        || (line.contains(&b';') && fields.iter().any(|field| line.contains_str(field)))
+}
+
 /// The inside of the string literal at `start`, which may have a prefix such as `b` or `\`.
 fn quoted_value(bytes: &[u8], start: usize) -> Option<Range<usize>> {
     let prefix = *bytes.get(start)?;
@@ -237,12 +268,14 @@ fn is_bare_literal(value: &str, next: Option<&u8>, is_setting: bool) -> bool {
         || value.contains("->");
     let ends_entry = next.is_none_or(|next| !matches!(next, b',' | b';'));
     let is_constant = !value.contains(|c: char| c.is_ascii_lowercase()) && value.contains('_');
-    let is_plain = ends_entry && !is_constant && !value.contains('.');
+    // A dot makes it a field's name, unless it also has a sign that no name has.
+    let is_field = value.contains('.') && !value.contains(['!', '@', '#', '%', '^', '~']);
+    let is_plain = ends_entry && !is_constant && !is_field;
     !is_expression && (is_random(value) || (is_plain && (is_setting || has_digit(value))))
 }
 
 /// Whether a password is one that somebody meant to be hard to guess.
-fn is_strong(password: &str) -> bool {
+pub fn is_strong(password: &str) -> bool {
     let has = |class: fn(&u8) -> bool| password.as_bytes().iter().any(class);
     let classes = [
         u8::is_ascii_lowercase,
@@ -254,7 +287,7 @@ fn is_strong(password: &str) -> bool {
     is_random(password) || (password.len() >= 10 && has_digit(password) && variety >= 3)
 }
 
-fn secret(text: &str, range: Range<usize>, kind: &'static str, looks_real: bool) -> Secret {
+pub fn secret(text: &str, range: Range<usize>, kind: &'static str, looks_real: bool) -> Secret {
     let value = &text[range.clone()];
     // Escapes make any text look random.
     let is_escaped = ["\\x", "%2", "%3", "%4"].iter().any(|escape| value.contains(escape));
@@ -267,7 +300,7 @@ fn secret(text: &str, range: Range<usize>, kind: &'static str, looks_real: bool)
 }
 
 /// The `wanted` bytes from `start` on, up to the longest that a value can be.
-fn run(bytes: &[u8], start: usize, wanted: impl Fn(u8) -> bool) -> Range<usize> {
+pub fn run(bytes: &[u8], start: usize, wanted: impl Fn(u8) -> bool) -> Range<usize> {
     let window = bytes.get(start..bytes.len().min(start + LONGEST_VALUE)).unwrap_or_default();
     start..start + run_length(window, wanted)
 }

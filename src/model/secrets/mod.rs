@@ -6,6 +6,7 @@
 mod assigned;
 mod key_block;
 mod masker;
+mod spelled;
 mod tokens;
 mod value;
 
@@ -42,6 +43,7 @@ pub fn find(text: &str) -> Vec<Secret> {
     key_block::scan(text, &mut secrets);
     tokens::scan(text, &mut secrets);
     assigned::scan(text, &mut secrets);
+    spelled::scan(text, &mut secrets);
     secrets.sort_by_key(|secret| secret.range.start);
     secrets.dedup_by(|next, kept| {
         let overlaps = next.range.start < kept.range.end;

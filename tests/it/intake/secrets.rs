@@ -70,10 +70,22 @@ fn only_the_value_of_a_telling_name_is_hidden() {
         "user.setPassword(\"§\");",
         "getenv('DB_PASSWORD', '§')",
         "https://h/?a=b&api_key=§&c=d",
+        "\"Server=db;User Id=sa;Password=§;Encrypt=true\"",
+        "- name: DB_PASSWORD\n  value: §\n",
+        "{\"name\": \"DB_PASSWORD\", \"value\": \"§\"}",
+        "<add key=\"DbPassword\" value=\"§\" />",
+        "process.env.DB_PASSWORD || '§'",
+        "env[\"DB_PASSWORD\"] ?? \"§\"",
+        "mysql --password § shop",
+        "ENV DB_PASSWORD §\n",
+        "CREATE USER app IDENTIFIED BY '§';",
+        "curl -u admin:§ https://h",
     ];
     for frame in frames {
         assert_eq!(hidden(&frame.replace('§', "hunter2hunter")), ["hunter2hunter"], "{frame}");
     }
+    assert_eq!(hidden("a=1\nspring.datasource.password=sunshine\n"), ["sunshine"]);
+    assert_eq!(hidden("password: Sun.771!x\n"), ["Sun.771!x"]);
     assert_eq!(hidden("passphrase = 'owl sock river lamp'"), ["owl sock river lamp"]);
     for frame in [
         "Authorization: Bearer §",
@@ -91,6 +103,11 @@ fn ordinary_code_is_left_alone() {
     let lines = [
         "password = request.form[\"password\"]",
         "password = getpass()",
+        "password = form.password2",
+        "        self.password=password_in",
+        "docker run -u 1000:1000 app --password $PASSWORD2",
+        "rows are identified by primary key",
+        "- name: DB_PASSWORD\n  value: ${DB_PASSWORD}",
         "cache_key = \"user_profile_list_v2\"",
         "token = 1979-05-27T07:32:00Z",
         "fields = [\"password\", \"username\", 'password', 'password2']",
