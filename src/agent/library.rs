@@ -255,6 +255,9 @@ pub(super) fn project_text(config: &Config, path: &str) -> Result<Option<String>
     if is_key_file(&RepoPath::new(inside.as_os_str().as_encoded_bytes())) {
         return Err(ConfigError::invalid(path, "this is a key file, which no model may see"));
     }
+    if config.links_to_ignored(path) {
+        return Err(ConfigError::invalid(path, "this links to a file that git ignores"));
+    }
     Ok(Some(text))
 }
 

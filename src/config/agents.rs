@@ -1,8 +1,8 @@
 //! The `agents` section of the settings.
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
 use super::ThinkingLevel;
@@ -23,7 +23,8 @@ pub struct Agents {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct AgentSettings {
-    /// `provider/model`.
+    /// `provider/model`, or a list in order of preference.
+    #[schemars(with = "ModelChoice")]
     pub model: Option<String>,
     /// Models to try, in order, when the one before has no key or fails.
     pub fallback_models: Vec<String>,
@@ -57,6 +58,20 @@ pub struct AgentPaths {
     pub agents: Option<String>,
     /// The project's skills.
     pub skills: Option<String>,
+}
+
+/// How a file may give `model`. Loading moves the rest of a list to `fallbackModels`.
+struct ModelChoice;
+
+impl JsonSchema for ModelChoice {
+    fn schema_name() -> Cow<'static, str> {
+        "ModelChoice".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let name = json_schema!({ "type": "string" });
+        json_schema!({ "anyOf": [name, { "type": "array", "items": name }] })
+    }
 }
 
 impl Agents {

@@ -1,11 +1,8 @@
 //! The project's `.env`: the user's own if git does not track it, else one more claim.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    process::{Command, Stdio},
-};
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Claim, Config, is_secret_variable, read_text, variables};
+use super::{Claim, Config, Env, is_secret_variable, read_text, variables};
 
 const FILE: &str = ".env";
 
@@ -30,7 +27,7 @@ pub(super) fn load(config: &mut Config, credentials: &BTreeSet<String>) -> Added
     let Some(text) = text else { return Added::default() };
 
     let wanted = |name: &str| variables::is_known(name) || credentials.contains(name);
-    let values = parse(&text, tracked, wanted, &mut config.warnings);
+    let values = parse(&text, &config.env, tracked, wanted, &mut config.warnings);
     if tracked && !values.is_empty() {
         let show = |(name, value): (&String, &String)| {
             let secret = is_secret_variable(name) || credentials.contains(name);
@@ -61,6 +58,7 @@ pub(super) fn load(config: &mut Config, credentials: &BTreeSet<String>) -> Added
 
 fn parse(
     text: &str,
+    env: &Env,
     tracked: bool,
     wanted: impl Fn(&str) -> bool,
     warnings: &mut Vec<String>,
@@ -82,6 +80,13 @@ fn parse(
                 .push(format!("{FILE}:{number}: {name} is ignored; a tracked file cannot use $"));
             continue;
         }
+        if names_unset_variable(assignment, env) {
+            warnings.push(format!(
+                "{FILE}:{number}: {name} is ignored; its $ names a variable that is not in the \
+                 environment. For a $ as it is, write {name}='value'"
+            ));
+            continue;
+        }
         match dotenvy::from_read_iter(assignment.as_bytes()).next() {
             Some(Ok((_, value))) if value.is_empty() && !assignment.contains('$') => {}
             Some(Ok((name, value))) if !value.is_empty() => drop(values.insert(name, value)),
@@ -94,15 +99,17 @@ fn parse(
     values
 }
 
-/// Only git's word counts. Outside a repository the file may be from anyone's archive.
+/// Outside a repository the file may be from anyone's archive.
 fn is_untracked(config: &Config) -> bool {
-    let output = Command::new("git")
-        .args(["ls-files", "--", ":(icase).env"])
-        .current_dir(&config.project.root)
-        .env_clear()
-        .envs(config.env.vars().filter(|(name, _)| !is_secret_variable(name)))
-        .env("GIT_LITERAL_PATHSPECS", "0")
-        .stdin(Stdio::null())
-        .output();
-    output.is_ok_and(|output| output.status.success() && output.stdout.is_empty())
+    config.git_lists(&[], ":(icase).env".as_ref()) == Some(false)
+}
+
+/// Whether a `$NAME` in it would be replaced by nothing, which would cut a key short unnoticed.
+fn names_unset_variable(assignment: &str, env: &Env) -> bool {
+    let value = assignment.split_once('=').unwrap_or_default().1.trim_start();
+    let value = value.split(" #").next().unwrap_or_default().replace("\\$", "");
+    let mut names = value.split('$').skip(1).filter_map(|rest| {
+        rest.trim_start_matches('{').split(|c: char| !c.is_alphanumeric() && c != '_').next()
+    });
+    !value.starts_with('\'') && names.any(|name| env.var(name).is_none())
 }

@@ -38,7 +38,26 @@ pub(super) fn from_file(
         let named = std::mem::take(providers).into_iter();
         providers.extend(named.map(|(name, provider)| (name.to_lowercase(), provider)));
     }
+    split_model_lists(&mut layer);
     Ok(layer)
+}
+
+/// Turns `model: [a, b]` into `model: a`, with `b` first among the `fallbackModels`.
+fn split_model_lists(layer: &mut Value) {
+    let found = ["agents.default.model", "agents.*.*.model"].map(|pattern| find(layer, pattern));
+    let lists = found.into_iter().flatten();
+    let lists = lists.filter_map(|(path, model)| Some((path, model.as_array()?.clone())));
+    for (path, mut models) in Vec::from_iter(lists) {
+        take(layer, &path);
+        let Some(agent) = slot(layer, &path[..path.len() - 1]) else { continue };
+        if !models.is_empty() {
+            agent["model"] = models.remove(0);
+            models.extend(agent["fallbackModels"].as_array().into_iter().flatten().cloned());
+        }
+        if !models.is_empty() {
+            agent["fallbackModels"] = models.into();
+        }
+    }
 }
 
 /// The tree in a file, and its unknown keys.

@@ -103,10 +103,18 @@ impl Config {
         let keys = self.settings.providers.values().flat_map(|provider| &provider.api_key);
         let tokens =
             [&self.settings.github.token, &self.settings.gitlab.token].into_iter().flatten();
-        let literal = keys.chain(tokens).filter_map(|key| match key.secret(&self.env) {
-            Secret::Literal(value) => Some(value),
-            _ => None,
+        // Other headers hold ordinary words, such as a team's name.
+        let headers = self.settings.providers.values().flat_map(|provider| &provider.headers);
+        let headers = headers.filter_map(|(name, value)| {
+            let name = name.to_lowercase();
+            let is_telling = |word: &&str| name.contains(word);
+            ["key", "token", "auth", "secret"].iter().any(is_telling).then_some(value)
         });
+        let literal =
+            keys.chain(tokens).chain(headers).filter_map(|key| match key.secret(&self.env) {
+                Secret::Literal(value) => Some(value),
+                _ => None,
+            });
         let named = credentials(&self.settings).filter_map(|key| self.env.var(key.variable()?));
         let values = usual.chain(literal).chain(named).map(str::trim);
         values.filter(|value| !value.is_empty()).map(str::to_owned).collect()

@@ -15,6 +15,7 @@ mod review;
 mod schema;
 mod settings;
 mod source;
+mod tracking;
 mod trust;
 mod ui;
 mod variables;

@@ -49,8 +49,13 @@ struct Walk {
 impl Walk {
     fn value(&mut self, written: &Yaml, schema: &Value) -> Result<Value, Fault> {
         if let Some(choices) = schema["anyOf"].as_array() {
-            let fits = |choice: &&Value| (kind(choice) == Some("object")) == written.is_mapping();
-            return self.value(written, choices.iter().find(fits).unwrap_or(&Value::Null));
+            let fits = |choice: &&Value| match kind(choice) {
+                Some("object") => written.is_mapping(),
+                Some("array") => written.is_sequence(),
+                _ => !written.is_mapping() && !written.is_sequence(),
+            };
+            let choice = choices.iter().find(fits).or(choices.first());
+            return self.value(written, choice.unwrap_or(&Value::Null));
         }
         match (written, kind(schema)) {
             (Yaml::Tagged(_), _) => Err(self.fault("begins with !, so it needs quotes around it")),
@@ -129,7 +134,8 @@ fn scalar(written: &Yaml, kind: &str, schema: &Value) -> Result<Value, String> {
     let text = text(written);
     let word = text.as_deref().unwrap_or_default().trim().to_lowercase();
     if let Some(choices) = schema["enum"].as_array() {
-        let names = Vec::from_iter(choices.iter().flat_map(Value::as_str));
+        let mut names = Vec::from_iter(choices.iter().flat_map(Value::as_str));
+        names.dedup_by(|a, b| a.eq_ignore_ascii_case(b));
         let chosen = names.iter().find(|name| name.eq_ignore_ascii_case(&word));
         return chosen.map(|&name| name.into()).ok_or(format!("one of {}", names.join(", ")));
     }

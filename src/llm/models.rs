@@ -34,7 +34,10 @@ impl Models {
             return self.resolve(&format!("{CUSTOM_PROVIDER}/"));
         }
         let hosted = BUILT_IN.iter().filter(|provider| provider.default_model.is_some());
-        let mut usual = hosted.map(|provider| self.resolve(provider.name));
+        let mut hosted = Vec::from_iter(hosted);
+        // An address without a key is often set for some other tool.
+        hosted.sort_by_key(|provider| !self.server(provider.name).is_ok_and(|it| it.has_key()));
+        let mut usual = hosted.iter().map(|provider| self.resolve(provider.name));
         let listed = settings.providers.iter().filter(|(_, provider)| !provider.models.is_empty());
         let listed = listed.map(|(name, _)| self.resolve(&format!("{name}/")));
         let chosen = usual.find(|model| !matches!(model, Err(LlmError::NoKey(_))));

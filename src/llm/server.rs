@@ -152,6 +152,10 @@ impl Server {
         Ok(client.post(self.url.clone()).headers(headers.clone()))
     }
 
+    pub fn has_key(&self) -> bool {
+        self.key.is_some()
+    }
+
     /// What to do about a refused key.
     pub fn key_advice(&self) -> String {
         let setting = format!("providers.{}.apiKey", visible_line(&self.name));
@@ -196,7 +200,9 @@ impl Server {
             let Some(secret) = read else { continue };
             let name = HeaderName::try_from(name).map_err(|_| fail("that is no header's name"))?;
             let mut value = HeaderValue::try_from(format!("{scheme}{}", secret.expose_secret()))
-                .map_err(|_| fail("it holds a line break or a control character"))?;
+                .map_err(|_| {
+                    fail("it holds a line break or a character that a header cannot carry")
+                })?;
             value.set_sensitive(true);
             connection.headers.insert(name, value);
             connection.secrets.push(secret);

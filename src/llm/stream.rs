@@ -143,7 +143,14 @@ impl Exchange<'_> {
             })?
             .map_err(|error| {
                 let cause = server.quote(&root_cause(&error.without_url()));
-                Failure::transient(format!("cannot be reached at {} ({cause})", model.origin()))
+                let origin = model.origin();
+                if cause.starts_with("invalid peer certificate") {
+                    return Failure::Final(LlmError::Denied(format!(
+                        "the certificate of {origin} is not trusted ({cause}): check the address, \
+                         or add its authority to the system's, or on Linux name it in SSL_CERT_FILE"
+                    )));
+                }
+                Failure::transient(format!("cannot be reached at {origin} ({cause})"))
             })?;
 
         let (status, headers) = (response.status(), response.headers().clone());

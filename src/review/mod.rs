@@ -24,4 +24,4 @@ mod verifier;
 pub use job::{Cache, Ending, Job, ReviewError, Update};
 pub use pipeline::run;
 pub use rule::rule_patch;
-pub use team::reviewers;
+pub use team::{rehearse, reviewers};

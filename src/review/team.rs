@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use super::{ReviewError, cache::Key, profile::Profile};
+use super::{ReviewError, cache::Key, profile::Profile, route::Router};
 use crate::{
     agent::{Agent, AgentId, Brief, Library},
     config::{Config, ContextCompression, Reviewer as Entry},
@@ -53,11 +53,26 @@ pub fn reviewers(config: Arc<Config>) -> Vec<(String, String)> {
     offered.map(|agent| (agent.id.to_string(), agent.description)).collect()
 }
 
+/// Sets up a review as far as its first file. Gives the reviewers' ids, and what was odd.
+pub fn rehearse(config: Arc<Config>) -> Result<(Vec<String>, BTreeSet<String>), ReviewError> {
+    let library = Library::new(config);
+    let team = Team::assemble(&library, &ReviewOptions::default())?;
+    Router::new(&library, &team)?;
+    let ids = team.reviewers.iter().map(|member| member.agent.id.to_string());
+    Ok((ids.collect(), library.take_warnings()))
+}
+
 impl Team {
     pub fn assemble(library: &Library, options: &ReviewOptions) -> Result<Self, ReviewError> {
         let settings = &library.config().settings.review;
         let profile = settings.profile.as_deref().filter(|_| options.agents.is_empty());
         let profile = profile.map(|name| Profile::load(library, name)).transpose()?;
+        for name in library.config().settings.agents.overrides.keys() {
+            if !name.parse().is_ok_and(|id| library.has(&id)) {
+                library
+                    .warn(format!("agents.overrides.{name} has no effect: there is no such agent"));
+            }
+        }
         let models = Models::new(library.config());
         let hire = |id: &AgentId, duty: &str| -> Result<Member, ReviewError> {
             let (model, skills) = extras(&settings.agents, id);

@@ -3,7 +3,7 @@
 mod forge;
 mod model;
 
-use std::process::ExitCode;
+use std::{process::ExitCode, sync::Arc};
 
 use super::{Failure, output::Output};
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
     engine::load_config,
     git::Repo,
     model::visible_line,
-    process,
+    process, review,
 };
 
 struct Check {
@@ -56,6 +56,7 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
                 .block_on(model::check(&config, args.ask_model))
                 .into_iter()
                 .try_for_each(&mut show)?;
+            reviewers(&config).into_iter().try_for_each(&mut show)?;
             for kind in [forge::Kind::GitHub, forge::Kind::GitLab] {
                 show(runtime.block_on(forge::check(kind, &config, args.offline)))?;
             }
@@ -107,6 +108,16 @@ fn settings(config: &Config) -> Vec<Check> {
     let approved =
         approved.map(|claim| State::Ok.of("trust", format!("{} is approved", claim.file)));
     [State::Ok.of("settings", read)].into_iter().chain(warnings).chain(approved).collect()
+}
+
+fn reviewers(config: &Config) -> Vec<Check> {
+    match review::rehearse(Arc::new(config.clone())) {
+        Ok((ids, warnings)) => {
+            let notes = warnings.into_iter().map(|warning| State::Note.of("reviewers", warning));
+            [State::Ok.of("reviewers", ids.join(", "))].into_iter().chain(notes).collect()
+        }
+        Err(error) => vec![State::Failed.of("reviewers", error)],
+    }
 }
 
 fn multiplexer(env: &Env) -> Check {

@@ -4,7 +4,10 @@ use bstr::ByteSlice;
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::{Check, Fault, conflicts, paths};
-use crate::model::{Category, FileChange, Lines, RepoPath, Severity, Text, TextDiff};
+use crate::{
+    config::yaml_nests_too_deep,
+    model::{Category, FileChange, Lines, RepoPath, Severity, Text, TextDiff},
+};
 
 pub const CHECK: Check = Check {
     name: "syntax",
@@ -12,9 +15,6 @@ pub const CHECK: Check = Check {
     solution: "Correct the syntax; whatever reads this file will refuse it.",
     run,
 };
-
-/// The YAML parser takes quadratic time over deeper nesting.
-const DEEPEST_YAML: usize = 200;
 
 /// Parts of the paths of `.json` files whose readers allow comments and trailing commas.
 const LENIENT_JSON: &[&str] = &[
@@ -88,15 +88,7 @@ fn json_error(bytes: &[u8]) -> Option<SyntaxError> {
 }
 
 fn yaml_error(bytes: &[u8]) -> Option<SyntaxError> {
-    let mut depths = bytes.iter().scan(0_usize, |depth, byte| {
-        match byte {
-            b'[' | b'{' => *depth += 1,
-            b']' | b'}' => *depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        Some(*depth)
-    });
-    if depths.any(|depth| depth > DEEPEST_YAML) {
+    if yaml_nests_too_deep(&bytes.to_str_lossy()) {
         return None;
     }
     let mut documents = serde_yaml::Deserializer::from_slice(bytes);

@@ -107,3 +107,20 @@ fn a_forge_that_the_project_names_does_not_get_the_users_token() {
     assert_says(doctor(&repo, &[]).1, &["set github.token"]);
     assert!(theirs.requests().is_empty());
 }
+
+#[test]
+fn doctor_finds_what_would_stop_a_review() {
+    let faults = [
+        ("review: {agents: [review/securty]}", "review/security"),
+        ("review: {profile: nowhere}", "nowhere"),
+        ("review: {ignorePatterns: ['[']}", "review.ignorePatterns"),
+        ("agents: {default: {skills: [lost]}}", "lost/SKILL.md"),
+    ];
+    for (settings, cause) in faults {
+        let (code, said) = doctor(&project(settings), &[]);
+        assert_eq!(code, 2, "{said}");
+        assert_says(said, &["FAILED  reviewers", cause]);
+    }
+    let said = doctor(&project("agents: {overrides: {review/securty: {skills: []}}}"), &[]).1;
+    assert_says(said, &["review/unified-reviewer", "review/securty has no effect"]);
+}

@@ -80,3 +80,15 @@ fn keys_are_known_for_masking_and_reach_no_child() {
     assert!(seen.is_ok_and(|seen| seen.contains("HOME=") && !seen.contains("key-")));
     assert!(!format!("{:?}", config.settings).contains("key-3"));
 }
+
+#[test]
+fn a_dollar_sign_never_cuts_a_value_short() {
+    let repo = TestRepo::new();
+    let lines = "OPENAI_API_KEY=ab$cd\nOPENAI_BASE_URL=\"${HOST_ABOVE}/v1\"\n\
+                 ZAI_API_KEY='ab$cd'\nGEMINI_API_KEY=ab # costs $5";
+    repo.write(".env", lines);
+    let config = load(&repo);
+    let names = ["OPENAI_API_KEY", "OPENAI_BASE_URL", "ZAI_API_KEY", "GEMINI_API_KEY"];
+    assert_eq!(names.map(|name| config.env.var(name)), [None, None, Some("ab$cd"), Some("ab")]);
+    assert_says(config.warnings.join("\n"), &[".env:1: OPENAI_API_KEY", ".env:2:", "='value'"]);
+}

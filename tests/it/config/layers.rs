@@ -148,3 +148,24 @@ fn the_look_comes_from_the_user_and_the_environment_alone() {
     repo.write_user_file("config.yaml", "limits: {maxTurns: many}\nui:\n  tabWidth: 0");
     assert_says(Ui::load(&repo.env()).unwrap_err(), &["config.yaml:3", "from 1 to 16"]);
 }
+
+#[test]
+fn a_list_of_models_is_an_order_of_preference() {
+    let repo = project(
+        "agents:\n  default: {model: [a/1, b/2], fallbackModels: c/3}\n  \
+         overrides: {review/sql: {model: [d/4]}, review/test: {model: []}}",
+    );
+    let agents = load(&repo).settings.agents;
+    assert_eq!(agents.default.model.unwrap(), "a/1");
+    assert_eq!(agents.default.fallback_models, ["b/2", "c/3"]);
+    let models = agents.overrides.values().map(|agent| agent.model.as_deref());
+    assert_eq!(Vec::from_iter(models), [Some("d/4"), None]);
+}
+
+#[test]
+fn a_key_in_a_header_is_masked_and_an_ordinary_header_is_not() {
+    let repo = TestRepo::new();
+    let settings = "providers: {p: {headers: {Api-Key: written-here, X-Team: payments}}}";
+    repo.write_user_file("config.yaml", settings);
+    assert_eq!(load(&repo).secret_values(), ["written-here"]);
+}

@@ -231,3 +231,18 @@ fn a_trusted_base_commit_rules_and_the_change_on_disk_does_not() {
     let project = Project { root: repo.root.clone(), files, trusted: true };
     assert_eq!(Config::load(&repo.env(), project).unwrap().settings.limits.max_cost, 50.0);
 }
+
+#[test]
+fn gates_and_more_rounds_of_fixing_need_approval() {
+    let repo = project("gates: {test: sh check.sh, timeoutSeconds: 9}\nfix: {maxIterations: 9}");
+    repo.write("check.sh", "true");
+    let chosen = || {
+        let settings = load(&repo).settings;
+        (settings.gates.test.is_some(), settings.gates.timeout_seconds, settings.fix.max_iterations)
+    };
+    assert_eq!(chosen(), (false, 9, 3));
+    assert_says(repo.revdeck_ok(&["trust"]), &["gates.test runs `sh check.sh`", "with check.sh"]);
+    assert_eq!(chosen(), (true, 9, 9));
+    repo.write("check.sh", "false");
+    assert_eq!(chosen(), (false, 9, 3));
+}

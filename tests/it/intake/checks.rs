@@ -124,7 +124,9 @@ fn dialects_templates_and_old_damage_are_not_reported() {
         "",
         "a: !Ref b\nc: &x [1]\nd: *x\n? [1]\n: !!python/name:e.f\nbig: 99999999999999999999999999999999999999999\n",
     );
-    assert_quiet("deep.yaml", "", &"[".repeat(100_000));
+    for opening in ["[", "[']',", "[ #]\n"] {
+        assert_quiet("deep.yaml", "", &opening.repeat(100_000));
+    }
 }
 
 #[test]

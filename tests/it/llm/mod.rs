@@ -1,5 +1,7 @@
 mod dialects;
 mod failures;
+#[cfg(target_os = "linux")]
+mod https;
 mod providers;
 mod recorded;
 mod streaming;

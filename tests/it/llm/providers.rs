@@ -212,3 +212,10 @@ fn a_plain_request_forces_nothing_and_has_its_providers_quirks() {
     assert_eq!(body("zai", None)["tool_stream"], true);
     assert_eq!(body("openrouter", None).to_string().matches("cache_control").count(), 2);
 }
+
+#[test]
+fn a_provider_with_a_key_comes_before_one_with_only_an_address() {
+    let address = ("ANTHROPIC_BASE_URL", "http://127.0.0.1:9");
+    assert_says(default_model(&[address, ("DEEPSEEK_API_KEY", "k")]).unwrap().id(), &["deepseek/"]);
+    assert_says(default_model(&[address]).unwrap().id(), &["anthropic/"]);
+}

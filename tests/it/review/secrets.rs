@@ -110,3 +110,18 @@ fn a_cached_finding_keeps_its_place_when_the_file_that_marked_a_secret_is_gone()
     desk.review();
     assert_eq!((desk.thread("Plain").state, desk.requests().len()), (State::Proposed, 0));
 }
+
+#[test]
+fn a_committed_link_does_not_bring_an_ignored_file_into_the_prompt() {
+    for (target, is_sent) in [("notes.txt", false), ("private/a.md", false), ("RULES.md", true)] {
+        let mut desk = Desk::with_bug(finder([]));
+        desk.repo.write(target, "Behind the link");
+        std::os::unix::fs::symlink(target, desk.repo.root.join("AGENTS.md")).unwrap();
+        desk.repo.git(&["add", "AGENTS.md"]);
+        desk.install(&[(".gitignore", "notes.txt\nprivate/\n")]);
+        desk.review();
+        let text = desk.requests()[0].text();
+        assert_eq!(text.contains("(AGENTS.md)\n\nBehind the link"), is_sent, "{target}");
+        assert_eq!(desk.notices().contains("git ignores"), !is_sent, "{target}");
+    }
+}

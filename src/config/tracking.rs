@@ -1,0 +1,44 @@
+//! Which files came with the repository, and which are the user's own. Only git's word counts.
+
+use std::{
+    ffi::OsStr,
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use super::{Config, is_secret_variable};
+
+impl Config {
+    /// Whether the repository has made `path` a link to a file that git ignores. Anyone can commit
+    /// such a link, and the file behind it is private.
+    pub fn links_to_ignored(&self, path: &str) -> bool {
+        let root = &self.project.root;
+        let steps = Path::new(path).ancestors().filter(|step| !step.as_os_str().is_empty());
+        let Some(link) = steps.filter(|step| root.join(step).is_symlink()).last() else {
+            return false;
+        };
+        let Ok(target) = root.join(path).canonicalize() else { return false };
+        let lists = |options: &[&str], path: &Path| {
+            let mut pathspec = OsStr::new(":(literal)").to_owned();
+            pathspec.push(path);
+            self.git_lists(options, &pathspec) == Some(true)
+        };
+        lists(&[], link) && lists(&["--others", "--ignored", "--exclude-standard"], &target)
+    }
+
+    /// Whether `git ls-files` lists anything; `None` outside a repository.
+    pub(super) fn git_lists(&self, options: &[&str], pathspec: &OsStr) -> Option<bool> {
+        let output = Command::new("git")
+            .arg("ls-files")
+            .args(options)
+            .arg("--")
+            .arg(pathspec)
+            .current_dir(&self.project.root)
+            .env_clear()
+            .envs(self.env.vars().filter(|(name, _)| !is_secret_variable(name)))
+            .env("GIT_LITERAL_PATHSPECS", "0")
+            .stdin(Stdio::null())
+            .output();
+        output.ok().filter(|output| output.status.success()).map(|output| !output.stdout.is_empty())
+    }
+}
