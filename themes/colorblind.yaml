@@ -6,7 +6,7 @@ colors:
   border: "#363d49"
   accent: "#c9b3ff"
   bar: "#232935"
-  cursor: "#2a3240"
+  cursor: "#353c4d"
   selection: "#463d6b"
   match: "#f0e442"
   added: "#63b3ff"

@@ -48,7 +48,7 @@ impl FileDiff {
             Self::Text(text) if text.old.bytes() != text.new.bytes() => {
                 "only whitespace changed".to_owned()
             }
-            Self::Text(text) if text.new.line_count() == 0 => "no lines to show".to_owned(),
+            Self::Text(text) if text.new.line_count() == 0 => "no lines".to_owned(),
             Self::Text(_) => "contents unchanged".to_owned(),
             Self::Binary { old_size, new_size, .. } => {
                 let sizes = [old_size, new_size].into_iter().flatten().map(|size| byte_size(*size));

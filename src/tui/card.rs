@@ -66,11 +66,9 @@ pub fn draft(draft: &Draft, width: usize, theme: &Theme) -> Vec<Line<'static>> {
 /// A thread in the findings pane, in two lines.
 pub fn brief(placed: &Placed, width: usize, theme: &Theme) -> [Line<'static>; 2] {
     let hue = if placed.thread.state.is_open() { Hue::Text } else { Hue::Muted };
-    let headline = clip(placed.thread.headline(), width.saturating_sub(2));
-    [
-        heading(placed, width, theme),
-        Line::from(Span::styled(format!("  {headline}"), theme.ink(hue))),
-    ]
+    let headline = Span::styled(format!("  {}", placed.thread.headline()), theme.ink(hue));
+    let (heading, labels) = heading(placed, width, theme);
+    [heading, spread(vec![headline], labels, width)]
 }
 
 /// All of a thread, with the duplicates that it absorbed.
@@ -113,7 +111,9 @@ pub fn full(
     blocks.retain(|block| !block.is_empty());
     let mut lines = blocks.join(&Line::default());
     lines.iter_mut().for_each(|line| line.spans.insert(0, Span::raw("  ")));
-    lines.insert(0, heading(placed, width, theme));
+    let (heading, labels) = heading(placed, width, theme);
+    let labels = (!labels.is_empty()).then(|| spread(Vec::new(), labels, width));
+    lines.splice(0..0, [heading].into_iter().chain(labels));
     lines
 }
 
@@ -218,14 +218,19 @@ fn labels(thread: &Thread, place: Place, theme: &Theme) -> Vec<Span<'static>> {
     labels.map(|(label, hue)| Span::styled(format!(" {label}"), theme.ink(hue))).collect()
 }
 
-fn heading(placed: &Placed, width: usize, theme: &Theme) -> Line<'static> {
+/// The first line, and the labels that did not fit on it: the location matters more.
+fn heading(placed: &Placed, width: usize, theme: &Theme) -> (Line<'static>, Vec<Span<'static>>) {
     let mut left = badge(&placed.thread, theme);
-    let labels = labels(&placed.thread, placed.place, theme);
-    let room = width.saturating_sub(left.iter().chain(&labels).map(Span::width).sum());
+    let room = width.saturating_sub(left.iter().map(Span::width).sum());
     let lines = placed.lines().map(|lines| format!(":{lines}")).unwrap_or_default();
-    let location = clip_start(&format!("{}{lines}", placed.thread.anchor.path.name()), room);
-    left.push(Span::styled(location, theme.ink(Hue::Muted)));
-    spread(left, labels, width)
+    let location = Span::styled(
+        clip_start(&format!("{}{lines}", placed.thread.anchor.path.name()), room),
+        theme.ink(Hue::Muted),
+    );
+    let mut labels = labels(&placed.thread, placed.place, theme);
+    let fit = labels.iter().chain([&location]).map(Span::width).sum::<usize>() <= room;
+    left.push(location);
+    (spread(left, if fit { std::mem::take(&mut labels) } else { Vec::new() }, width), labels)
 }
 
 /// The suggestion as a diff. With none, the quoted code if the diff pane cannot show it.

@@ -111,10 +111,11 @@ impl Panes {
             sides = vec![if self.focus == Pane::Diff { self.preferred } else { self.focus }];
         }
         let width = |pane, wanted: u16| if sides.contains(&pane) { wanted } else { 0 };
-        let files = width(Pane::Files, (room / 5).clamp(22, 40));
-        let least = if self.focus == Pane::Findings { 36 } else { 30 };
-        let findings =
-            width(Pane::Findings, if findings { (room / 7 * 2).clamp(least, 64) } else { 26 });
+        let for_findings = if findings { (room / 7 * 2).clamp(33, 64) } else { 24 };
+        // Side panes that take turns have one width, so that the code does not wrap anew.
+        let for_files = if room < THREE_PANES { for_findings } else { (room / 5).min(40) };
+        let (files, findings) =
+            (width(Pane::Files, for_files), width(Pane::Findings, for_findings));
         let frames = if self.zoomed || room < TWO_PANES {
             vec![(self.focus, body)]
         } else {

@@ -17,7 +17,11 @@ pub fn latency() -> f64 {
         "path": "a.rs", "line": 1, "quote": "n / 0", "severity": "high", "category": "quality",
         "title": "Division by zero", "problem": "It always panics.", "solution": "Divide by two.",
     });
-    let server = ModelServer::scripted([Answer::new().text("Reading.").hold().call("report_finding", finding).finish()]);
+    let server = ModelServer::scripted([Answer::new()
+        .text("Reading.")
+        .hold()
+        .call("report_finding", finding)
+        .finish()]);
     server.connect(&mut repo);
     let mut pty = Pty::spawn(&repo.command(env!("CARGO_BIN_EXE_revdeck")), 160, 50);
     pty.awaits("? help").send("r");

@@ -14,14 +14,21 @@ pub mod support;
 fn main() {
     use std::path::PathBuf;
 
-    let given: Vec<PathBuf> = std::env::args_os().skip(1).filter(|argument| argument != "--bench").map(PathBuf::from).collect();
+    let given: Vec<PathBuf> = std::env::args_os()
+        .skip(1)
+        .filter(|argument| argument != "--bench")
+        .map(PathBuf::from)
+        .collect();
     for path in &given {
         screen::compare(&path.display().to_string(), path);
     }
     for files in [10, 1000, 10_000].into_iter().filter(|_| given.is_empty()) {
         screen::compare(&format!("{files} generated files"), &generated(files).root);
     }
-    println!("\nA finding is drawn {:.1} ms after its last byte is sent.", median((0..9).map(|_| finding::latency())));
+    println!(
+        "\nA finding is drawn {:.1} ms after its last byte is sent.",
+        median((0..9).map(|_| finding::latency()))
+    );
 }
 
 #[cfg(not(unix))]
@@ -35,10 +42,16 @@ fn generated(files: usize) -> support::TestRepo {
     for is_new in [false, true] {
         for file in 0..files {
             let function = |n: usize| {
-                let limit = if is_new && n.is_multiple_of(3) { "settings.limit()" } else { "LIMIT" };
-                format!("/// Step {n}.\npub fn step_{file}_{n}(total: u64) -> u64 {{\n    let bounded_total = total.min({limit});\n    bounded_total + {n}\n}}\n\n")
+                let limit =
+                    if is_new && n.is_multiple_of(3) { "settings.limit()" } else { "LIMIT" };
+                format!(
+                    "/// Step {n}.\npub fn step_{file}_{n}(total: u64) -> u64 {{\n    let bounded_total = total.min({limit});\n    bounded_total + {n}\n}}\n\n"
+                )
             };
-            repo.write(&format!("src/part{}/file{file}.rs", file / 50), (0..30).map(function).collect::<String>());
+            repo.write(
+                &format!("src/part{}/file{file}.rs", file / 50),
+                (0..30).map(function).collect::<String>(),
+            );
         }
         if !is_new {
             repo.git(&["config", "gc.auto", "0"]);

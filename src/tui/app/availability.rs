@@ -17,23 +17,23 @@ pub fn obstacle(app: &App, action: Action) -> Option<&'static str> {
             unless(!is_running, "a review is running")
                 .or(unless(!diff.files.is_empty(), "nothing has changed"))
         }
-        Action::Run(Run::StopReview) => unless(is_running, "none is running"),
+        Action::Run(Run::StopReview) => unless(is_running, "no review is running"),
         Action::Run(Run::ShowCoverage) => {
             unless(app.run.receipt.is_some(), "no review has run yet")
         }
         Action::Triage(Triage::AcceptAll | Triage::DismissAll) => unless(
             app.findings.listed().iter().any(|placed| placed.thread.state == State::Proposed),
-            "none awaits a verdict",
+            "no listed finding awaits a verdict",
         ),
         Action::Triage(action) => app
             .current_thread()
             .map_or(Some("no thread is selected"), |placed| for_thread(action, placed)),
         Action::Write(Write::ResumeDraft) => {
-            unless(app.drafts.all().next().is_some(), "there is none")
+            unless(app.drafts.all().next().is_some(), "there is no draft")
         }
         Action::Write(Write::CopyAll) => unless(
             app.findings.listed().iter().any(|placed| placed.thread.state.is_open()),
-            "there are none",
+            "no open thread is listed",
         ),
         Action::Write(Write::Copy) if app.current_thread().is_some() => None,
         Action::Write(_)
@@ -42,7 +42,9 @@ pub fn obstacle(app: &App, action: Action) -> Option<&'static str> {
         Action::View(View::ExpandContext | View::ToggleWholeFile) => {
             unless(diff.new != Revision::Patch, "a patch has only its hunks").or(needs_file)
         }
-        Action::View(View::SwitchSide) => unless(app.look.is_split(), "the view is unified"),
+        Action::View(View::SwitchSide) => {
+            unless(app.look.is_split(), "only the split view has two sides")
+        }
         Action::Jump(Jump::NextMatch | Jump::PreviousMatch) => {
             unless(app.diff.pattern().is_some(), "nothing is being searched for")
         }
@@ -52,14 +54,15 @@ pub fn obstacle(app: &App, action: Action) -> Option<&'static str> {
         Action::Work(Work::StageHunk | Work::UnstageHunk)
             if app.look.whitespace != Whitespace::Exact =>
         {
-            Some("whitespace changes are hidden")
+            Some("hunks cannot be staged while whitespace is ignored")
         }
         Action::Work(Work::StageHunk | Work::StageFile) => {
-            unless(diff.new == Revision::Worktree, "this is not the working tree").or(needs_file)
+            unless(diff.new == Revision::Worktree, "only the working tree can be staged")
+                .or(needs_file)
         }
         Action::Work(Work::UnstageHunk | Work::UnstageFile) => unless(
             matches!(diff.new, Revision::Worktree | Revision::Index),
-            "this is not uncommitted work",
+            "only uncommitted work can be unstaged",
         )
         .or(needs_file),
         Action::Work(Work::EditFile) => {
@@ -77,13 +80,16 @@ fn for_thread(action: Triage, Placed { thread, place }: &Placed) -> Option<&'sta
             (!is_own, "this is your own comment; resolve or delete it")
         }
         Triage::Delete => (is_own, "this is a finding; dismiss it"),
-        Triage::Apply if thread.suggestion.is_none() => (false, "this thread has none"),
-        Triage::Apply if thread.state == State::Fixed => (false, "it has been applied"),
-        Triage::Apply => (*place != Place::Outdated, "the code has changed since"),
-        Triage::Resolve => (thread.state.is_open(), "it is closed already"),
-        Triage::Reopen => {
-            (thread.state != State::Proposed && !(is_own && thread.state.is_open()), "it is open")
+        Triage::Apply if thread.suggestion.is_none() => (false, "this thread has no suggestion"),
+        Triage::Apply if thread.state == State::Fixed => {
+            (false, "this suggestion has been applied")
         }
+        Triage::Apply => (*place != Place::Outdated, "the code has changed since this suggestion"),
+        Triage::Resolve => (thread.state.is_open(), "this thread is closed already"),
+        Triage::Reopen => (
+            thread.state != State::Proposed && !(is_own && thread.state.is_open()),
+            "this thread is open",
+        ),
         Triage::MakeRule => (thread.state == State::Dismissed, "this finding is not dismissed"),
         Triage::Edit | Triage::Reply | Triage::AcceptAll | Triage::DismissAll => (true, ""),
     };

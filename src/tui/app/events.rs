@@ -8,7 +8,7 @@ use super::{
 use crate::{
     model::{
         Event, Outcome, Request, ReviewOptions, State,
-        action::{Jump, Run, Write},
+        action::{Jump, Run, Work, Write},
     },
     tui::{
         layout::Pane,
@@ -90,6 +90,9 @@ pub fn finish(app: &mut App, request: Request, outcome: Outcome) {
                 "{why}. Your text is still here: {} opens it",
                 app.keymap.way_to(Write::ResumeDraft)
             ));
+        }
+        (Request::Apply(_), Outcome::Finished(Some(news))) => {
+            app.say(format!("{news}; {} undoes it", app.keymap.way_to(Work::Undo)))
         }
         (_, Outcome::Failed(why)) => app.complain(why),
         (_, Outcome::Finished(Some(news))) => app.say(news),

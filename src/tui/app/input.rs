@@ -39,7 +39,7 @@ pub fn perform(app: &mut App, action: Action) {
         _ => {}
     }
     if let Some(why) = obstacle(app, action) {
-        return app.complain(format!("{}: {why}", action.about()));
+        return app.complain(why);
     }
     match action {
         Action::Run(action) => run::perform(app, action),

@@ -151,11 +151,11 @@ impl App {
     }
 
     pub fn say(&mut self, text: impl Into<String>) {
-        self.notice = Some(Notice { text: text.into(), is_error: false });
+        self.notice = Some(Notice::new(text.into(), false));
     }
 
     pub fn complain(&mut self, text: impl Into<String>) {
-        self.notice = Some(Notice { text: text.into(), is_error: true });
+        self.notice = Some(Notice::new(text.into(), true));
     }
 
     pub fn set_theme(&mut self, theme: Theme) {
@@ -177,7 +177,9 @@ impl App {
             _ => None,
         });
         let editor_height = editor.map_or(0, |editor| editor.height(self.screen));
-        let findings = !self.findings.is_empty() || self.run.banner().is_some();
+        let findings = !self.findings.is_empty()
+            || self.run.banner().is_some()
+            || self.commits.shown().is_some();
         self.areas = self
             .panes
             .arrange(self.screen, Needs { split: self.look.split, findings, editor_height });
@@ -229,6 +231,20 @@ impl App {
         let under_cursor = self.diff.thread().filter(|_| self.panes.focus() == Pane::Diff);
         let highlighted = || self.findings.selected().filter(|_| self.areas.shows(Pane::Findings));
         under_cursor.and_then(|id| self.findings.get(id)).or_else(highlighted)
+    }
+}
+
+impl Notice {
+    /// Errors are written to follow `error: `, and here they stand alone. A path keeps its case.
+    fn new(mut text: String, is_error: bool) -> Self {
+        let starts_with_word = text
+            .split(' ')
+            .next()
+            .is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_lowercase()));
+        if let Some(first) = text.get_mut(..1).filter(|_| starts_with_word) {
+            first.make_ascii_uppercase();
+        }
+        Self { text, is_error }
     }
 }
 

@@ -5,9 +5,7 @@ use crate::{
     model::action::{Action, General},
     tui::{
         custom::Key,
-        diff::pattern,
         overlay::{Choice, Overlay, Picker, Purpose},
-        viewport::Direction,
     },
 };
 
@@ -60,7 +58,7 @@ pub fn paste(app: &mut App, text: &str) {
 fn preview(app: &mut App) {
     let Some(Overlay::Picker(picker)) = app.overlays.last() else { return };
     match picker.selected().map(|item| &item.choice) {
-        _ if picker.purpose() == Purpose::Search => app.diff.set_pattern(pattern(picker.text())),
+        _ if picker.purpose() == Purpose::Search => app.diff.preview_search(picker.text()),
         Some(Choice::Theme(name)) => app.effects.push(Effect::LoadTheme(name.clone())),
         _ => {}
     }
@@ -75,7 +73,7 @@ fn close(app: &mut App, confirmed: bool) {
         Some(Overlay::Picker(picker)) if confirmed => choose(app, picker),
         Some(Overlay::Picker(picker)) => {
             if picker.purpose() == Purpose::Search {
-                app.diff.set_pattern(None);
+                app.diff.clear_search();
             }
             if let Some(theme) = app.theme_before_picking.take() {
                 app.look.theme = theme;
@@ -92,7 +90,7 @@ fn choose(app: &mut App, mut picker: Box<Picker>) {
         (_, Some(why)) => app.complain(why),
         (Choice::Send(requests), _) => {
             if picker.purpose() == Purpose::Search {
-                app.diff.set_pattern(None);
+                app.diff.clear_search();
             }
             requests.into_iter().for_each(|request| app.send(request));
         }
@@ -100,9 +98,9 @@ fn choose(app: &mut App, mut picker: Box<Picker>) {
             picker.set_text(&text);
             app.overlays.push(Overlay::Picker(picker));
         }
-        // With no text it repeats the last search.
+
         (Choice::Search, _) => {
-            app.diff.go_to_match(Direction::Forward);
+            app.diff.confirm_search();
             reading::show_diff(app);
         }
         (Choice::File(path), _) => {
@@ -125,6 +123,6 @@ fn choose(app: &mut App, mut picker: Box<Picker>) {
         (Choice::Filter(criterion), _) => {
             triage::set_filter(app, app.findings.filter().with(criterion))
         }
-        (Choice::Draft(draft), _) => writing::open_editor(app, draft.subject.clone()),
+        (Choice::Draft(draft), _) => writing::resume(app, draft.subject.clone()),
     }
 }

@@ -227,7 +227,7 @@ pub fn back_out(app: &mut App) {
     } else if app.panes.focus() != Pane::Diff {
         app.panes.set_focus(Pane::Diff);
     } else {
-        app.diff.set_pattern(None);
+        app.diff.clear_search();
     }
 }
 

@@ -41,7 +41,11 @@ pub fn perform(app: &mut App, action: Triage) {
         Triage::AcceptAll | Triage::DismissAll => return,
     };
     app.send(Request::Decide { threads: vec![thread.id], state, reason: None });
-    if app.panes.focus() == Pane::Findings && action != Triage::Reopen {
+    if (app.panes.focus() == Pane::Findings || app.diff.is_on_card())
+        && action != Triage::Reopen
+        && thread.state == State::Proposed
+    {
+        app.findings.select(thread.id);
         app.findings.select_next_undecided();
         reading::lead(app, Pane::Findings);
     }

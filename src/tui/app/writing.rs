@@ -45,7 +45,7 @@ pub fn perform(app: &mut App, action: Write) {
         },
         Write::ResumeDraft => {
             let latest = app.drafts.all().next_back().map(|draft| draft.subject.clone());
-            latest.into_iter().for_each(|subject| open_editor(app, subject));
+            latest.into_iter().for_each(|subject| resume(app, subject));
         }
         Write::Copy => copy(app),
         Write::CopyAll => {
@@ -54,6 +54,18 @@ pub fn perform(app: &mut App, action: Write) {
             app.ask_for(Errand::Copy(report::export(&threads)));
         }
     }
+}
+
+/// Opens a draft with its code in view.
+pub fn resume(app: &mut App, subject: Subject) {
+    let anchor = match &subject {
+        Subject::Comment(anchor) => Some(anchor),
+        Subject::Edit(id) | Subject::Reply(id) | Subject::Dismissal(id) => {
+            app.findings.get(*id).map(|placed| &placed.thread.anchor)
+        }
+    };
+    anchor.into_iter().for_each(|anchor| app.diff.go_to_anchor(anchor));
+    open_editor(app, subject);
 }
 
 /// Opens the editor on the subject's draft, if it has one.

@@ -12,7 +12,7 @@ use super::{
     rows::Row,
 };
 use crate::{
-    model::{Bulk, Diff, FileDiff, MarkKey, Whitespace},
+    model::{Bulk, Diff, FileDiff, MarkKey, Scope, Whitespace},
     tui::{
         custom::Theme,
         viewport::{Direction, Rows},
@@ -137,10 +137,20 @@ impl Document {
         }
     }
 
+    /// Whether `diff` is a newer state of this change, as when a commit turns uncommitted work
+    /// into the branch's.
+    pub(super) fn is_reload(&self, diff: &Diff) -> bool {
+        let follows_work = matches!(
+            (&self.diff.target.scope, &diff.target.scope),
+            (Scope::Auto | Scope::AutoOrLastCommit, Scope::Since(_))
+        );
+        follows_work || diff.target == self.diff.target
+    }
+
     /// Takes a newer state of the change. What was read stays on screen until it is read again.
     pub(super) fn replace(&mut self, diff: Arc<Diff>) {
         let mut files: Vec<File> = diff.files.iter().map(|_| File::default()).collect();
-        if diff.target == self.diff.target {
+        if self.is_reload(&diff) {
             for (state, change) in self.files.drain(..).zip(&self.diff.files) {
                 if let Ok(index) = diff.files.binary_search_by(|file| file.path.cmp(&change.path)) {
                     files[index] = state;

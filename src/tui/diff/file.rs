@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     model::{
-        Anchor, CONTEXT_LINES, Draft, FileDiff, Hunk, MarkKey, Place, Placed, Side, Subject,
+        Anchor, CONTEXT_LINES, Draft, FileDiff, Hunk, MarkKey, Place, Placed, Side, State, Subject,
         TextDiff, ThreadId,
     },
     tui::{
@@ -118,12 +118,10 @@ impl File {
     pub fn lay_out(&mut self, look: &Look, marks: &HashSet<MarkKey>) {
         let Some(mut body) = self.body.take() else { return };
         body.cards = self.notes.iter().filter_map(|note| Card::new(note, &body.content)).collect();
-        let spans = body.cards.iter().map(|card| match card.place {
-            Place::Lines(side, lines) => Some((side, lines.indexes())),
+        let quoted = body.cards.iter().filter_map(|card| match card.place {
+            Place::Lines(Side::New, lines) => Some(lines.indexes()),
             _ => None,
         });
-        let quoted =
-            spans.clone().flatten().filter(|(side, _)| *side == Side::New).map(|(_, lines)| lines);
         let hides_viewed = look.only_new && self.fold != Some(false);
         let plan = Plan {
             split: look.is_split(),
@@ -133,7 +131,7 @@ impl File {
                 .filter(|hunk| !hides_viewed || !self.is_hunk_viewed(hunk, marks))
                 .collect(),
             revealed: self.revealed.iter().cloned().chain(quoted).collect(),
-            cards: spans.map(|span| span.map(|(side, lines)| (side, lines.end - 1))).collect(),
+            cards: body.cards.iter().map(Card::line).collect(),
         };
         (body.rows, body.stops) = lay_out(body.content.text().map(Arc::as_ref), plan);
         self.body = Some(body);
@@ -207,6 +205,18 @@ impl Card {
                 Note::Draft(draft) => card::draft(draft, width, &look.theme),
             }
         })
+    }
+
+    /// The line to go under. A fixed finding's code is gone, and its fix is where it was.
+    fn line(&self) -> Option<(Side, u32)> {
+        let (side, lines) = match (self.place, &self.note) {
+            (Place::Lines(side, lines), _) => (side, lines),
+            (Place::Outdated, Note::Thread(placed)) if placed.thread.state == State::Fixed => {
+                placed.thread.anchor.span.as_ref().map(|span| (span.side, span.lines))?
+            }
+            _ => return None,
+        };
+        Some((side, lines.end.checked_sub(1)?))
     }
 
     pub fn covers(&self, row: Row) -> bool {

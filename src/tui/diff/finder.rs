@@ -32,7 +32,7 @@ pub struct Finder {
 }
 
 /// `text` as a regular expression, or as itself if it is not one. Capitals make case matter.
-pub fn pattern(text: &str) -> Option<Arc<Regex>> {
+fn pattern(text: &str) -> Option<Arc<Regex>> {
     let build = |source: &str| {
         let has_capital = text.chars().any(char::is_uppercase);
         RegexBuilder::new(source).case_insensitive(!has_capital).size_limit(1 << 20).build().ok()
@@ -45,8 +45,27 @@ impl DiffPane {
         self.pattern.as_ref()
     }
 
-    pub fn set_pattern(&mut self, pattern: Option<Arc<Regex>>) {
-        (self.pattern, self.finder) = (pattern, None);
+    pub fn clear_search(&mut self) {
+        self.return_to_origin();
+        (self.pattern, self.finder, self.search_origin) = (None, None, None);
+    }
+
+    /// Shows the first match of a search that is still being typed.
+    pub fn preview_search(&mut self, text: &str) {
+        let cursor = self.viewport.cursor;
+        let here =
+            self.spot(cursor.row).map(|spot| (cursor.file, spot, self.viewport.lines_above()));
+        self.search_origin = self.search_origin.or(here);
+        self.return_to_origin();
+        (self.pattern, self.finder) = (pattern(text), None);
+        self.go_to_match(Direction::Forward);
+    }
+
+    /// Goes to the match for good. If nothing was typed, repeats the last search.
+    pub fn confirm_search(&mut self) {
+        self.return_to_origin();
+        self.search_origin = None;
+        self.go_to_match(Direction::Forward);
     }
 
     pub fn go_to_match(&mut self, direction: Direction) {
@@ -59,8 +78,10 @@ impl DiffPane {
         self.try_pending_jump();
     }
 
+    /// Whether a confirmed jump is waiting for its match.
     pub fn is_searching(&self) -> bool {
-        self.finder.as_ref().is_some_and(|finder| finder.pending.is_some())
+        self.search_origin.is_none()
+            && self.finder.as_ref().is_some_and(|finder| finder.pending.is_some())
     }
 
     /// `3/12`, `searching…` or `no match`.
@@ -105,6 +126,13 @@ impl DiffPane {
         Some(())
     }
 
+    fn return_to_origin(&mut self) {
+        if let Some((file, spot, y)) = self.search_origin {
+            self.column = 0;
+            self.show_from_top(file, spot, y);
+        }
+    }
+
     fn start_search(&self) -> Option<Finder> {
         static SEARCHES: AtomicU64 = AtomicU64::new(0);
         let pattern = Arc::new(Regex::clone(self.pattern.as_ref()?));
@@ -142,7 +170,9 @@ impl DiffPane {
             finder.current = Some((file, hit, finder.number(file, hit)));
             let (side, line) = hit.line();
             self.side = side;
-            self.unfold(file);
+            if self.search_origin.is_none() {
+                self.unfold(file);
+            }
             self.go(file, Spot::Line(side, line), self.third());
             self.reveal_match();
         }

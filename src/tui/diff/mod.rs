@@ -14,5 +14,5 @@ mod selection;
 
 pub use document::{Document, Look};
 pub use file::Note;
-pub use finder::pattern;
+
 pub use pane::DiffPane;

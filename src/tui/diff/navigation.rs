@@ -8,7 +8,7 @@ use super::{
     rows::Row,
 };
 use crate::{
-    model::{Side, ThreadId, action::Motion},
+    model::{Anchor, Side, ThreadId, action::Motion},
     tui::{text::code, viewport::Direction},
 };
 
@@ -112,6 +112,17 @@ impl DiffPane {
         self.go(file, Spot::Thread(thread, None), self.viewport.height() / 2);
     }
 
+    /// Goes to where `anchor` was last seen.
+    pub fn go_to_anchor(&mut self, anchor: &Anchor) {
+        let Some(file) = self.document.diff.position(&anchor.path) else { return };
+        self.unfold(file);
+        let line = anchor
+            .span
+            .as_ref()
+            .map(|span| Spot::Line(span.side, span.lines.end.saturating_sub(1)));
+        self.go(file, line.unwrap_or(Spot::Row(0)), self.third());
+    }
+
     /// Whether the cursor is on a gap or a folded file.
     pub fn can_open(&self) -> bool {
         matches!(self.row(), Some(Row::Gap { .. }))
@@ -190,7 +201,7 @@ impl DiffPane {
     }
 
     /// Scrolls even if `spot` is in view, since what follows it is what the reader wants.
-    fn show_from_top(&mut self, file: usize, spot: Spot, y: usize) {
+    pub(super) fn show_from_top(&mut self, file: usize, spot: Spot, y: usize) {
         self.go(file, spot, y);
         self.viewport.align(y);
         self.settle();

@@ -27,9 +27,11 @@ pub struct DiffPane {
     pub(super) column: usize,
     /// Where in its file the cursor goes once that file has been read.
     pub(super) goal: Option<Spot>,
-    /// What to mark on screen; while it is being typed, not yet searched for.
+    /// What to mark on screen.
     pub(super) pattern: Option<Arc<Regex>>,
     pub(super) finder: Option<Finder>,
+    /// While a search is being typed: the file, place and screen line that it starts from.
+    pub(super) search_origin: Option<(usize, Spot, usize)>,
 }
 
 /// A place in a file that outlives any one layout of its rows.
@@ -55,6 +57,7 @@ impl DiffPane {
             goal: None,
             pattern: None,
             finder: None,
+            search_origin: None,
         }
     }
 
@@ -72,7 +75,7 @@ impl DiffPane {
         let cursor = self.viewport.cursor;
         let path = self.document.diff.files.get(cursor.file).map(|file| file.path.clone());
         let spot = self.goal.or_else(|| self.spot(cursor.row));
-        let is_reload = diff.target == self.document.diff.target;
+        let is_reload = self.document.is_reload(&diff);
         self.document.replace(diff);
         let diff = &self.document.diff;
         self.viewport.cursor =
@@ -89,7 +92,7 @@ impl DiffPane {
                     Position { file: next, row: 0 }
                 }
             };
-        self.finder = None;
+        (self.finder, self.search_origin) = (None, None);
         self.settle();
     }
 
@@ -196,7 +199,7 @@ impl DiffPane {
         self.viewport.settle(&self.document);
     }
 
-    fn spot(&self, row: usize) -> Option<Spot> {
+    pub(super) fn spot(&self, row: usize) -> Option<Spot> {
         let file = self.viewport.cursor.file;
         let rows = self.document.rows(file);
         let line = || rows[..=row].iter().rev().find_map(|row| row.line_preferring(self.side));
@@ -225,9 +228,17 @@ impl DiffPane {
             Spot::LastHunk => body.stops.last().copied().unwrap_or(0),
             Spot::Thread(id, line) => {
                 let is_its_card = |row: &Row| matches!(row, Row::Card(card) if body.cards[*card as usize].note.thread_id() == Some(id));
+                // A card that has lost its line is under the header, and the cursor stays behind.
+                let is_with_code = |at: &usize| {
+                    line.is_none()
+                        || rows[..*at]
+                            .iter()
+                            .rev()
+                            .any(|row| row.line_preferring(Side::New).is_some())
+                };
                 let beside =
                     || line.map_or(0, |(side, line)| self.find(file, Spot::Line(side, line)));
-                rows.iter().position(is_its_card).unwrap_or_else(beside)
+                rows.iter().position(is_its_card).filter(is_with_code).unwrap_or_else(beside)
             }
             Spot::Line(side, line) => {
                 let reaches = |row: &Row| match *row {

@@ -5,7 +5,8 @@ use std::{ops::RangeInclusive, rc::Rc, sync::Arc};
 use super::{DiffPane, Note, file::Body, rows::Row};
 use crate::{
     model::{
-        Anchor, Change, Draft, Hunk, Lines, MarkKey, Place, RepoPath, Side, Staging, ThreadId,
+        Anchor, Change, Draft, Hunk, Lines, MarkKey, Place, RepoPath, Side, Staging, TextDiff,
+        ThreadId,
     },
     tui::viewport::Direction,
 };
@@ -138,19 +139,40 @@ impl DiffPane {
         Some(marked)
     }
 
-    /// The changes that the selection touches, else those of the hunk.
+    /// The selected lines, else the hunk.
     pub fn staging(&self) -> Option<Staging> {
-        let seen = Arc::clone(self.body()?.content.text()?);
-        let changes: Vec<Change> = if self.has_selection() {
-            let mut touched: Vec<usize> =
-                self.selected_rows().iter().filter_map(|row| row.change()).collect();
-            touched.dedup();
-            touched.into_iter().map(|change| seen.changes[change].clone()).collect()
-        } else {
-            seen.changes[self.hunk()?.changes.clone()].to_vec()
-        };
-        let path = self.path()?.clone();
-        (!changes.is_empty()).then_some(Staging::Changes { path, seen, changes })
+        let (path, text) = (self.path()?.clone(), self.body()?.content.text()?);
+        if !self.has_selection() {
+            let changes = text.changes[self.hunk()?.changes.clone()].to_vec();
+            return Some(Staging::Changes { path, seen: Arc::clone(text), changes });
+        }
+        let mut rows: Vec<Row> =
+            self.selected_rows().iter().copied().filter(|row| row.change().is_some()).collect();
+        rows.reverse();
+        let (mut seen, mut changes) = (TextDiff::clone(text), Vec::new());
+        // Each change is cut into what is selected and what is before and after it, last first.
+        for rows in rows.chunk_by(|a, b| a.change() == b.change()) {
+            let index = rows[0].change()?;
+            let Change { old, new } = seen.changes[index].clone();
+            let selected = |side, or_at: u32| {
+                let mut lines = rows.iter().filter_map(|row| row.line(side));
+                lines
+                    .next()
+                    .map_or(or_at..or_at, |last| lines.next_back().unwrap_or(last)..last + 1)
+            };
+            let chosen =
+                Change { old: selected(Side::Old, old.end), new: selected(Side::New, new.start) };
+            let before =
+                Change { old: old.start..chosen.old.start, new: new.start..chosen.new.start };
+            let after = Change { old: chosen.old.end..old.end, new: chosen.new.end..new.end };
+            let parts = [before, chosen.clone(), after].into_iter();
+            seen.changes.splice(
+                index..=index,
+                parts.filter(|part| !part.old.is_empty() || !part.new.is_empty()),
+            );
+            changes.insert(0, chosen);
+        }
+        (!changes.is_empty()).then(|| Staging::Changes { path, seen: Arc::new(seen), changes })
     }
 
     pub(super) fn selected_range(&self) -> RangeInclusive<usize> {

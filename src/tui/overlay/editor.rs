@@ -47,10 +47,14 @@ impl Editor {
         self.field = text_field(text);
         self.field.set_wrap_mode(WrapMode::WordOrGlyph);
         self.field.set_hard_tab_indent(text.contains("\n\t"));
-        if text.ends_with("\n```") {
-            // The words or the code are what needs typing, not the fence.
-            self.field.move_cursor(CursorMove::Up);
-            self.field.move_cursor(CursorMove::End);
+        // The words are what needs typing, or the code if there are none; never the fence.
+        let lines = self.field.lines();
+        if let Some(fence) =
+            lines.iter().position(|line| line.starts_with("```") && line.ends_with("suggestion"))
+        {
+            let words = lines[..fence].iter().rposition(|line| !line.trim().is_empty());
+            let row = words.unwrap_or(lines.len().saturating_sub(2));
+            self.field.move_cursor(CursorMove::Jump(row.try_into().unwrap_or(u16::MAX), u16::MAX));
         }
     }
 

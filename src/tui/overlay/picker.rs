@@ -151,7 +151,8 @@ impl Picker {
         self.viewport.settle(&self.len());
     }
 
-    pub fn draw(&self, buffer: &mut Buffer, theme: &Theme) {
+    /// `status` goes at the end of the input line.
+    pub fn draw(&self, buffer: &mut Buffer, status: &str, theme: &Theme) {
         let (outer, input, list) = self.areas();
         if self.purpose == Purpose::Search {
             clear(buffer, outer, theme);
@@ -162,12 +163,27 @@ impl Picker {
                 .draw_popup(buffer, outer, theme);
         }
         let sign = if self.purpose == Purpose::Search { " /" } else { " > " };
-        put(buffer, input, 0, &Line::from(Span::styled(sign, theme.bold(Hue::Accent))));
+        let status = Span::styled(format!("{status} "), theme.ink(Hue::Medium));
+        let taken = status.width() as u16;
+        put(
+            buffer,
+            input,
+            0,
+            &spread(
+                vec![Span::styled(sign, theme.bold(Hue::Accent))],
+                vec![status],
+                input.width.into(),
+            ),
+        );
         let indent = (sign.len() as u16).min(input.width);
         draw_field(
             &self.field,
             buffer,
-            Rect { x: input.x + indent, width: input.width - indent, ..input },
+            Rect {
+                x: input.x + indent,
+                width: (input.width - indent).saturating_sub(taken),
+                ..input
+            },
         );
         if self.len() == 0 {
             put(

@@ -10,7 +10,7 @@ const MAX_LINES: usize = 400;
 /// How many added lines to try as the counterpart of a removed one.
 const CANDIDATES: usize = 6;
 /// Lines with less in common are different lines, and marking their words is only noise.
-const MIN_SHARED: f32 = 0.5;
+const MIN_SHARED: f32 = 0.45;
 
 pub fn compare(diff: &TextDiff, change: u32) -> Vec<(Side, u32, Vec<Range<u32>>)> {
     let Some(change) = diff.changes.get(change as usize) else { return Vec::new() };
@@ -53,7 +53,8 @@ struct Words<'a> {
 }
 
 struct Comparison {
-    /// The share of both lines' printing characters that they have in common.
+    /// The share of each line's printing characters that the other has too, averaged. A line
+    /// that only grew scores over a half.
     shared: f32,
     old: Vec<Range<u32>>,
     new: Vec<Range<u32>>,
@@ -105,11 +106,13 @@ impl Comparison {
         let changes = changes_between(old.iter(), new.iter());
         let removed = old.ranges(changes.iter().map(|change| change.old.clone()));
         let added = new.ranges(changes.iter().map(|change| change.new.clone()));
-        let total = old.ink(0..old.line.len() as u32) + new.ink(0..new.line.len() as u32);
-        let differing = removed.iter().map(|range| old.ink(range.clone()));
-        let differing: usize =
-            differing.chain(added.iter().map(|range| new.ink(range.clone()))).sum();
-        let shared = if total == 0 { MIN_SHARED } else { 1.0 - differing as f32 / total as f32 };
+        let sizes = [old, new].map(|words| words.ink(0..words.line.len() as u32) as f32);
+        let common =
+            sizes[0] - removed.iter().map(|range| old.ink(range.clone())).sum::<usize>() as f32;
+        let shared = match sizes {
+            [0.0, 0.0] => MIN_SHARED,
+            [a, b] => (common / a.max(1.0) + common / b.max(1.0)) / 2.0,
+        };
         Self { shared, old: removed, new: added }
     }
 }

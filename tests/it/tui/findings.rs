@@ -138,7 +138,7 @@ fn stopping_keeps_what_was_found() {
     deck.press("r")
         .awaits("Live entries")
         .press("r")
-        .shows("a review is running")
+        .shows("A review is running")
         .press("K")
         .awaits("Review stopped");
     deck.shows("incomplete").shows("Live entries");
@@ -162,4 +162,17 @@ fn a_review_is_not_shown_as_current_after_an_edit() {
     deck.press("r").awaits("reviewed 2/2").press("<ctrl-l>").shows("reviewed 2/2");
     repo.write("schema.sql", "DROP TABLE sessions;\n");
     deck.press("<ctrl-l>").shows("changed since review").lacks("No findings.");
+}
+
+#[test]
+fn applying_leaves_the_cursor_at_the_fixed_code() {
+    let (repo, _server) = served(both_findings());
+    let mut deck = Deck::open(&repo);
+    deck.press("r")
+        .awaits("reviewed")
+        .press(")s<enter>")
+        .awaits("<= now { self.evict(key); }")
+        .shows("u undoes it");
+    assert!(deck.cursor_line().0 >= usize::from(deck.find("4 +").1));
+    assert_eq!(deck.find("┃ ✓ HIGH").1, deck.find("4 +").1 + 1);
 }

@@ -100,3 +100,11 @@ fn hunks_and_files_are_staged_and_unstaged() {
     deck.press("iF[iH");
     assert_eq!(staged(), "");
 }
+
+#[test]
+fn a_selection_stages_only_its_own_lines() {
+    let repo = TestRepo::with(&[("a.txt", "top\nold\nend\n")]);
+    repo.write("a.txt", "top\none\ntwo\nthree\nend\n");
+    Deck::open(&repo).press("]jj").is_on("two").press("vih");
+    assert_eq!(repo.git(&["show", ":a.txt"]), "top\nold\ntwo\nend\n");
+}

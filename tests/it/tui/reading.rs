@@ -146,7 +146,7 @@ fn the_palette_finds_actions_files_and_agents() {
     deck.press(":split").shows("Switch between unified and split view").shows("z s").press("<esc>");
     deck.press("<ctrl-p>review/secu").awaits("Review with review/security").press("<esc>");
     deck.press(":stop the review")
-        .shows("(none is running)")
+        .shows("(no review is running)")
         .press("<esc>tsbt<enter>")
         .is_on("src/b.txt");
     deck.press(":q<enter>");
@@ -314,4 +314,13 @@ proptest! {
         }
         deck.input(Event::Resize(160, 40)).press("<esc><esc><esc><esc>").shows("uncommitted changes");
     }
+}
+
+#[test]
+fn a_search_shows_its_match_as_it_is_typed_and_escape_goes_back() {
+    let repo = three_files();
+    let mut deck = Deck::sized(&repo, 100, 14);
+    let before = deck.awaits("+303").press("]").screen();
+    deck.press("/new 250").awaits("1/1").awaits("+ new 251").press("<esc>");
+    assert_eq!(deck.screen(), before);
 }

@@ -67,21 +67,16 @@ fn a_finding_streams_in_and_is_edited_accepted_applied_and_undone() {
     let mut pty = cockpit(&repo);
     pty.send("r").awaits("Live entries are evicted").awaits("checking");
     server.wait_for_holds(1);
-    pty.send("\te")
-        .awaits("Edit the thread")
-        .send(&format!(" // fixed{CTRL_S}a"))
-        .awaits("accepted");
+    pty.send("\te").awaits("Edit the thread").send(&format!(" Today.{CTRL_S}a")).awaits("accepted");
     server.release();
     pty.awaits("reviewed 2/2")
         .send("s")
         .awaits("Apply the suggestion")
         .send("\r")
         .awaits("Applied");
-    assert_eq!(
-        repo.read("cache/store.rs"),
-        before.replace("> now { self.evict(key); }", "<= now { self.evict(key); } // fixed")
-    );
+    assert_eq!(repo.read("cache/store.rs"), before.replace("> now", "<= now"));
     assert_eq!(comments(&repo)[0]["state"], "fixed");
+    assert!(comments(&repo)[0]["body"].as_str().unwrap().ends_with("the other way. Today."));
     ends_restored(pty.send("uq"));
     assert_eq!(repo.read("cache/store.rs"), before);
     assert_eq!(comments(&repo)[0]["state"], "accepted");

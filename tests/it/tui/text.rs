@@ -104,3 +104,15 @@ fn a_match_far_to_the_right_is_scrolled_into_view() {
         .press("/needle<enter>")
         .shows("hay needle");
 }
+
+#[test]
+fn a_small_change_shows_in_a_line_that_also_grew() {
+    let repo = changed(
+        "a.txt",
+        "value = input + 3;\n",
+        "value = input * 3; // a long explanation of why it is now so\n",
+    );
+    let deck = Deck::open(&repo);
+    let (x, y) = deck.find("* 3");
+    assert_ne!(deck.buffer()[(x, y)].bg, deck.buffer()[(x + 2, y)].bg);
+}

@@ -16,7 +16,7 @@ use crate::{
         custom::Hue,
         frame::Frame,
         layout::Pane,
-        overlay::Overlay,
+        overlay::{Overlay, Purpose},
         text::{clip, put},
     },
 };
@@ -34,7 +34,10 @@ pub fn draw(app: &App, buffer: &mut Buffer) {
     bars::draw_footer(app, buffer);
     match app.overlays.last() {
         Some(Overlay::Editor(editor)) => editor.draw(buffer, app.areas.editor, theme),
-        Some(Overlay::Picker(picker)) => picker.draw(buffer, theme),
+        Some(Overlay::Picker(picker)) => {
+            let status = app.diff.search_status().filter(|_| picker.purpose() == Purpose::Search);
+            picker.draw(buffer, &status.unwrap_or_default(), theme);
+        }
         Some(Overlay::Dialog(dialog)) => dialog.draw(buffer, theme),
         None => {}
     }
@@ -148,6 +151,11 @@ fn empty_findings_advice(app: &App) -> String {
             "No thread passes the filter.\n\n{}  clear it",
             keys.way_to(Filter::ClearFilters)
         ),
+        _ if let Some(commit) =
+            app.commits.shown().and_then(|index| app.commits.list().get(index)) =>
+        {
+            format!("{}, {}\n\n{}", commit.author, commit.time.strftime("%F"), commit.message)
+        }
         Some(receipt) if !app.run.is_stale => {
             let verdict = if receipt.incomplete.is_some() {
                 "No findings so far, but the review is incomplete."
@@ -161,7 +169,7 @@ fn empty_findings_advice(app: &App) -> String {
             )
         }
         _ => format!(
-            "Not reviewed yet.\n\n{}  review the change\n{}  comment on a line",
+            "Not reviewed yet.\n\n{}  review it\n{}  comment on a line",
             keys.way_to(Run::Review),
             keys.way_to(Write::Comment)
         ),
