@@ -143,7 +143,7 @@ actions! {
         UnstageHunk     in Main "Unstage the hunk or selection",
         UnstageFile     in Main "Unstage the file",
         EditFile        in Main "Open the file at this line in your editor",
-        Undo            in Main "Undo the last applied change",
+        Undo            in Main "Undo the last verdict or applied change",
         Reload          in Main "Reload the diff and redraw the screen",
         TogglePause     in Main "Pause or resume live reload",
     }

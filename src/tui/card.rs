@@ -34,22 +34,32 @@ pub fn inline(
         lines = paragraph(title, width);
     }
     lines.insert(0, spread(heading, labels, width));
-    if title_only && !thread.title.is_empty() && thread.replies.is_empty() {
-        return lines;
+    let quote = thread.anchor.span.as_ref().filter(|_| place == Place::Outdated);
+    if let Some(span) = quote {
+        let was = format!(
+            "was line {}: {}",
+            span.lines,
+            span.quote().lines().next().unwrap_or_default().trim()
+        );
+        lines.push(Line::from(Span::styled(clip(&was, width), theme.ink(Hue::Muted))));
     }
-    let mut body = markdown::render(&thread.body, width, theme);
-    let mut more = Vec::new();
-    if body.len() > INLINE_LINES {
-        body.truncate(INLINE_LINES - 1);
-        more.push("…".to_owned());
+    let mut add = |mut block: Vec<Line<'static>>| {
+        if block.len() > INLINE_LINES {
+            block.truncate(INLINE_LINES - 1);
+            block.push(Line::from(Span::styled("…", theme.ink(Hue::Muted))));
+        }
+        lines.extend(block);
+    };
+    if !title_only || thread.title.is_empty() {
+        add(markdown::render(&thread.body, width, theme));
+        let code = thread
+            .suggestion
+            .as_deref()
+            .map(|code| if code.is_empty() { "(delete these lines)" } else { code });
+        add(dedented(Some(Side::New), code.unwrap_or_default(), width, theme));
     }
-    lines.extend(body);
-    more.extend(thread.suggestion.as_ref().map(|_| "± suggestion".to_owned()));
-    more.extend(thread.replies.last().map(|reply| {
-        format!("↳ {}: {}", reply.origin.name(), reply.body.lines().next().unwrap_or_default())
-    }));
-    if !more.is_empty() {
-        lines.push(Line::from(Span::styled(clip(&more.join("  "), width), theme.ink(Hue::Muted))));
+    for reply in &thread.replies {
+        add(markdown::render(&format!("↳ {}: {}", reply.origin.name(), reply.body), width, theme));
     }
     lines
 }
@@ -222,7 +232,8 @@ fn labels(thread: &Thread, place: Place, theme: &Theme) -> Vec<Span<'static>> {
 fn heading(placed: &Placed, width: usize, theme: &Theme) -> (Line<'static>, Vec<Span<'static>>) {
     let mut left = badge(&placed.thread, theme);
     let room = width.saturating_sub(left.iter().map(Span::width).sum());
-    let lines = placed.lines().map(|lines| format!(":{lines}")).unwrap_or_default();
+    let old = if matches!(placed.place, Place::Lines(Side::Old, _)) { " (old)" } else { "" };
+    let lines = placed.lines().map(|lines| format!(":{lines}{old}")).unwrap_or_default();
     let location = Span::styled(
         clip_start(&format!("{}{lines}", placed.thread.anchor.path.name()), room),
         theme.ink(Hue::Muted),
@@ -236,25 +247,23 @@ fn heading(placed: &Placed, width: usize, theme: &Theme) -> (Line<'static>, Vec<
 /// The suggestion as a diff. With none, the quoted code if the diff pane cannot show it.
 fn code(placed: &Placed, width: usize, theme: &Theme) -> Vec<Line<'static>> {
     let quote = placed.thread.anchor.span.as_ref().map(|span| span.quote()).unwrap_or_default();
-    let lines: Vec<(Option<Side>, &str)> = match &placed.thread.suggestion {
-        Some(code) => {
-            let removed = quote.lines().map(|line| (Some(Side::Old), line));
-            removed.chain(code.lines().map(|line| (Some(Side::New), line))).collect()
-        }
+    match &placed.thread.suggestion {
+        Some(code) => [
+            dedented(Some(Side::Old), &quote, width, theme),
+            dedented(Some(Side::New), code, width, theme),
+        ]
+        .concat(),
         None if matches!(placed.place, Place::Lines(..)) => Vec::new(),
-        None => quote.lines().map(|line| (None, line)).collect(),
-    };
-    // The pane is narrow, so each side drops the indentation that all its lines share.
-    let indent = |of: Option<Side>| {
-        let own = lines.iter().filter(|(side, _)| *side == of);
-        own.filter_map(|(_, line)| line.bytes().position(|byte| byte != b' ' && byte != b'\t'))
-            .min()
-            .unwrap_or(0)
-    };
-    let indents = [None, Some(Side::Old), Some(Side::New)].map(|side| (side, indent(side)));
-    let shown = |(side, line): &(Option<Side>, &str)| {
-        let indent = indents.iter().find(|(of, _)| of == side).map_or(0, |(_, indent)| *indent);
-        signed_line(*side, line.get(indent..).unwrap_or_default(), width, theme)
-    };
-    lines.iter().flat_map(shown).collect()
+        None => dedented(None, &quote, width, theme),
+    }
+}
+
+/// Cards are narrow, so code drops the indentation that all its lines share.
+fn dedented(side: Option<Side>, code: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+    let indents =
+        code.lines().filter_map(|line| line.bytes().position(|byte| byte != b' ' && byte != b'\t'));
+    let indent = indents.min().unwrap_or(0);
+    code.lines()
+        .flat_map(|line| signed_line(side, line.get(indent..).unwrap_or_default(), width, theme))
+        .collect()
 }

@@ -229,7 +229,7 @@ impl Cockpit {
                 }
             }
             Message::Engine(event) => app::receive(&mut self.app, event),
-            Message::Worker(product) => self.app.diff.receive(product),
+            Message::Worker(product) => app::receive_product(&mut self.app, product),
             Message::Hangup => self.errands.push_front(Errand::Quit),
         }
     }

@@ -161,7 +161,9 @@ impl FilesPane {
             };
             let mut left = vec![
                 Span::styled(pointer, theme.ink(if is_viewed { Hue::Added } else { Hue::Accent })),
-                Span::raw(" ".repeat((2 * entry.depth + 1).min(width / 3))),
+                Span::raw(
+                    " ".repeat((entry.depth * if width < 28 { 1 } else { 2 } + 1).min(width / 2)),
+                ),
             ];
             let is_open = self.is_open(index, document);
             let counted = if is_open == Some(true) { 0..0 } else { entry.files.clone() };

@@ -4,15 +4,17 @@ use super::{
     App,
     menus::{self, agent_item},
     reading,
+    triage::Deed,
 };
 use crate::{
     model::{
-        Event, Outcome, Request, ReviewOptions, State,
+        Event, Origin, Outcome, Request, ReviewOptions, State,
         action::{Jump, Run, Work, Write},
     },
     tui::{
         layout::Pane,
         overlay::{Dialog, Overlay, Purpose, pages},
+        work::Product,
     },
 };
 
@@ -78,6 +80,24 @@ pub fn receive(app: &mut App, event: Event) {
     }
 }
 
+pub fn receive_product(app: &mut App, product: Product) {
+    // The checks need no model, so what they find is raised unasked, but never twice and never
+    // over the receipt of a review that still holds.
+    if let Product::Surveyed { faults, .. } = product
+        && faults
+            > app
+                .findings
+                .count(|thread| matches!(thread.origin, Origin::Check { .. }))
+                .max(app.run.faults_raised)
+        && app.run.progress.is_none()
+        && (app.run.receipt.is_none() || app.run.is_stale)
+    {
+        app.run.faults_raised = faults;
+        app.send(Request::Review(ReviewOptions { checks_only: true, ..ReviewOptions::default() }));
+    }
+    app.diff.receive(product);
+}
+
 pub fn finish(app: &mut App, request: Request, outcome: Outcome) {
     match (request, outcome) {
         (Request::Review(options), outcome) => finish_review(app, options, outcome),
@@ -91,9 +111,16 @@ pub fn finish(app: &mut App, request: Request, outcome: Outcome) {
                 app.keymap.way_to(Write::ResumeDraft)
             ));
         }
-        (Request::Apply(_), Outcome::Finished(Some(news))) => {
-            app.say(format!("{news}; {} undoes it", app.keymap.way_to(Work::Undo)))
+        (Request::Apply(_), Outcome::Finished(news)) => {
+            app.history.push(Deed::Edit);
+            app.say(format!(
+                "{}; {} undoes it",
+                news.unwrap_or_default(),
+                app.keymap.way_to(Work::Undo)
+            ));
         }
+        // The key that sent it has said which thread it was.
+        (Request::Decide { threads, .. }, Outcome::Finished(_)) if threads.len() == 1 => {}
         (_, Outcome::Failed(why)) => app.complain(why),
         (_, Outcome::Finished(Some(news))) => app.say(news),
         (_, Outcome::Finished(None) | Outcome::Cancelled) => {}
@@ -118,6 +145,7 @@ fn finish_review(app: &mut App, options: ReviewOptions, outcome: Outcome) {
         (Outcome::Cancelled, _) => {
             app.say(format!("Review stopped; {} resumes it", app.keymap.way_to(Run::Review)))
         }
+        (Outcome::Finished(_), Some(_)) if app.areas.shows(Pane::Findings) => {}
         (Outcome::Finished(_), Some(why)) => app.complain(why),
         (Outcome::Finished(_), None) => {
             let found = app

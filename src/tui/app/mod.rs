@@ -17,11 +17,12 @@ use std::{collections::HashMap, path::PathBuf, rc::Rc, sync::Arc};
 
 use commits::Commits;
 use drafts::Drafts;
-pub use events::{finish, receive};
+pub use events::{finish, receive, receive_product};
 pub use input::handle;
 pub use menus::pick_theme;
 use ratatui::layout::Rect;
 use run::RunState;
+use triage::Deed;
 pub use view::draw;
 pub use writing::replace_text;
 
@@ -48,6 +49,7 @@ pub struct App {
     drafts: Drafts,
     run: RunState,
     commits: Commits,
+    history: Vec<Deed>,
     keymap: Keymap,
     /// The keys of a half-typed chord.
     chord: Vec<Key>,
@@ -122,6 +124,7 @@ impl App {
             drafts: Drafts::default(),
             run: RunState::default(),
             commits: Commits::default(),
+            history: Vec::new(),
             keymap,
             chord: Vec::new(),
             look,
@@ -137,12 +140,13 @@ impl App {
     }
 
     pub fn send(&mut self, request: Request) {
-        if let Request::Review(options) = &request {
-            if !self.run.start(options) {
+        if matches!(request, Request::Review(_)) {
+            if !self.run.start() {
                 return self.complain("A review is already running");
             }
             self.panes.prefer(Pane::Findings);
         }
+        self.history.extend(triage::verdict_in(self, &request));
         self.effects.push(Effect::Send(request));
     }
 

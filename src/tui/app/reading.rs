@@ -4,7 +4,7 @@ use std::path::Component;
 
 use ratatui::layout::Position;
 
-use super::{App, Effect, Errand, commits::Intent, menus, writing};
+use super::{App, Effect, Errand, commits::Intent, menus, triage, writing};
 use crate::{
     model::{
         Place, Request, Staging, Whitespace,
@@ -205,7 +205,7 @@ pub fn work(app: &mut App, action: Work) {
                 None => app.complain("This file is outside the working tree"),
             }
         }
-        Work::Undo => app.send(Request::Undo),
+        Work::Undo => triage::undo(app),
         Work::Reload => {
             app.send(Request::Reload);
             app.ask_for(Errand::Redraw);

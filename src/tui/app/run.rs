@@ -21,7 +21,8 @@ pub struct RunState {
     pub estimate: Option<Estimate>,
     /// Why the last review could not run.
     pub failure: Option<String>,
-    checks_only: bool,
+    /// How many faults the checks had found when they were last run unasked.
+    pub faults_raised: usize,
 }
 
 pub fn perform(app: &mut App, action: Run) {
@@ -42,12 +43,11 @@ pub fn perform(app: &mut App, action: Run) {
 
 impl RunState {
     /// Returns false if a review is running already.
-    pub fn start(&mut self, options: &ReviewOptions) -> bool {
+    pub fn start(&mut self) -> bool {
         if self.progress.is_some() {
             return false;
         }
-        (self.progress, self.failure, self.checks_only) =
-            (Some(Progress::default()), None, options.checks_only);
+        (self.progress, self.failure) = (Some(Progress::default()), None);
         true
     }
 
@@ -68,7 +68,7 @@ impl RunState {
                     Some(_) => {
                         (format!("incomplete {covered}/{}", receipt.coverage.len()), Hue::High)
                     }
-                    None if self.checks_only => ("checked, with no model".to_owned(), Hue::Medium),
+                    None if covered == 0 => ("built-in checks only".to_owned(), Hue::Medium),
                     None => (format!("reviewed {covered}/{}", receipt.coverage.len()), Hue::Added),
                 };
                 (word, hue, receipt.usage())

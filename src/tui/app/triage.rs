@@ -1,17 +1,24 @@
 //! Actions on threads: verdicts, suggestions and filters.
 
-use super::{App, menus, reading, writing};
+use super::{App, Effect, menus, reading, writing};
 use crate::{
     model::{
-        Origin, Request, State, Subject,
-        action::{self, Triage},
+        Draft, Origin, Request, State, Subject, ThreadId,
+        action::{self, Triage, Work},
     },
+    report::counted,
     tui::{
         findings::{Criterion, Filter, States},
         layout::Pane,
         overlay::{Dialog, pages},
     },
 };
+
+/// Something done in this cockpit that the undo key can take back.
+pub enum Deed {
+    Verdict { threads: Vec<ThreadId>, before: State, reason: Option<String> },
+    Edit,
+}
 
 pub fn perform(app: &mut App, action: Triage) {
     let thread = match (action, app.current_thread()) {
@@ -41,6 +48,12 @@ pub fn perform(app: &mut App, action: Triage) {
         Triage::AcceptAll | Triage::DismissAll => return,
     };
     app.send(Request::Decide { threads: vec![thread.id], state, reason: None });
+    let verb = if action == Triage::Reopen { "reopened" } else { state.name() };
+    app.say(format!(
+        "{verb} {}; {} takes it back",
+        writing::location(&thread.anchor),
+        app.keymap.way_to(Work::Undo)
+    ));
     if (app.panes.focus() == Pane::Findings || app.diff.is_on_card())
         && action != Triage::Reopen
         && thread.state == State::Proposed
@@ -49,6 +62,27 @@ pub fn perform(app: &mut App, action: Triage) {
         app.findings.select_next_undecided();
         reading::lead(app, Pane::Findings);
     }
+}
+
+/// What undoing `request` will need, if it gives a verdict. A bulk verdict's threads are alike.
+pub fn verdict_in(app: &App, request: &Request) -> Option<Deed> {
+    let threads = match request {
+        Request::Decide { threads, .. } => threads.clone(),
+        Request::Submit(Draft { subject: Subject::Dismissal(thread), .. }) => vec![*thread],
+        _ => return None,
+    };
+    let first = &app.findings.get(*threads.first()?)?.thread;
+    Some(Deed::Verdict { threads, before: first.state, reason: first.reason.clone() })
+}
+
+/// Takes back the latest verdict or edit. The store also knows the edits of earlier runs.
+pub fn undo(app: &mut App) {
+    let Some(Deed::Verdict { threads, before, reason }) = app.history.pop() else {
+        return app.send(Request::Undo);
+    };
+    threads.iter().take(1).for_each(|thread| app.findings.select(*thread));
+    app.say(format!("{} {} again", counted(threads.len(), "thread"), before.name()));
+    app.effects.push(Effect::Send(Request::Decide { threads, state: before, reason }));
 }
 
 pub fn filter(app: &mut App, action: action::Filter) {
@@ -88,15 +122,7 @@ fn decide_all(app: &mut App, verb: &'static str, state: State) {
         .filter(|thread| thread.state == State::Proposed);
     let (threads, lines): (Vec<_>, Vec<_>) =
         undecided.map(|thread| (thread.id, format!("• {}", thread.headline()))).unzip();
-    let title = format!(
-        "Mark {} as {}?",
-        if threads.len() == 1 {
-            "1 finding".to_owned()
-        } else {
-            format!("{} findings", threads.len())
-        },
-        state.name()
-    );
+    let title = format!("Mark {} as {}?", counted(threads.len(), "finding"), state.name());
     let dialog = Dialog::new(title, pages::message(lines.join("\n")));
     menus::show(app, dialog.asking(verb, Request::Decide { threads, state, reason: None }));
 }

@@ -30,18 +30,13 @@ pub fn perform(app: &mut App, action: Write) {
                 open_editor(app, Subject::Comment(Anchor::file(path.clone())));
             }
         }
-        Write::Suggest => match app
-            .diff
-            .anchor()
-            .and_then(|anchor| Some((anchor.span.clone()?, anchor)))
-        {
-            Some((span, anchor)) if span.side == Side::New => {
-                start(app, Subject::Comment(anchor), Thread::fence("suggestion", &span.quote()));
+        Write::Suggest => match app.diff.new_side_anchor() {
+            Some(anchor) => {
+                let code =
+                    anchor.span.as_ref().map(|span| Thread::fence("suggestion", &span.quote()));
+                start(app, Subject::Comment(anchor), code.unwrap_or_default());
             }
-            Some(_) => {
-                app.complain("A suggestion replaces lines of the new file, and these are removed")
-            }
-            None => app.complain(NO_LINES),
+            None => app.complain("A suggestion replaces lines of the new file; move to one first"),
         },
         Write::ResumeDraft => {
             let latest = app.drafts.all().next_back().map(|draft| draft.subject.clone());
@@ -144,7 +139,7 @@ fn discard(app: &mut App, subject: Subject) {
     }
 }
 
-fn location(anchor: &Anchor) -> String {
+pub fn location(anchor: &Anchor) -> String {
     let lines = anchor.span.as_ref().map(|span| {
         format!(":{}{}", span.lines, if span.side == Side::Old { " (old)" } else { "" })
     });

@@ -174,7 +174,7 @@ fn indexed(hue: Hue, rgb: [u8; 3]) -> Color {
     let is_dark = rgb.iter().all(|channel| *channel < 128);
     let strongest = (0..3).max_by_key(|channel| rgb[*channel]).unwrap_or(0);
     // A faint tint is nearest to a grey, which would make added and removed look the same. The
-    // cube has no faint dark colours, so dark themes keep their tint for the changed words only.
+    // cube has no faint dark colours, so dark themes keep their tint for the gutter and changed words.
     let tint = match hue {
         Hue::AddedWord | Hue::RemovedWord if is_dark => Some((0, 1)),
         Hue::AddedWord | Hue::RemovedWord => Some((3, 5)),

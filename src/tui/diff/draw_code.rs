@@ -123,11 +123,17 @@ impl CodeRow<'_> {
                 }
                 let Some(cells) = row.get_mut(half.x..half.x + half.width) else { continue };
                 let (gutter, cells) = cells.split_at_mut(self.geometry.gutter().min(half.width));
-                fill_cells(gutter, pointer.fill(theme).or(tint));
+                fill_cells(
+                    gutter,
+                    pointer
+                        .fill(theme)
+                        .or(self.changed_side(&half).map(|side| gutter_fill(side, theme))),
+                );
                 fill_cells(cells, fill);
                 self.draw_gutter(Pen { cells: gutter.iter_mut() }, &half, pointer, part);
                 let Some(piece) = pieces.get(part) else { continue };
                 let mut pen = Pen { cells: cells.iter_mut() };
+                pen.skip(if part > 0 { code::hang(&glyphs, width) } else { 0 });
                 let all_fit = inks.draw(&mut pen, &glyphs[piece.clone()]);
                 if part + 1 < pieces.len() {
                     continue;
@@ -161,7 +167,7 @@ impl CodeRow<'_> {
                 None => pen.skip(digits + 1),
             }
         }
-        match self.changed_side(half) {
+        match self.changed_side(half).filter(|_| part == 0) {
             Some(side) => {
                 pen.write(pick(side, "-", "+"), theme.bold(pick(side, Hue::Removed, Hue::Added)))
             }
@@ -175,7 +181,9 @@ impl CodeRow<'_> {
         let row = if half.side.is_some() { alone } else { self.row };
         let card = self.body.cards.iter().find(|card| card.note.is_open() && card.covers(row));
         let viewed = self.is_viewed.then_some(("✓", Hue::Muted));
-        if let Some((mark, hue)) = card.map(|card| card::note_mark(&card.note)).or(viewed) {
+        if let Some((mark, hue)) =
+            card.map(|card| card::note_mark(&card.note)).or(viewed).filter(|_| part == 0)
+        {
             pen.write(mark, theme.ink(hue));
         }
     }
@@ -193,9 +201,9 @@ impl CodeRow<'_> {
             self.row.line_preferring(Side::New)
         };
         let side = self.changed_side(half);
-        // With no tint behind a changed line, the text itself takes the colour.
+        // In a theme with no tints at all, the text of a changed line takes the colour.
         let untinted = side.filter(|side| {
-            theme.colour(pick(*side, Hue::RemovedLine, Hue::AddedLine)) == Color::Reset
+            theme.colour(pick(*side, Hue::RemovedWord, Hue::AddedWord)) == Color::Reset
         });
         let colours = key.filter(|_| !self.is_viewed).and_then(|key| self.body.colours.get(&key));
         let searched = &bytes[..bytes.len().min(last + MAX_LINE_BYTES)];
@@ -273,7 +281,12 @@ impl Inks<'_> {
             if covers(&mut matches, glyph.offset) {
                 cell.set_style(self.theme.fill(Hue::Match));
             } else if covers(&mut words, offset) {
-                cell.set_style(self.word_fill);
+                // Comments are too faint for the stronger tint.
+                cell.set_style(if hue == Hue::Comment {
+                    self.word_fill.fg(self.theme.colour(Hue::Text))
+                } else {
+                    self.word_fill
+                });
             }
             pen.skip(usize::from(glyph.width) - 1);
         }
@@ -302,6 +315,15 @@ fn covers(ranges: &mut &[Range<u32>], offset: u32) -> bool {
         *ranges = rest;
     }
     ranges.first().is_some_and(|range| range.start <= offset)
+}
+
+/// The line's tint. Where a terminal has none faint enough, that of changed words.
+fn gutter_fill(side: Side, theme: &Theme) -> Style {
+    let tints = [
+        pick(side, Hue::RemovedLine, Hue::AddedLine),
+        pick(side, Hue::RemovedWord, Hue::AddedWord),
+    ];
+    Style { bg: tints.into_iter().find_map(|hue| theme.fill(hue).bg), ..Style::new() }
 }
 
 fn fill_cells(cells: &mut [Cell], style: Option<Style>) {

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     model::{
-        Anchor, CONTEXT_LINES, Draft, FileDiff, Hunk, MarkKey, Place, Placed, Side, State, Subject,
+        Anchor, CONTEXT_LINES, Draft, FileDiff, Hunk, MarkKey, Place, Placed, Side, Subject,
         TextDiff, ThreadId,
     },
     tui::{
@@ -120,6 +120,10 @@ impl File {
         body.cards = self.notes.iter().filter_map(|note| Card::new(note, &body.content)).collect();
         let quoted = body.cards.iter().filter_map(|card| match card.place {
             Place::Lines(Side::New, lines) => Some(lines.indexes()),
+            Place::Lines(Side::Old, lines) => {
+                let text = body.content.text()?;
+                Some(new_index(text, lines.start - 1)..new_index(text, lines.end))
+            }
             _ => None,
         });
         let hides_viewed = look.only_new && self.fold != Some(false);
@@ -207,12 +211,12 @@ impl Card {
         })
     }
 
-    /// The line to go under. A fixed finding's code is gone, and its fix is where it was.
+    /// The line to go under. An outdated card stays where its code was, beside what replaced it.
     fn line(&self) -> Option<(Side, u32)> {
         let (side, lines) = match (self.place, &self.note) {
             (Place::Lines(side, lines), _) => (side, lines),
-            (Place::Outdated, Note::Thread(placed)) if placed.thread.state == State::Fixed => {
-                placed.thread.anchor.span.as_ref().map(|span| (span.side, span.lines))?
+            (Place::Outdated, note) => {
+                note.anchor()?.span.as_ref().map(|span| (span.side, span.lines))?
             }
             _ => return None,
         };
@@ -244,5 +248,15 @@ impl Note {
 
     pub fn is_open(&self) -> bool {
         !matches!(self, Self::Thread(placed) if !placed.thread.state.is_open())
+    }
+}
+
+/// Where an old line is in the new text; for a removed line, where its change starts.
+fn new_index(text: &TextDiff, old: u32) -> u32 {
+    let before = text.changes.partition_point(|change| change.old.start < old);
+    match before.checked_sub(1).map(|index| &text.changes[index]) {
+        Some(change) if old < change.old.end => change.new.start,
+        Some(change) => change.new.end + (old - change.old.end),
+        None => old,
     }
 }

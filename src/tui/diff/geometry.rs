@@ -48,7 +48,7 @@ impl<'a> Geometry<'a> {
         };
         let halves = if self.look.is_split() {
             let left = divider(self.look);
-            [Some(half(Side::Old, 0, left)), Some(half(Side::New, left + 1, width - left - 1))]
+            [Some(half(Side::Old, 0, left)), Some(half(Side::New, left + 1, left))]
         } else {
             [Some(Half { x: 0, width, side: None, line: row.line_preferring(Side::New) }), None]
         };

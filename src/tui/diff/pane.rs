@@ -126,7 +126,7 @@ impl DiffPane {
                     self.reveal_match();
                 }
             }
-            Product::Surveyed { generation, summaries } if generation == current => {
+            Product::Surveyed { generation, summaries, .. } if generation == current => {
                 self.keeping_place(|document| document.survey(summaries));
             }
             Product::Painted(painted) => self.document.paint(painted),

@@ -44,6 +44,18 @@ impl DiffPane {
         Anchor::lines(path, side, lines, self.body()?.content.text()?.text(side))
     }
 
+    /// As [`Self::anchor`], but removed lines stand for the lines that replaced them.
+    pub fn new_side_anchor(&self) -> Option<Anchor> {
+        let text = self.body()?.content.text()?;
+        let lines = match self.anchor()?.span? {
+            span if span.side == Side::New => span.lines,
+            _ => Lines::from_indexes(
+                text.changes[self.selected_rows().iter().find_map(|row| row.change())?].new.clone(),
+            ),
+        };
+        Anchor::lines(self.path()?.clone(), Side::New, lines, &text.new)
+    }
+
     /// The line of the new file that is nearest to the cursor, from 1.
     pub fn new_line(&self) -> u32 {
         let cursor = self.viewport.cursor;

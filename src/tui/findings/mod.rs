@@ -50,6 +50,11 @@ impl FindingsPane {
         self.list.threads.is_empty()
     }
 
+    /// Of all the threads, listed or not.
+    pub fn count(&self, is_counted: impl Fn(&Thread) -> bool) -> usize {
+        self.list.threads.values().filter(|placed| is_counted(&placed.thread)).count()
+    }
+
     pub fn listed(&self) -> &[Rc<Placed>] {
         &self.list.listed
     }

@@ -1,7 +1,8 @@
 //! The editor for comments, replies and findings.
 
+use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::{buffer::Buffer, layout::Rect, text::Span};
-use tui_textarea::{CursorMove, TextArea, WrapMode};
+use tui_textarea::{CursorMove, DataCursor, TextArea, WrapMode};
 use unicode_width::UnicodeWidthStr;
 
 use super::{draw_field, text_field};
@@ -59,7 +60,14 @@ impl Editor {
     }
 
     pub fn press(&mut self, key: Key) {
-        self.field.input(crossterm::event::KeyEvent::from(key));
+        let DataCursor(row, column) = self.field.cursor();
+        let line = self.field.lines().get(row).map_or("", String::as_str);
+        let indent: String =
+            line.chars().take(column).take_while(|c| matches!(c, ' ' | '\t')).collect();
+        self.field.input(KeyEvent::from(key));
+        if key.code == KeyCode::Enter {
+            self.field.insert_str(indent);
+        }
     }
 
     pub fn paste(&mut self, text: &str) {

@@ -10,7 +10,7 @@ use std::{
 
 use crossterm::{clipboard::CopyToClipboard, execute};
 
-use crate::{config::Env, model::visible, process};
+use crate::{config::Env, model::visible, process, report::counted};
 
 /// A clipboard program that cannot reach its display may never return.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -19,10 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 pub fn copy(text: &str, env: &Env) -> Result<String, String> {
     // What is copied may be pasted into a terminal.
     let text = visible(text);
-    let lines = match text.lines().count() {
-        ..=1 => "1 line".to_owned(),
-        count => format!("{count} lines"),
-    };
+    let lines = counted(text.lines().count().max(1), "line");
     execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text.as_bytes()))
         .map_err(|error| format!("Cannot copy: {error}"))?;
     let feed = |words: &&[&str]| {

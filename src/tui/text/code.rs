@@ -69,9 +69,9 @@ pub fn glyphs(line: &[u8], tab_width: usize, columns: usize) -> (Vec<Glyph<'_>>,
 /// Splits `glyphs` into rows of `width` cells, after a space or a mark if one is near the edge.
 pub fn wrapped(glyphs: &[Glyph<'_>], width: usize) -> Vec<Range<usize>> {
     let mut rows = Vec::new();
-    let mut start = 0;
+    let (mut start, hang) = (0, hang(glyphs, width));
     loop {
-        let fit = fitting(&glyphs[start..], width).max(1);
+        let fit = fitting(&glyphs[start..], if start == 0 { width } else { width - hang }).max(1);
         if start + fit >= glyphs.len() {
             rows.push(start..glyphs.len());
             return rows;
@@ -91,6 +91,13 @@ pub fn wrapped(glyphs: &[Glyph<'_>], width: usize) -> Vec<Range<usize>> {
         rows.push(start..start + length);
         start += length;
     }
+}
+
+/// How far the rows after the first are indented, so that wrapped code keeps its shape.
+pub fn hang(glyphs: &[Glyph<'_>], width: usize) -> usize {
+    let indent =
+        glyphs.iter().take(width).take_while(|glyph| glyph.symbol == Symbol::Ascii(b' ')).count();
+    if indent == 0 { 0 } else { (indent + 2).min(width / 3) }
 }
 
 /// How many of `glyphs` fit into `width` cells.

@@ -16,7 +16,10 @@ use lane::{Lane, Priority};
 pub use search::{Hit, Search};
 pub use syntax::{MAX_LINE_BYTES, Token};
 
-use crate::model::{Diff, FileDiff, MarkKey, RepoPath, Side, TextDiff, Whitespace};
+use crate::{
+    model::{Diff, FileDiff, MarkKey, RepoPath, Side, TextDiff, Whitespace},
+    review::checks,
+};
 
 /// Counts are sent this often, so that a large change does not redraw for every file.
 const SURVEY_BATCH: Duration = Duration::from_millis(120);
@@ -59,10 +62,23 @@ pub struct Paint {
 }
 
 pub enum Product {
-    Loaded { generation: Generation, file: usize, content: FileDiff, summary: Summary },
+    Loaded {
+        generation: Generation,
+        file: usize,
+        content: FileDiff,
+        summary: Summary,
+    },
     Painted(Painted),
-    Surveyed { generation: Generation, summaries: Vec<(usize, Summary)> },
-    Found { search: u64, files: Vec<(usize, Vec<Hit>)> },
+    /// `faults` is what the built-in checks find in the whole change; it comes with the last batch.
+    Surveyed {
+        generation: Generation,
+        summaries: Vec<(usize, Summary)>,
+        faults: usize,
+    },
+    Found {
+        search: u64,
+        files: Vec<(usize, Vec<Hit>)>,
+    },
 }
 
 pub struct Painted {
@@ -174,17 +190,23 @@ impl Job {
                 job: job.clone(),
             })),
             Self::Survey { generation, diff } => {
-                let batch = |summaries| Product::Surveyed { generation: *generation, summaries };
-                let (mut summaries, mut since) = (Vec::new(), Instant::now());
+                let batch = |summaries, faults| Product::Surveyed {
+                    generation: *generation,
+                    summaries,
+                    faults,
+                };
+                let (mut summaries, mut since, mut faults) = (Vec::new(), Instant::now(), 0);
                 for file in 0..diff.upgrade()?.files.len() {
                     let diff = diff.upgrade()?;
-                    summaries.push((file, Summary::of(&diff, file, &diff.load(&diff.files[file]))));
+                    let content = diff.load(&diff.files[file]);
+                    faults += checks::run(&diff.files[file], &content).len();
+                    summaries.push((file, Summary::of(&diff, file, &content)));
                     if since.elapsed() > SURVEY_BATCH {
-                        deliver(batch(std::mem::take(&mut summaries)));
+                        deliver(batch(std::mem::take(&mut summaries), 0));
                         since = Instant::now();
                     }
                 }
-                Some(batch(summaries))
+                Some(batch(summaries, faults))
             }
             Self::Search(search) => search.run(deliver),
         }

@@ -3,7 +3,8 @@
 use crossterm::event::Event;
 use revdeck::tui::Errand;
 
-use super::{INVERTED, comments, deck::Deck, expiry_change};
+use super::{INVERTED, comments, deck::Deck, expiry_change, numbered};
+use crate::support::TestRepo;
 
 #[test]
 fn comments_on_a_line_a_range_and_a_file_are_stored() {
@@ -109,4 +110,23 @@ fn copying_gives_code_or_markdown_with_the_quoted_code() {
         ["cache/store.rs", "Inverted", INVERTED].iter().all(|part| markdown.contains(part)),
         "{markdown}"
     );
+}
+
+#[test]
+fn a_suggestion_on_a_removed_line_is_for_its_replacement_and_keeps_the_indentation() {
+    let repo = TestRepo::with(&[("a.py", "if a:\n    old()\n")]);
+    repo.write("a.py", "if a:\n    new()\n");
+    Deck::open(&repo).press("]S<enter>more()<ctrl-s>").shows("+ more()").press("js<enter>");
+    assert_eq!(repo.read("a.py"), "if a:\n    new()\n    more()\n");
+}
+
+#[test]
+fn a_comment_on_an_old_line_that_is_unchanged_again_shows_under_that_line() {
+    let repo = TestRepo::with(&[("a.txt", &numbered(60, &[]))]);
+    repo.write("a.txt", numbered(60, &[30]));
+    let mut deck = Deck::open(&repo);
+    deck.press("]cKeep this<ctrl-s>");
+    repo.write("a.txt", format!("first\n{}", numbered(60, &[])));
+    deck.press("<ctrl-l>").shows("a.txt:30 (old)");
+    assert_eq!(deck.find("┃ ◆ you").1, deck.find("line 30 ").1 + 1);
 }

@@ -55,7 +55,11 @@ fn the_whole_loop_works_in_a_side_pane() {
         .press("jXNot shipped yet<ctrl-s>")
         .shows("Why dismissed: Not shipped yet");
     assert!(repo.read("cache/store.rs").contains("<= now"));
-    deck.press("I").shows("+ - Do not report findings like").press("<esc>u");
+    deck.press("I")
+        .shows("+ - Do not report findings like")
+        .press("<esc>u")
+        .shows("proposed again")
+        .press("u");
     assert!(repo.read("cache/store.rs").contains("> now"));
 }
 
@@ -121,7 +125,9 @@ fn with_no_model_the_checks_run_and_the_review_is_not_called_clean() {
     let repo = expiry_change();
     repo.write("merge.txt", "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n");
     let mut deck = Deck::open(&repo);
-    deck.press("r")
+    deck.awaits("built-in checks only")
+        .shows("Findings 1")
+        .press("r")
         .awaits("incomplete 0/3")
         .shows("Findings 1")
         .shows("_API_KEY")

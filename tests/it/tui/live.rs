@@ -47,7 +47,7 @@ fn a_comment_follows_its_code_then_becomes_outdated() {
     deck.press("<ctrl-l>").shows("store.rs:6");
     assert_eq!(deck.find("┃ ◆ you").1, deck.find("self.evict").1 + 1);
     repo.write("cache/store.rs", format!("// Expiry.\n{STORE}"));
-    deck.press("<ctrl-l>").shows("outdated").shows(&INVERTED.trim()[..20]);
+    deck.press("<ctrl-l>").shows("outdated").shows(&format!("was line 6: {}", INVERTED.trim()));
     repo.write("cache/store.rs", STORE);
     deck.press("<ctrl-l>").shows("not in diff").shows("Inverted");
 }

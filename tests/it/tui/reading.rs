@@ -226,7 +226,7 @@ fn a_patch_shows_its_hunks_at_their_lines() {
         Deck::launch(&repo, Launch { target: patch.into(), ..Launch::default() }, 160, 40);
     deck.shows(" 80 + changed 80")
         .press("E")
-        .shows("a patch has only its hunks")
+        .shows("A patch has only its hunks")
         .press("]jcWhy?<ctrl-s>")
         .shows("Why?");
 }

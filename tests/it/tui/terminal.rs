@@ -22,7 +22,7 @@ const CTRL_S: &str = "\x13";
 
 fn cockpit(repo: &TestRepo) -> Pty {
     let mut pty = Pty::spawn(&repo.command(BINARY), 160, 40);
-    pty.awaits("? help");
+    pty.awaits("Findings");
     pty
 }
 

@@ -8,9 +8,10 @@ use ratatui::{
 
 use crate::{
     model::{
-        State, Whitespace,
+        Whitespace,
         action::{Action, Context, General, Jump, Motion, Run, Triage, View, Work, Write},
     },
+    report::counted,
     tui::{
         app::{App, availability::obstacle},
         card::line_counts,
@@ -31,10 +32,9 @@ pub fn draw_header(app: &App, buffer: &mut Buffer) {
     let width = usize::from(app.areas.header.width);
     let mut right = app.run.status(theme);
     right.truncate(if width < 80 && app.run.progress.is_none() { 1 } else { 2 });
-    let undecided =
-        app.findings.listed().iter().filter(|placed| placed.thread.state == State::Proposed);
+    let open = app.findings.listed().iter().filter(|placed| placed.thread.state.is_open());
     if !app.areas.shows(Pane::Findings)
-        && let count @ 1.. = undecided.count()
+        && let count @ 1.. = open.count()
     {
         right.insert(0, Span::styled(format!("●{count} "), theme.bold(Hue::High)));
     }
@@ -57,10 +57,13 @@ pub fn draw_header(app: &App, buffer: &mut Buffer) {
     right.push(Span::raw(" "));
 
     let files = document.diff.files.len();
-    let mut size = vec![Span::styled(
-        format!("  {files} file{} ", if files == 1 { "" } else { "s" }),
-        theme.ink(Hue::Muted),
-    )];
+    let count = match app.diff.file() {
+        Some(file) if files > 1 && !app.areas.shows(Pane::Files) => {
+            format!("  file {}/{files} ", file + 1)
+        }
+        _ => format!("  {} ", counted(files, "file")),
+    };
+    let mut size = vec![Span::styled(count, theme.ink(Hue::Muted))];
     if document.totals.complete && files > 0 {
         size.extend(line_counts(document.totals.additions, document.totals.deletions, theme));
     }

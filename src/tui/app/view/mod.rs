@@ -10,7 +10,10 @@ use ratatui::{
 
 use super::App;
 use crate::{
-    model::action::{Filter, Jump, Run, View, Write},
+    model::{
+        Revision,
+        action::{Filter, Jump, Run, View, Write},
+    },
     tui::{
         card::paragraph,
         custom::Hue,
@@ -129,10 +132,18 @@ fn draw_advice(app: &App, buffer: &mut Buffer, area: Rect, text: &str) {
 }
 
 fn empty_diff_advice(app: &App) -> String {
-    if app.diff.document().diff.files.is_empty() {
-        let waiting = if app.paused { "" } else { " Changes will appear as you make them." };
+    let diff = &app.diff.document().diff;
+    if diff.files.is_empty() {
+        let within = if diff.target.paths.is_empty() {
+            String::new()
+        } else {
+            format!(" in {}", diff.target.paths.join(" "))
+        };
+        let is_live = !app.paused && diff.new == Revision::Worktree;
+        let waiting = if is_live { " Changes will appear as you make them." } else { "" };
         format!(
-            "Nothing has changed here.{waiting}\n\n{}  show another change",
+            "No changes{within}: {}.{waiting}\n\n{}  show another change",
+            diff.label,
             app.keymap.way_to(Jump::PickTarget)
         )
     } else {
