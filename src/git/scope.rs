@@ -69,9 +69,9 @@ impl Repo {
         if changes.staged {
             choice.label =
                 "no net change: the working tree undoes what is staged (see --staged)".into();
-        } else if let Some(committed) = self.committed_work(&target.scope)? {
+        } else if let Some((committed, scope)) = self.committed_work(&target.scope)? {
             changes = committed.changes(self, &target.paths)?;
-            choice = committed;
+            return Ok(self.diff(&Target { scope, ..target.clone() }, committed, changes));
         } else {
             choice.label =
                 "nothing to review: no uncommitted changes, and no commits beyond a base branch"
@@ -84,14 +84,17 @@ impl Repo {
         Ok(Choice::new("uncommitted changes", revision(self.head()?), Revision::Worktree))
     }
 
-    fn committed_work(&self, scope: &Scope) -> Result<Option<Choice>> {
+    /// What a clean tree shows, and the scope that reopens it. A branch reopens from its base, so
+    /// that the next edit joins the branch's changes instead of replacing them.
+    fn committed_work(&self, scope: &Scope) -> Result<Option<(Choice, Scope)>> {
         let Some(head) = self.head()? else { return Ok(None) };
         if let Some(base) = self.base(head)? {
             let label = format!("{} → {}", self.called("HEAD"), base.name);
-            return Ok(Some(Choice::new(label, revision(base.merge_base), revision(head))));
+            let choice = Choice::new(label, revision(base.merge_base), revision(head));
+            return Ok(Some((choice, Scope::Since(base.name))));
         }
         (*scope == Scope::AutoOrLastCommit)
-            .then(|| self.one_commit("last commit", head))
+            .then(|| Ok((self.one_commit("last commit", head)?, scope.clone())))
             .transpose()
     }
 

@@ -79,6 +79,14 @@ fn a_clean_tree_shows_the_branch_from_the_freshest_copy_of_its_base() {
 }
 
 #[test]
+fn a_branch_chosen_for_a_clean_tree_stays_in_view_after_an_edit() {
+    let repo = diverged();
+    let first = open(&repo, Scope::Auto);
+    repo.write("a", NEW);
+    assert_eq!(chosen(&repo, first.target.scope), "working tree → main: a one two");
+}
+
+#[test]
 fn the_trunk_is_compared_with_its_upstream_and_not_with_an_old_trunk() {
     let repo = TestRepo::with(&[("a", OLD)]);
     repo.git(&["checkout", "-qb", "stable"]);
