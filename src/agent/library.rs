@@ -102,20 +102,7 @@ impl Library {
         let namespace = agents.namespaces.get(id.namespace()).unwrap_or(&unset);
         let own = agents.overrides.get(id.as_str()).unwrap_or(&unset);
 
-        let mut tools = Builtin::ALL.to_vec();
-        self.switch_tools(id, &mut tools, &agents.default.tools);
-        self.switch_tools(id, &mut tools, &namespace.tools);
-        match &front.tools {
-            Some(Tools::Switches(switches)) => self.switch_tools(id, &mut tools, switches),
-            Some(Tools::Only(names)) => {
-                tools.retain(|tool| *tool == Builtin::Skill);
-                let switches = names.to_vec().into_iter().map(|name| (name, true)).collect();
-                self.switch_tools(id, &mut tools, &switches);
-            }
-            None => {}
-        }
-        self.switch_tools(id, &mut tools, &own.tools);
-
+        let tools = self.tools(id, front.tools.as_ref(), [&agents.default, namespace], own);
         let declared = front.skills.as_ref().map(Names::to_vec).unwrap_or_default();
         let named = [&agents.default.skills, &namespace.skills, &declared, &own.skills];
         let skills = Skills::find(self, id, named.into_iter().flatten().chain(more_skills))?;
@@ -207,6 +194,44 @@ impl Library {
         (!text.is_empty()).then(|| format!("# Guidance from the {owner} ({path})\n\n{text}"))
     }
 
+    /// An agent's file needs no approval, so it can refuse Bash but not take it.
+    fn tools(
+        &self,
+        id: &AgentId,
+        declared: Option<&Tools>,
+        shared: [&AgentSettings; 2],
+        own: &AgentSettings,
+    ) -> Vec<Builtin> {
+        let mut tools = Builtin::LOOKUPS.to_vec();
+        shared.iter().for_each(|level| self.switch_tools(id, &mut tools, &level.tools));
+        let may_run = tools.contains(&Builtin::Bash);
+        match declared {
+            Some(Tools::Switches(switches)) => self.switch_tools(id, &mut tools, switches),
+            Some(Tools::Only(names)) => {
+                tools.retain(|tool| *tool == Builtin::Skill);
+                let switches = names.to_vec().into_iter().map(|name| (name, true)).collect();
+                self.switch_tools(id, &mut tools, &switches);
+            }
+            None => {}
+        }
+        let asks_to_run = tools.contains(&Builtin::Bash);
+        tools.retain(|tool| *tool != Builtin::Bash || may_run);
+        self.switch_tools(id, &mut tools, &own.tools);
+
+        let reviewers = &self.config.settings.review.agents;
+        let is_reviewer =
+            id.namespace() == "review" || reviewers.iter().any(|it| it.name() == id.as_str());
+        tools.retain(|tool| !(is_reviewer && tool.can_write()));
+        if asks_to_run && !may_run && !tools.contains(&Builtin::Bash) {
+            let why = match is_reviewer {
+                true => "a reviewer never has it".to_owned(),
+                false => format!("only a setting turns it on: agents.overrides.{id}.tools"),
+            };
+            self.warn(format!("{id} runs without the tool \"Bash\"; {why}"));
+        }
+        tools
+    }
+
     fn switch_tools(&self, id: &AgentId, on: &mut Vec<Builtin>, switches: &BTreeMap<String, bool>) {
         for (name, wanted) in switches {
             match Builtin::named(name) {
@@ -215,7 +240,8 @@ impl Library {
                     on.extend(wanted.then_some(tool));
                 }
                 None if *wanted => self.warn(format!(
-                    "{id} runs without the tool {name:?}; agents have read, grep, glob and skill"
+                    "{id} runs without the tool {name:?}; the tools are read, grep, glob, skill, \
+                     edit, write and bash"
                 )),
                 None => {}
             }
@@ -240,6 +266,11 @@ impl Library {
 }
 
 impl Agent {
+    /// Whether it has a tool that edits files or runs commands.
+    pub fn can_write(&self) -> bool {
+        self.tools.iter().any(|tool| tool.can_write())
+    }
+
     /// Changes whenever the text of a skill that the agent may load does.
     pub fn skills_digest(&self) -> [u8; 32] {
         self.skills.digest()

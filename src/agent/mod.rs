@@ -2,6 +2,7 @@
 
 mod budget;
 mod definition;
+mod draft;
 mod error;
 mod library;
 mod parallel;
@@ -19,5 +20,5 @@ pub(crate) use parallel::map_in_parallel;
 pub use preference::Preference;
 pub use runner::{Activity, Runner};
 pub use session::{Answer, Brief, Task};
-pub use tools::{Arguments, Builtin, Parameter, declare};
+pub use tools::{Arguments, Builtin, Parameter, Shell, Supervisor, declare};
 pub use workspace::Workspace;

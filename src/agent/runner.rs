@@ -9,7 +9,7 @@ use std::{
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::{Answer, Brief, Halt, Task, Workspace, budget::Budget, session::Session};
+use super::{Answer, Brief, Builtin, Halt, Shell, Task, Workspace, budget::Budget, draft::Draft, session::Session};
 use crate::{
     config::Limits,
     llm::LlmError,
@@ -25,6 +25,7 @@ pub struct Runner {
     pub(super) budget: Budget,
     pub(super) cancel: CancellationToken,
     pub(super) limits: Limits,
+    pub(super) shell: Option<Shell>,
     started: Instant,
     watcher: Box<dyn Fn(Activity) + Send + Sync>,
     books: Mutex<Books>,
@@ -63,10 +64,22 @@ impl Runner {
             budget: Budget::new(limits.clone()),
             cancel,
             limits: limits.clone(),
+            shell: None,
             started: Instant::now(),
             watcher: Box::new(watcher),
             books: Mutex::default(),
         }
+    }
+
+    /// Lets an agent that has the Bash tool use it.
+    pub fn with_shell(self, shell: Shell) -> Self {
+        Self { shell: Some(shell), ..self }
+    }
+
+    /// Counts what earlier steps of the same run used towards the caps and the reported total.
+    pub fn having_spent(self, usage: Usage) -> Self {
+        self.budget.charge(usage);
+        self
     }
 
     /// Holds one conversation. With a `task`, it ends when the model calls `finish`; without, at
@@ -113,6 +126,7 @@ impl Runner {
             let ending = match self.lasting_trouble(model.id()) {
                 Some(error) => Err(Halt::Model(error)),
                 None => {
+                    self.workspace.draft.iter().for_each(Draft::discard);
                     let task = task.as_mut().map(|task| &mut **task as &mut dyn Task);
                     let ending = Session::new(self, brief, model, task).run().await;
                     self.record(brief.agent.id.as_str(), model.id(), ending.as_ref().err());
@@ -125,6 +139,16 @@ impl Runner {
             }
         }
         Err(last.map_or(Halt::Model(LlmError::NoModel), |(_, halt)| halt))
+    }
+
+    /// A review's runner has no draft and no shell, whatever the settings give its agents.
+    pub(super) fn offers(&self, tool: Builtin) -> bool {
+        match tool {
+            Builtin::Skill => true,
+            Builtin::Read | Builtin::Grep | Builtin::Glob => self.workspace.has_files(),
+            Builtin::Edit | Builtin::Write => self.workspace.draft.is_some(),
+            Builtin::Bash => self.shell.is_some(),
+        }
     }
 
     pub(super) fn charge(&self, agent: &str, model: &str, turns: u32, usage: Usage) {

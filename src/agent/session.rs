@@ -70,7 +70,7 @@ impl<'a> Session<'a> {
         task: Option<&'a mut dyn Task>,
     ) -> Self {
         let (agent, workspace) = (brief.agent, &runner.workspace);
-        let usable = |tool: &&Builtin| **tool == Builtin::Skill || workspace.has_files();
+        let usable = |tool: &&Builtin| runner.offers(**tool);
         let mut tools: Vec<_> =
             agent.tools.iter().filter(usable).map(|t| t.declaration()).collect();
         let task = task.map(|task| {
@@ -221,7 +221,7 @@ impl<'a> Session<'a> {
         Some(Arguments(arguments).text("summary").unwrap_or_default().trim().to_owned())
     }
 
-    /// Answers every call, running the lookups side by side.
+    /// Answers every call, side by side unless one changes what the next would see.
     async fn results(
         &mut self,
         calls: &[ToolCall],
@@ -231,8 +231,9 @@ impl<'a> Session<'a> {
         let mut lookups = 0;
         let session = &*self;
         let outcomes = calls.iter().zip(handed_in).map(|(call, outcome)| {
-            lookups += usize::from(outcome.is_none());
-            let is_excess = lookups > MAX_LOOKUPS;
+            let is_lookup = outcome.is_none() && !writes(call);
+            lookups += usize::from(is_lookup);
+            let is_excess = is_lookup && lookups > MAX_LOOKUPS;
             async move {
                 match outcome {
                     Some(outcome) => outcome,
@@ -241,7 +242,15 @@ impl<'a> Session<'a> {
                 }
             }
         });
-        let outcomes = join_all(outcomes).await;
+        let pending = Vec::from_iter(outcomes);
+        let mut outcomes = Vec::new();
+        if calls.iter().any(writes) {
+            for outcome in pending {
+                outcomes.push(outcome.await);
+            }
+        } else {
+            outcomes = join_all(pending).await;
+        }
         let window = self.model.context_window().map_or(f64::MAX, |tokens| tokens as f64);
         let mut results = Vec::new();
         for (call, outcome) in calls.iter().zip(outcomes) {
@@ -274,6 +283,9 @@ impl<'a> Session<'a> {
             return Err("Send the calls that failed again, corrected, then `finish`.".to_owned());
         };
         self.runner.tell(&tool.activity(Arguments(&arguments)));
+        if let (Builtin::Bash, Some(shell)) = (tool, &self.runner.shell) {
+            return shell.run(Arguments(&arguments), &self.runner).await;
+        }
         let (workspace, skills) = (self.runner.workspace.clone(), self.agent.skills.clone());
         // A blocking task outlives this future, so it is told when its answer is no longer wanted.
         let stop = CancellationToken::new();
@@ -281,6 +293,10 @@ impl<'a> Session<'a> {
         let work = move || tool.run(Arguments(&arguments), &workspace, &skills, &stop);
         tokio::task::spawn_blocking(work).await.map_err(|_| "The tool failed.".to_owned())?
     }
+}
+
+fn writes(call: &ToolCall) -> bool {
+    Builtin::named(&call.name).is_some_and(Builtin::can_write)
 }
 
 /// Gives `call` to the task, if it is a call of the task's tool.

@@ -4,10 +4,12 @@ use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 
+use super::draft::Draft;
 use crate::{
+    config::Env,
     git::{Repo, Snapshot},
     model::{
-        RepoPath, Revision,
+        FileEdit, RepoPath, Revision,
         secrets::{Masker, is_key_file},
     },
 };
@@ -21,13 +23,26 @@ pub struct Workspace {
     source: Option<(Repo, Revision)>,
     /// Listing a revision takes time, and many reviews call no tool.
     snapshot: OnceLock<Result<Snapshot, String>>,
+    /// Laid over the snapshot. Without it, no agent is offered a tool that edits.
+    pub(super) draft: Option<Draft>,
 }
 
 impl Workspace {
     pub fn new(masker: Masker, repo: Option<Repo>, revision: Revision) -> Self {
         // The checkout beside a patch file may be any version of the code.
         let source = repo.filter(|_| revision != Revision::Patch).map(|repo| (repo, revision));
-        Self { masker, source, snapshot: OnceLock::new() }
+        Self { masker, source, snapshot: OnceLock::new(), draft: None }
+    }
+
+    /// The working tree, for one conversation that may edit a copy of it in memory.
+    pub fn editable(masker: Masker, repo: Repo, env: &Env) -> Self {
+        let draft = Some(Draft::new(repo.root(), env));
+        Self { draft, ..Self::new(masker, Some(repo), Revision::Worktree) }
+    }
+
+    /// What the agent has changed so far, by path.
+    pub fn edits(&self) -> Vec<FileEdit> {
+        self.draft.as_ref().map(Draft::edits).unwrap_or_default()
     }
 
     pub fn has_files(&self) -> bool {
@@ -41,6 +56,7 @@ impl Workspace {
         if is_binary(&bytes) {
             return Err(format!("{path} is a binary file."));
         }
+        self.draft.iter().for_each(|draft| draft.note_reading(&path, &bytes));
         Ok(self.masked(&bytes))
     }
 
@@ -64,18 +80,24 @@ impl Workspace {
     }
 
     /// The files at or under `scope`, which is a result of [`Self::relative`].
-    pub(super) fn paths(&self, scope: &str) -> Result<impl Iterator<Item = &RepoPath>, String> {
-        Ok(self.snapshot()?.paths().iter().filter(move |path| {
+    pub(super) fn paths(&self, scope: &str) -> Result<Vec<RepoPath>, String> {
+        let mut paths = self.snapshot()?.paths().to_vec();
+        self.draft.iter().for_each(|draft| draft.amend_listing(&mut paths));
+        paths.retain(|path| {
             let rest = path.as_bytes().strip_prefix(scope.as_bytes());
             rest.is_some_and(|rest| scope.is_empty() || matches!(rest, [] | [b'/', ..]))
                 && !is_key_file(path)
-        }))
+        });
+        Ok(paths)
     }
 
     /// Not masked, so not for a model's eyes.
     pub(super) fn bytes(&self, path: &RepoPath) -> Result<Vec<u8>, String> {
         if is_key_file(path) {
             return Err(format!("{path} is a key file, which cannot be read."));
+        }
+        if let Some(edit) = self.draft.as_ref().and_then(|draft| draft.get(path)) {
+            return edit.after.ok_or_else(|| format!("You have deleted {path}."));
         }
         self.snapshot()?.read(path).map_err(|error| {
             format!("{error}. Use glob to find a file; links and ignored files cannot be read.")

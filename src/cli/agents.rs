@@ -160,6 +160,6 @@ fn write_in_project(root: &Path, path: &str, text: &str) -> Result<(), Failure> 
     let path = RepoPath::new(path.trim_start_matches("./"));
     let (title, before) = (format!("answer in {path}"), worktree::read(root, &path)?);
     output::note(&format!("writing {path}"));
-    let edits = vec![FileEdit { path, before, after: Some(text.into()) }];
+    let edits = vec![FileEdit { path, before, after: Some(text.into()), mode: None }];
     Ok(worktree::apply(root, &Patch { title, edits, fixes: Vec::new() })?)
 }

@@ -18,6 +18,35 @@ pub struct FileEdit {
     pub path: RepoPath,
     pub before: Option<Vec<u8>>,
     pub after: Option<Vec<u8>>,
+    /// The Unix permissions of a file that is created or deleted. One that stays keeps its own.
+    pub mode: Option<u32>,
+}
+
+impl Patch {
+    /// One patch that does this and then `next`, unless something else edited a file in between.
+    pub fn then(&self, next: &Self) -> Option<Self> {
+        let follows = |later: &FileEdit| {
+            self.edits.iter().all(|edit| edit.path != later.path || edit.after == later.before)
+        };
+        next.edits.iter().all(follows).then(|| self.through(next))
+    }
+
+    /// From the files as this patch found them to the files as `next` leaves them.
+    pub fn through(&self, next: &Self) -> Self {
+        let mut whole = self.clone();
+        for later in &next.edits {
+            match whole.edits.iter_mut().find(|edit| edit.path == later.path) {
+                Some(edit) => {
+                    edit.after.clone_from(&later.after);
+                    edit.mode = edit.mode.or(later.mode);
+                }
+                None => whole.edits.push(later.clone()),
+            }
+        }
+        whole.edits.retain(|edit| edit.before != edit.after);
+        whole.fixes.extend(next.fixes.iter().filter(|id| !self.fixes.contains(id)));
+        whole
+    }
 }
 
 impl FileEdit {

@@ -24,7 +24,7 @@ pub fn rule_patch(root: &Path, config: &Config, thread: &Thread) -> Result<Patch
     let after = Some(with_rule(text, &rule).into_bytes());
     Ok(Patch {
         title: format!("rule in {path}"),
-        edits: vec![FileEdit { path, before, after }],
+        edits: vec![FileEdit { path, before, after, mode: None }],
         fixes: Vec::new(),
     })
 }

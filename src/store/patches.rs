@@ -95,7 +95,7 @@ impl Store {
             db.prepare("SELECT path, before, after FROM edits WHERE patch = ?1 ORDER BY position")?;
         let edits = edits.query_map([id], |row| {
             let path = RepoPath::new(row.get::<_, Vec<u8>>(0)?);
-            Ok(FileEdit { path, before: row.get(1)?, after: row.get(2)? })
+            Ok(FileEdit { path, before: row.get(1)?, after: row.get(2)?, mode: None })
         })?;
         let fixes = states.iter().map(|(id, _)| *id).collect();
         let patch = Patch { title, edits: edits.collect::<Result<_, _>>()?, fixes };

@@ -15,6 +15,9 @@ use super::{
 };
 use crate::model::{FileEdit, Patch};
 
+/// Starts the name of a file that is still being written. Six random characters follow.
+pub const UNFINISHED: &str = ".revdeck-";
+
 /// Refuses unless every file is exactly as the patch expects. Each is replaced in one step, so no
 /// reader or crash sees half of one.
 pub fn apply(root: &Path, patch: &Patch) -> Result<(), ApplyError> {
@@ -96,10 +99,10 @@ impl<'a> Step<'a> {
         fs::create_dir_all(folder)?;
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
-        if self.existing.is_none() {
+        if self.existing.is_none() && self.edit.mode.is_none() {
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         }
-        let mut file = builder.prefix(".revdeck-").tempfile_in(folder)?;
+        let mut file = builder.prefix(UNFINISHED).tempfile_in(folder)?;
         file.write_all(bytes)?;
         if let Some(existing) = &self.existing {
             #[cfg(unix)]
@@ -108,6 +111,10 @@ impl<'a> Step<'a> {
                 fchown(file.as_file(), Some(existing.uid()), Some(existing.gid())).ok();
             }
             file.as_file().set_permissions(existing.permissions())?;
+        }
+        #[cfg(unix)]
+        if let Some(mode) = self.edit.mode.filter(|_| self.existing.is_none()) {
+            file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?;
         }
         file.as_file().sync_all()?;
         Ok(Some(file.into_temp_path()))

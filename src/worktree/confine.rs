@@ -20,6 +20,15 @@ pub fn read(root: &Path, path: &RepoPath) -> Result<Option<Vec<u8>>, ApplyError>
     read_all(file, size).map(Some).map_err(|cause| ApplyError::Read { path: path.clone(), cause })
 }
 
+/// The Unix permissions of the regular file at `path`.
+pub fn mode(root: &Path, path: &RepoPath) -> Option<u32> {
+    let metadata = place(root, path).and_then(|_| inspect(root, path)).ok()??;
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::MetadataExt::mode(&metadata) & 0o777);
+    #[cfg(not(unix))]
+    None
+}
+
 /// A regular file and its size.
 pub fn open(root: &Path, path: &RepoPath) -> Result<Option<(File, u64)>, ApplyError> {
     let place = place(root, path)?;

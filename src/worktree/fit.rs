@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::{ApplyError, confine::read, indent};
 use crate::model::{FileEdit, Patch, Side, Text, Thread};
 
-const BOM: &[u8] = "\u{feff}".as_bytes();
+pub(super) const BOM: &[u8] = "\u{feff}".as_bytes();
 
 /// Replaces the thread's lines, wherever they now are, in the file's own indentation, line ends
 /// and encoding. Refuses if those lines have changed.
@@ -30,6 +30,7 @@ pub fn suggestion_patch(root: &Path, thread: &Thread) -> Result<Patch, ApplyErro
             path: path.clone(),
             before: Some(text.bytes().into()),
             after: Some(after),
+            mode: None,
         }],
         fixes: vec![thread.id],
     })
@@ -69,7 +70,7 @@ fn replace(text: &Text, lines: Range<u32>, suggestion: &str) -> Option<Vec<u8>> 
 
 /// A suggestion was written from a lossy view of a file that is not UTF-8. Each run of non-ASCII
 /// characters in it must be one that the quoted lines show, and gets that run's bytes back.
-fn respell(line: &str, quoted: &[&[u8]]) -> Option<Vec<u8>> {
+pub(super) fn respell(line: &str, quoted: &[&[u8]]) -> Option<Vec<u8>> {
     let only_spelling = |shown: &[u8], spellings: &mut dyn Iterator<Item = &[u8]>| {
         let mut matching = spellings.filter(|bytes| bytes.to_str_lossy().as_bytes() == shown);
         let first = matching.next()?;

@@ -19,7 +19,7 @@ pub fn undo(root: &Path, patch: &Patch) -> Result<(), ApplyError> {
             _ => None,
         };
         let after = restored.ok_or_else(|| ApplyError::Overwritten(edit.path.clone()))?;
-        Ok(FileEdit { path: edit.path.clone(), before: now, after })
+        Ok(FileEdit { path: edit.path.clone(), before: now, after, mode: edit.mode })
     };
     apply_edits(root, &patch.edits.iter().map(reverse).collect::<Result<Vec<_>, _>>()?)
 }

@@ -56,6 +56,11 @@ impl<'a> Arguments<'a> {
         self.optional_text(name)?.ok_or_else(|| format!("`{name}` is required."))
     }
 
+    /// Text in which blanks count, and which may be empty.
+    pub fn exact_text(self, name: &str) -> Result<&'a str, String> {
+        self.0[name].as_str().ok_or_else(|| format!("`{name}` is required, as a string."))
+    }
+
     /// Models fill parameters that they have no use for with null or blanks.
     pub fn optional_text(self, name: &str) -> Result<Option<&'a str>, String> {
         match &self.0[name] {

@@ -1,12 +1,15 @@
-//! The read-only tools that any agent may have. Every answer is masked and bounded.
+//! The tools that an agent may have. Every answer is masked and bounded.
 
 mod arguments;
+mod bash;
+mod edit;
 mod read;
 mod search;
 
 use tokio_util::sync::CancellationToken;
 
 pub use arguments::{Arguments, Parameter, declare};
+pub use bash::{Shell, Supervisor};
 
 use super::{Workspace, skills::Skills};
 use crate::{llm::Tool, model::visible};
@@ -20,10 +23,19 @@ pub enum Builtin {
     Grep,
     Glob,
     Skill,
+    Edit,
+    Write,
+    Bash,
 }
 
 impl Builtin {
-    pub(super) const ALL: [Self; 4] = [Self::Read, Self::Grep, Self::Glob, Self::Skill];
+    /// On unless they are turned off. The others are off unless they are turned on.
+    pub(super) const LOOKUPS: [Self; 4] = [Self::Read, Self::Grep, Self::Glob, Self::Skill];
+    const CHANGES: [Self; 3] = [Self::Edit, Self::Write, Self::Bash];
+
+    pub(super) fn can_write(self) -> bool {
+        Self::CHANGES.contains(&self)
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -31,11 +43,15 @@ impl Builtin {
             Self::Grep => "grep",
             Self::Glob => "glob",
             Self::Skill => "skill",
+            Self::Edit => "edit",
+            Self::Write => "write",
+            Self::Bash => "bash",
         }
     }
 
     pub(super) fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|tool| tool.name().eq_ignore_ascii_case(name.trim()))
+        let mut all = Self::LOOKUPS.into_iter().chain(Self::CHANGES);
+        all.find(|tool| tool.name().eq_ignore_ascii_case(name.trim()))
     }
 
     pub(super) fn declaration(self) -> Tool {
@@ -71,6 +87,32 @@ impl Builtin {
                     Parameter::text("file", "A file that the skill refers to.").optional(),
                 ],
             ),
+            Self::Edit => (
+                "Replace text in a file. Your later reads and searches see the result.",
+                vec![
+                    Parameter::text("path", "From the top of the repository."),
+                    Parameter::text(
+                        "old_string",
+                        "The exact text, without line numbers, and enough of it to occur once.",
+                    ),
+                    Parameter::text("new_string", "What takes its place; empty to remove it."),
+                    Parameter::flag("replace_all", "Replace every occurrence."),
+                ],
+            ),
+            Self::Write => (
+                "Create a file, replace all of its text, or delete it. Prefer edit for a change.",
+                vec![
+                    Parameter::text("path", "From the top of the repository."),
+                    Parameter::text("content", "The whole text of the file.").optional(),
+                    Parameter::flag("executable", "Make a new file executable."),
+                    Parameter::flag("delete", "Delete the file instead."),
+                ],
+            ),
+            Self::Bash => (
+                "Run a command at the top of the repository. It sees the files on disk, which do \
+                 not hold your edits yet. Change files with edit and write, never with a command.",
+                vec![Parameter::text("command", "One Bash command line.")],
+            ),
         };
         declare(self.name(), description, parameters)
     }
@@ -82,6 +124,9 @@ impl Builtin {
             Self::Grep => ("searching for", "pattern"),
             Self::Glob => ("listing", "pattern"),
             Self::Skill => ("loading the skill", "name"),
+            Self::Edit => ("editing", "path"),
+            Self::Write => ("writing", "path"),
+            Self::Bash => ("running", "command"),
         };
         format!("{verb} {}", clip(arguments.text(object).unwrap_or_default(), 80))
     }
@@ -98,6 +143,9 @@ impl Builtin {
             Self::Read => read::read(arguments, workspace),
             Self::Grep => search::grep(arguments, workspace, stop),
             Self::Glob => search::glob(arguments, workspace),
+            Self::Edit => edit::edit(arguments, workspace),
+            Self::Write => edit::write(arguments, workspace),
+            Self::Bash => Err("Commands cannot be run here.".to_owned()),
             Self::Skill => {
                 let text =
                     skills.open(arguments.text("name")?, arguments.optional_text("file")?)?;

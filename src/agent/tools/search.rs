@@ -55,7 +55,7 @@ pub fn grep(
     let enough = || found.load(Ordering::Relaxed) > MAX_MATCHES || stop.is_cancelled();
     let by_file = map_until(&paths, enough, || {
         let (mut searcher, matcher) = (Searcher::new(), matcher.clone());
-        move |path: &&RepoPath| {
+        move |path: &RepoPath| {
             let bytes = workspace.bytes(path).unwrap_or_default();
             if is_binary(&bytes) || matching_lines(&mut searcher, &matcher, &bytes, 1).is_empty() {
                 return Vec::new();
@@ -79,15 +79,15 @@ pub fn grep(
 
 /// The files under the `path` argument that match `pattern`: by name if it has no `/`, else from
 /// that folder or from the top.
-fn select<'a>(
-    workspace: &'a Workspace,
+fn select(
+    workspace: &Workspace,
     arguments: Arguments,
     pattern: Option<&str>,
-) -> Result<Vec<&'a RepoPath>, String> {
+) -> Result<Vec<RepoPath>, String> {
     let scope = workspace.relative(arguments.optional_text("path")?.unwrap_or_default())?;
     let paths = workspace.paths(&scope)?;
     let Some(pattern) = pattern.map(|pattern| pattern.trim().trim_start_matches("./")) else {
-        return Ok(paths.collect());
+        return Ok(paths);
     };
     let pattern = match pattern {
         folder if folder.ends_with('/') => format!("{folder}**"),
@@ -97,11 +97,11 @@ fn select<'a>(
     let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
     // Unlike a single matcher, a set reports a pattern that is too large instead of panicking.
     let glob = glob.and_then(|glob| globset::GlobSet::new([glob])).map_err(|e| e.to_string())?;
-    let matches = |path: &&RepoPath| {
+    let matches = |path: &RepoPath| {
         let path = path.to_path();
         glob.is_match(&path) || path.strip_prefix(&scope).is_ok_and(|rest| glob.is_match(rest))
     };
-    Ok(paths.filter(matches).collect())
+    Ok(paths.into_iter().filter(matches).collect())
 }
 
 /// The indexes of the first `limit` lines that match.

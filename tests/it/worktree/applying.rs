@@ -18,6 +18,7 @@ fn patch(edits: &[(&str, Option<&str>, Option<&str>)]) -> Patch {
         path: path.into(),
         before: before.map(Into::into),
         after: after.map(Into::into),
+        mode: None,
     };
     Patch { title: "test".into(), edits: edits.iter().map(edit).collect(), fixes: Vec::new() }
 }
