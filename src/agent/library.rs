@@ -23,6 +23,7 @@ pub struct Library {
     definitions: BTreeMap<AgentId, (Source, String)>,
     /// The `context.md` files of each agent, the user's first.
     contexts: BTreeMap<AgentId, Vec<(Source, String)>>,
+    has_project_context: bool,
     warnings: Mutex<BTreeSet<String>>,
 }
 
@@ -60,12 +61,18 @@ impl Library {
             config,
             definitions: BTreeMap::new(),
             contexts: BTreeMap::new(),
+            has_project_context: true,
             warnings: Mutex::default(),
         };
         for (source, dir, paths) in shelves {
             paths.into_iter().for_each(|path| library.shelve(source, dir, path));
         }
         library
+    }
+
+    /// Its agents get neither the project's `context.md` nor `AGENTS.md`.
+    pub fn without_project_context(self) -> Self {
+        Self { has_project_context: false, ..self }
     }
 
     pub fn config(&self) -> &Config {
@@ -183,7 +190,7 @@ impl Library {
     fn context(&self, id: &AgentId) -> Vec<String> {
         let shared = [format!("{}/context.md", self.config.project_dir()), "AGENTS.md".to_owned()];
         let own = self.contexts.get(id).into_iter().flatten();
-        (shared.iter().filter_map(|path| self.guidance(path)))
+        (shared.iter().filter(|_| self.has_project_context).filter_map(|path| self.guidance(path)))
             .chain(own.filter_map(|(source, path)| self.section(*source, path)))
             .collect()
     }

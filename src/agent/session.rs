@@ -284,7 +284,7 @@ impl<'a> Session<'a> {
         };
         self.runner.tell(&tool.activity(Arguments(&arguments)));
         if let (Builtin::Bash, Some(shell)) = (tool, &self.runner.shell) {
-            return shell.run(Arguments(&arguments), &self.runner).await;
+            return shell.run(Arguments(&arguments), self.runner).await;
         }
         let (workspace, skills) = (self.runner.workspace.clone(), self.agent.skills.clone());
         // A blocking task outlives this future, so it is told when its answer is no longer wanted.

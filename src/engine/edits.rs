@@ -6,7 +6,7 @@ use super::failure::{Failure, Result};
 use crate::{
     model::{FileEdit, Patch},
     store::{Recorded, Store},
-    worktree::{self, ApplyError},
+    worktree::{self, ApplyError, Recovery},
 };
 
 const NOTHING_TO_UNDO: &str = "there is no edit of revdeck's to undo in this working tree";
@@ -14,12 +14,28 @@ const NOTHING_TO_UNDO: &str = "there is no edit of revdeck's to undo in this wor
 pub(super) fn apply(store: &Store, root: &Path, patch: Patch) -> Result<String> {
     let _editing = store.lock_for_editing()?;
     settle_last(store, root)?;
-    let recorded = store.record_patch(root, patch)?;
-    if let Err(error) = worktree::apply(root, &recorded.patch) {
-        store.remove_patch(&recorded, false)?;
-        return Err(error.into());
+    let recorded = write(store, root, patch)?;
+    store.confirm_patch(&recorded, true)?;
+    Ok(format!("Applied {}", recorded.patch.title))
+}
+
+/// Applies an agent's patch, whose threads stay open until they have a verdict. One that
+/// `continues` the last patch joins its record, so that one undo takes both back.
+pub(super) fn apply_round(
+    store: &Store,
+    root: &Path,
+    patch: Patch,
+    continues: bool,
+) -> Result<String> {
+    let _editing = store.lock_for_editing()?;
+    let last = settle_last(store, root)?;
+    let recorded = write(store, root, patch)?;
+    store.confirm_patch(&recorded, false)?;
+    if let Some(last) = last.filter(|last| continues && last.patch.title == recorded.patch.title)
+        && let Some(whole) = last.patch.then(&recorded.patch)
+    {
+        store.fold_patches(&last, &recorded, &whole)?;
     }
-    store.confirm_patch(&recorded)?;
     Ok(format!("Applied {}", recorded.patch.title))
 }
 
@@ -46,7 +62,7 @@ pub(super) fn keep(store: &Store, root: &Path) -> Result<String> {
     Ok(format!("Kept {}; the next undo takes back the edit before it", recorded.patch.title))
 }
 
-/// Finishes the record of a patch whose process died while writing it.
+/// Completes or takes back a patch whose process died while writing it.
 pub(super) fn recover(store: &Store, root: &Path) -> Result<()> {
     if store.has_unconfirmed_patch(root)? {
         let _editing = store.lock_for_editing()?;
@@ -55,16 +71,26 @@ pub(super) fn recover(store: &Store, root: &Path) -> Result<()> {
     Ok(())
 }
 
+fn write(store: &Store, root: &Path, patch: Patch) -> Result<Recorded> {
+    let recorded = store.record_patch(root, patch)?;
+    if let Err(error) = worktree::apply(root, &recorded.patch) {
+        store.remove_patch(&recorded, false)?;
+        return Err(error.into());
+    }
+    Ok(recorded)
+}
+
 /// The last patch that reached the disk. The caller holds the lock, so one that is not confirmed
 /// belongs to a dead process, and the files say how far it got.
 fn settle_last(store: &Store, root: &Path) -> Result<Option<Recorded>> {
     while let Some(recorded) = store.last_patch(root)? {
         if !recorded.applied {
-            if still_written(root, &recorded.patch).is_empty() {
+            if worktree::recover(root, &recorded.patch)? == Recovery::RolledBack {
                 store.remove_patch(&recorded, false)?;
                 continue;
             }
-            store.confirm_patch(&recorded)?;
+            // Nothing says that the patch was ever checked, so its threads stay open.
+            store.confirm_patch(&recorded, false)?;
         }
         return Ok(Some(recorded));
     }

@@ -22,6 +22,7 @@ mod unit;
 mod verifier;
 
 pub use job::{Cache, Ending, Job, ReviewError, Update};
+pub(crate) use part::{Masked, fenced};
 pub use pipeline::run;
 pub use rule::rule_patch;
 pub use team::{rehearse, reviewers};

@@ -18,23 +18,23 @@ const MAX_HEADINGS: usize = 200;
 const MAX_HEADING_CHARS: usize = 120;
 
 /// All of a file's change, or a run of its hunks, or a run of one hunk's lines.
-pub(super) struct Part {
+pub(crate) struct Part {
     pub text: String,
     /// Of the path, the changed lines and their context, and not of where in the file they are.
-    pub key: Key,
+    pub(super) key: Key,
     /// Where each `@@` row points.
     pub starts: Vec<Start>,
 }
 
 /// Line numbers, from 1.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Start {
+pub(crate) struct Start {
     pub old: u32,
     pub new: u32,
 }
 
 /// A change with its secrets masked.
-pub(super) struct Masked<'a> {
+pub(crate) struct Masked<'a> {
     title: String,
     diff: Cow<'a, TextDiff>,
     unmasked: &'a TextDiff,
@@ -59,7 +59,7 @@ struct Draft {
 }
 
 /// `body` between tags that it cannot contain, since they hold its own hash.
-pub(super) fn fenced(tag: &str, body: &str) -> String {
+pub(crate) fn fenced(tag: &str, body: &str) -> String {
     let hash = blake3::hash(body.as_bytes()).to_hex();
     format!("<{tag}-{0}>\n{body}</{tag}-{0}>", &hash[..12])
 }

@@ -44,10 +44,7 @@ impl Store {
                 ],
                 |row| row.get(0),
             )?;
-            for (position, edit) in (0_i64..).zip(&patch.edits) {
-                let row = params![id, position, edit.path.as_bytes(), edit.before, edit.after];
-                tx.execute("INSERT INTO edits VALUES (?1, ?2, ?3, ?4, ?5)", row)?;
-            }
+            insert_edits(tx, id, &patch)?;
             tx.execute(
                 "DELETE FROM patches WHERE id IN
                  (SELECT id FROM patches WHERE worktree = ?1 ORDER BY id DESC LIMIT -1 OFFSET ?2)",
@@ -59,11 +56,21 @@ impl Store {
         recorded
     }
 
-    /// Notes that the patch is written, and marks its threads fixed.
-    pub fn confirm_patch(&self, recorded: &Recorded) -> Result<()> {
+    /// Notes that the patch is written and, if that is all the proof needed, marks its threads fixed.
+    pub fn confirm_patch(&self, recorded: &Recorded, is_proof: bool) -> Result<()> {
         self.write(|tx| {
             tx.execute("UPDATE patches SET applied = 1 WHERE id = ?1", [recorded.id])?;
-            set_states(tx, recorded, |now, before| if now == before { State::Fixed } else { now })
+            let next = |now, before| if is_proof && now == before { State::Fixed } else { now };
+            set_states(tx, recorded, next)
+        })
+    }
+
+    /// Makes one record of two patches in a row, as `whole`.
+    pub fn fold_patches(&self, first: &Recorded, second: &Recorded, whole: &Patch) -> Result<()> {
+        self.write(|tx| {
+            tx.execute("DELETE FROM patches WHERE id = ?1", [second.id])?;
+            tx.execute("DELETE FROM edits WHERE patch = ?1", [first.id])?;
+            insert_edits(tx, first.id, whole)
         })
     }
 
@@ -92,15 +99,24 @@ impl Store {
         let Some((id, title, states, applied)) = last.optional()? else { return Ok(None) };
         let states: Vec<(ThreadId, State)> = serde_json::from_str(&states)?;
         let mut edits =
-            db.prepare("SELECT path, before, after FROM edits WHERE patch = ?1 ORDER BY position")?;
+            db.prepare("SELECT path, before, after, mode FROM edits WHERE patch = ?1 ORDER BY position")?;
         let edits = edits.query_map([id], |row| {
             let path = RepoPath::new(row.get::<_, Vec<u8>>(0)?);
-            Ok(FileEdit { path, before: row.get(1)?, after: row.get(2)?, mode: None })
+            Ok(FileEdit { path, before: row.get(1)?, after: row.get(2)?, mode: row.get(3)? })
         })?;
         let fixes = states.iter().map(|(id, _)| *id).collect();
         let patch = Patch { title, edits: edits.collect::<Result<_, _>>()?, fixes };
         Ok(Some(Recorded { id, patch, applied, states }))
     }
+}
+
+fn insert_edits(tx: &Connection, id: i64, patch: &Patch) -> Result<()> {
+            for (position, edit) in (0_i64..).zip(&patch.edits) {
+                let FileEdit { path, before, after, mode } = edit;
+                let row = params![id, position, path.as_bytes(), before, after, mode];
+                tx.execute("INSERT INTO edits VALUES (?1, ?2, ?3, ?4, ?5, ?6)", row)?;
+            }
+Ok(())
 }
 
 /// `next` is given a thread's state now and its state before the patch.

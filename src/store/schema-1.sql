@@ -48,6 +48,7 @@ CREATE TABLE edits (
     path     BLOB NOT NULL,
     before   BLOB,
     after    BLOB,
+    mode     INTEGER,  -- permissions of a file that was created or deleted
     PRIMARY KEY (patch, position)
 ) STRICT;
 

@@ -1,1 +1,186 @@
-//! Has an agent fix threads, and checks its work.
+//! Has an agent fix threads, and checks its work: gates, a review of the fix, then a verdict on
+//! each thread. What fails goes back to the agent.
+
+mod report;
+mod request;
+mod rereview;
+mod verdicts;
+
+pub use self::report::{Ending, Report, Verdict};
+use super::{
+    gates::{self, Status},
+    writers::{Context, Hired, WriteError, diff_of, land_round},
+};
+use crate::model::{Patch, Severity, Thread};
+
+const AGENT: &str = "task/review-issue-fixer";
+/// A new finding below this is reported, and neither fails the fix nor costs another round.
+const SERIOUS: Severity = Severity::Medium;
+
+#[derive(Debug, Clone, Default)]
+pub struct Order {
+    /// Findings, or comments of the user's own.
+    pub threads: Vec<Thread>,
+    /// The review's other threads, so that an old finding is not blamed on the fix.
+    pub known: Vec<Thread>,
+    /// What the user wants beyond the threads.
+    pub instructions: Option<String>,
+    /// Else `fix.maxIterations`.
+    pub max_rounds: Option<u32>,
+    pub gates: bool,
+    /// Stop at the first patch, without applying it.
+    pub dry_run: bool,
+}
+
+struct Fix<'a> {
+    cx: &'a Context,
+    order: &'a Order,
+    /// The threads whose code is still as it was reviewed.
+    targets: Vec<Thread>,
+    report: Report,
+}
+
+#[derive(PartialEq)]
+enum Next {
+    Stop,
+    Again,
+}
+
+/// Once a patch is applied, trouble other than a cancellation ends in a report that names it.
+pub async fn run(cx: &Context, order: Order) -> Result<Report, WriteError> {
+    let mut fix = Fix { cx, order: &order, targets: Vec::new(), report: Report::default() };
+    for thread in &order.threads {
+        let obstacle = request::obstacle(cx.repo.root(), thread);
+        fix.targets.extend(obstacle.is_none().then(|| thread.clone()));
+        fix.report.findings.push(Ending::open(thread, &obstacle.unwrap_or_default()));
+    }
+    let max_rounds = order.max_rounds.unwrap_or(cx.config.settings.fix.max_iterations).max(1);
+    let mut next = if fix.targets.is_empty() { Next::Stop } else { Next::Again };
+    while next == Next::Again && fix.report.rounds < max_rounds {
+        fix.report.rounds += 1;
+        next = match fix.round().await {
+            Ok(next) => next,
+            Err(error) if !fix.report.is_applied => return Err(error),
+            Err(WriteError::Cancelled) => {
+                cx.say("the fix is applied and not fully checked; `undo` takes it back");
+                return Err(WriteError::Cancelled);
+            }
+            Err(error) => {
+                fix.report.incomplete = Some(error.to_string());
+                Next::Stop
+            }
+        };
+    }
+    let mut report = fix.report;
+    report.make_printable(&cx.masker());
+    let fixed = report.findings.iter().filter(|ending| ending.verdict == Verdict::Fixed);
+    cx.host.mark_fixed(&Vec::from_iter(fixed.map(|ending| ending.id)));
+    cx.host.add_threads(report.regressions.clone());
+    Ok(report)
+}
+
+impl Fix<'_> {
+    async fn round(&mut self) -> Result<Next, WriteError> {
+        let (cx, is_first) = (self.cx, self.report.rounds == 1);
+        if !is_first {
+            cx.say(&format!("round {}: back to the agent", self.report.rounds));
+        }
+        let agent = Hired::editor(cx, AGENT)?;
+        let request = request::for_fixer(&agent, self.order, &self.targets, &self.report);
+        let written = agent.ask(&request, None).await?;
+        cx.say(&written.response);
+        self.report.response = written.response;
+        let Some(patch) = written.patch else { return Ok(self.stop("the agent changed nothing")) };
+        let fixes = self.targets.iter().map(|thread| thread.id).collect();
+        let patch = Patch { title: self.title(), fixes, ..patch };
+        if self.order.dry_run {
+            self.report.patch = Some(patch);
+            return Ok(self.stop("a dry run applies and checks nothing"));
+        }
+        let offered = patch.edits.len();
+        let Some(patch) = land_round(cx, patch, !is_first).await? else {
+            return Ok(self.stop("the patch was rejected"));
+        };
+        let is_whole = patch.edits.len() == offered;
+        let whole = self.report.patch.take().map_or_else(|| patch.clone(), |it| it.through(&patch));
+        (self.report.patch, self.report.is_applied) = (Some(whole.clone()), true);
+        let next = self.check(&whole).await?;
+        // An agent asked again would only offer the rejected files again.
+        Ok(if is_whole { next } else { Next::Stop })
+    }
+
+    /// Judges the work of all rounds so far, since a later one can undo an earlier one.
+    async fn check(&mut self, patch: &Patch) -> Result<Next, WriteError> {
+        self.leave_open("the fix was not checked");
+        self.report.regressions.clear();
+        self.report.gates.clear();
+        if self.order.gates {
+            self.report.gates = gates::run(self.cx).await?;
+        }
+        if let Some(gate) = self.report.gates.iter().find(|gate| gate.status == Status::Fail) {
+            self.leave_open(&format!("the {} gate fails", gate.name));
+            return Ok(Next::Again);
+        }
+        let diff = diff_of(patch);
+        if diff.files.is_empty() {
+            self.leave_open("the agent took its edits back");
+            return Ok(Next::Stop);
+        }
+        let review = rereview::run(self.cx, &diff, &self.targets, &self.order.known).await?;
+        self.report.regressions = review.new;
+        if let Some(why) = review.incomplete {
+            return Err(WriteError::Incomplete(format!("the fix was not reviewed: {why}")));
+        }
+        let mut endings = verdicts::ask(self.cx, &diff, &self.targets).await?;
+        let is_judged = endings.iter().all(Option::is_some);
+        for (thread, ending) in self.targets.iter().zip(&mut endings) {
+            if review.raised_again.contains(&thread.id) {
+                *ending = Some(Ending::open(thread, "the review of the fix raised it again"));
+            }
+            let ending = ending.take().unwrap_or_else(|| Ending::open(thread, "it got no verdict"));
+            self.report.set(ending);
+        }
+        let serious = self.report.regressions.iter().filter(|new| new.severity >= Some(SERIOUS));
+        let blamed = Vec::from_iter(serious.flat_map(|new| blame(new, &self.targets)));
+        blamed.into_iter().for_each(|ending| self.report.set(ending));
+        // Without a verdict there is nothing for the agent to act on.
+        let has_complaint = self.targets.iter().any(|thread| {
+            self.report.ending(thread).is_some_and(|ending| match ending.verdict {
+                Verdict::Fixed => false,
+                Verdict::StillOpen => is_judged || review.raised_again.contains(&thread.id),
+                Verdict::Regressed => true,
+            })
+        });
+        Ok(if has_complaint { Next::Again } else { Next::Stop })
+    }
+
+    /// The verdicts of an earlier round stand, since nothing has changed.
+    fn stop(&mut self, why: &str) -> Next {
+        match self.report.is_applied {
+            true => self.cx.say(why),
+            false => self.leave_open(why),
+        }
+        Next::Stop
+    }
+
+    fn leave_open(&mut self, why: &str) {
+        self.targets.iter().for_each(|thread| self.report.set(Ending::open(thread, why)));
+    }
+
+    fn title(&self) -> String {
+        match &self.targets[..] {
+            [only] => format!("fix of {}", report::location(only)),
+            all => format!("fix of {} findings", all.len()),
+        }
+    }
+}
+
+/// A new finding counts against the nearest thread in its file, or else against them all.
+fn blame(new: &Thread, targets: &[Thread]) -> Vec<Ending> {
+    let line = |thread: &Thread| thread.anchor.span.as_ref().map_or(0, |span| span.lines.start);
+    let beside = targets.iter().filter(|thread| thread.anchor.path == new.anchor.path);
+    let nearest = beside.min_by_key(|thread| line(thread).abs_diff(line(new)));
+    let why = format!("the fix brought a new finding: {}", new.headline());
+    let culprits = nearest.map_or(targets, std::slice::from_ref);
+    culprits.iter().map(|it| Ending { verdict: Verdict::Regressed, ..Ending::open(it, &why) }).collect()
+}

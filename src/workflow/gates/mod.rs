@@ -1,1 +1,96 @@
 //! A project's format check, lint and tests.
+
+mod authors;
+mod consent;
+mod find;
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+pub use self::consent::claims;
+use self::find::Gate;
+use super::writers::{Context, WriteError};
+use crate::{
+    model::{secrets::Masker, visible, visible_line},
+    process::{self, Exit, Tail},
+};
+
+/// Its texts are masked and safe to print.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Outcome {
+    pub name: &'static str,
+    pub command: String,
+    pub status: Status,
+    /// Why it was skipped or, after the end of its output, how it failed.
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Pass,
+    Fail,
+    Skip,
+}
+
+/// Runs every gate that the project has, so that one round of fixing can answer them all.
+pub async fn run(cx: &Context) -> Result<Vec<Outcome>, WriteError> {
+    let gates = find::gates(&cx.config, cx.repo.root());
+    let refusals = consent::refusals(cx, &gates).await?;
+    let (masker, mut outcomes) = (cx.masker(), Vec::new());
+    for (gate, refusal) in gates.iter().zip(refusals) {
+        let command = visible_line(&masker.mask(&gate.command)).into_owned();
+        let (status, detail) = match refusal {
+            Some(why) => (Status::Skip, why.to_owned()),
+            None => {
+                cx.host.output(&format!("$ {command}"));
+                run_one(cx, gate, &masker).await?
+            }
+        };
+        let outcome = Outcome { name: gate.name, command, status, detail };
+        cx.host.output(&outcome.headline());
+        outcomes.push(outcome);
+    }
+    Ok(outcomes)
+}
+
+impl Outcome {
+    /// `lint failed: cargo clippy exited with 101`.
+    pub fn headline(&self) -> String {
+        let Self { name, command, status, detail } = self;
+        match status {
+            Status::Pass => format!("{name} passed: {command}"),
+            Status::Fail => format!("{name} failed: {}", detail.lines().last().unwrap_or(command)),
+            Status::Skip => format!("{name} was not run: {detail}"),
+        }
+    }
+}
+
+async fn run_one(
+    cx: &Context,
+    gate: &Gate,
+    masker: &Masker,
+) -> Result<(Status, String), WriteError> {
+    cx.host.doing(&format!("running the {} gate", gate.name));
+    let seconds = cx.config.settings.gates.timeout_seconds;
+    let mut command = process::shell(&gate.command, &cx.env_at_root());
+    // Test runners that would otherwise watch for changes run once when they see `CI`.
+    command.env("CI", "true").env("NO_COLOR", "1");
+    let mut tail = Tail::default();
+    let on_line = |_, line: &str| {
+        let line = masker.mask(line);
+        cx.host.output(&visible(&line));
+        tail.push(&line);
+    };
+    let exit = process::stream(command, Duration::from_secs(seconds), &cx.cancel, on_line).await;
+    let ending = match exit {
+        Ok(Exit::Code(0)) => return Ok((Status::Pass, String::new())),
+        Ok(Exit::Cancelled) => return Err(WriteError::Cancelled),
+        Ok(exit @ Exit::TimedOut) => format!("{exit} of {seconds} s (gates.timeoutSeconds)"),
+        Ok(exit) => exit.to_string(),
+        Err(error) => format!("could not start: {error}"),
+    };
+    let detail = format!("{tail}{} {ending}", visible_line(&gate.command));
+    Ok((Status::Fail, visible(&masker.mask(&detail)).into_owned()))
+}

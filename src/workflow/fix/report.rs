@@ -1,0 +1,150 @@
+//! How a fix ended.
+
+use serde_json::{Value, json};
+
+use crate::{
+    model::{Patch, RepoPath, Thread, ThreadId, secrets::Masker, visible, visible_line},
+    workflow::gates::{Outcome, Status},
+};
+
+#[derive(Debug, Clone, Default)]
+pub struct Report {
+    /// All rounds together.
+    pub patch: Option<Patch>,
+    pub is_applied: bool,
+    /// One for each thread of the order.
+    pub findings: Vec<Ending>,
+    /// What the review of the fix found that is new.
+    pub regressions: Vec<Thread>,
+    /// Of the last round that was applied.
+    pub gates: Vec<Outcome>,
+    pub rounds: u32,
+    /// The agent's last words.
+    pub response: String,
+    /// Why the fix was applied and then not seen through.
+    pub incomplete: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Ending {
+    pub id: ThreadId,
+    pub path: RepoPath,
+    pub title: String,
+    pub verdict: Verdict,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Fixed,
+    StillOpen,
+    Regressed,
+}
+
+impl Report {
+    /// Whether every thread is fixed or, in a dry run, there is a patch.
+    pub fn is_success(&self) -> bool {
+        let is_fixed = self.findings.iter().all(|ending| ending.verdict == Verdict::Fixed);
+        self.incomplete.is_none() && (is_fixed || (self.patch.is_some() && !self.is_applied))
+    }
+
+    /// Safe to print.
+    pub fn text(&self) -> String {
+        let mut lines = Vec::new();
+        for Ending { id, path, title, verdict, reason } in &self.findings {
+            lines.push(format!("{:10}  {id}  {path}  {title}", verdict.name().replace('_', " ")));
+            lines.extend((!reason.is_empty()).then(|| format!("{:10}  {reason}", "")));
+        }
+        for new in &self.regressions {
+            lines.push(format!("{:10}  {}  {}  {}", "new", new.id, location(new), new.headline()));
+        }
+        lines.extend(self.gates.iter().map(Outcome::headline));
+        lines.extend(self.incomplete.iter().map(|why| format!("incomplete: {why}")));
+        lines.push(self.conclusion());
+        lines.iter().map(|line| visible_line(line) + "\n").collect()
+    }
+
+    pub fn json(&self) -> Value {
+        let findings = self.findings.iter().map(|ending| {
+            let Ending { id, path, title, verdict, reason } = ending;
+            let (id, path, verdict) = (id.to_string(), path.to_text(), verdict.name());
+            json!({ "id": id, "path": path, "title": title, "verdict": verdict, "reason": reason })
+        });
+        let regressions = self.regressions.iter().map(|new| {
+            let (id, path) = (new.id.to_string(), new.anchor.path.to_text());
+            json!({ "id": id, "path": path, "title": new.headline(), "severity": new.severity })
+        });
+        let edits = self.patch.iter().flat_map(|patch| &patch.edits);
+        json!({
+            "applied": self.is_applied,
+            "files": Vec::from_iter(edits.map(|edit| edit.path.to_text())),
+            "findings": Vec::from_iter(findings),
+            "regressions": Vec::from_iter(regressions),
+            "gates": self.gates,
+            "rounds": self.rounds,
+            "response": self.response,
+            "incomplete": self.incomplete,
+        })
+    }
+
+    pub(super) fn ending(&self, thread: &Thread) -> Option<&Ending> {
+        self.findings.iter().find(|ending| ending.id == thread.id)
+    }
+
+    pub(super) fn set(&mut self, ending: Ending) {
+        let same = self.findings.iter_mut().filter(|known| known.id == ending.id);
+        same.for_each(|known| known.clone_from(&ending));
+    }
+
+    pub(super) fn make_printable(&mut self, masker: &Masker) {
+        let texts = self.findings.iter_mut().flat_map(|it| [&mut it.title, &mut it.reason]);
+        for text in texts.chain([&mut self.response]) {
+            *text = visible(&masker.mask(text)).into_owned();
+        }
+    }
+
+    fn conclusion(&self) -> String {
+        let count = self.patch.as_ref().map_or(0, |patch| patch.edits.len());
+        let files = if count == 1 { "1 file".to_owned() } else { format!("{count} files") };
+        let fixed = self.findings.iter().filter(|ending| ending.verdict == Verdict::Fixed).count();
+        let is_tested = self.gates.iter().any(|gate| gate.status != Status::Skip);
+        match (self.findings.len(), count) {
+            (0, _) => "There is nothing to fix.".to_owned(),
+            (_, 0) => "No file was changed.".to_owned(),
+            _ if !self.is_applied => format!("The patch would change {files}."),
+            (all, _) => format!(
+                "Fixed {fixed} of {all}{}. Changed {files}; `undo` takes that back.",
+                if is_tested { "" } else { ", with no gate run" },
+            ),
+        }
+    }
+}
+
+impl Ending {
+    pub(super) fn open(thread: &Thread, reason: &str) -> Self {
+        Self {
+            id: thread.id,
+            path: thread.anchor.path.clone(),
+            title: thread.headline().to_owned(),
+            verdict: Verdict::StillOpen,
+            reason: Vec::from_iter(reason.split_whitespace()).join(" "),
+        }
+    }
+}
+
+impl Verdict {
+    pub(super) const ALL: [Self; 3] = [Self::Fixed, Self::StillOpen, Self::Regressed];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Fixed => "fixed",
+            Self::StillOpen => "still_open",
+            Self::Regressed => "regressed",
+        }
+    }
+}
+
+pub(super) fn location(thread: &Thread) -> String {
+    let lines = thread.anchor.span.as_ref().map(|span| format!(":{}", span.lines));
+    format!("{}{}", thread.anchor.path, lines.unwrap_or_default())
+}

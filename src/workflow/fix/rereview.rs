@@ -1,0 +1,97 @@
+//! Reviews a fix as a change of its own, so that whatever is new in that review is the fix's doing.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::{
+    config::Config,
+    model::{Diff, Place, Placed, ReviewOptions, Side, State, Thread, ThreadId, Verification},
+    review::{self, Ending, Job, Update},
+    workflow::writers::{Context, WriteError, charge_up_to},
+};
+
+pub struct Rereview {
+    /// Open, and most important first.
+    pub new: Vec<Thread>,
+    /// The earlier threads that the reviewers found in the fixed code too.
+    pub raised_again: Vec<ThreadId>,
+    pub incomplete: Option<String>,
+}
+
+pub async fn run(
+    cx: &Context,
+    diff: &Diff,
+    targets: &[Thread],
+    known: &[Thread],
+) -> Result<Rereview, WriteError> {
+    cx.host.doing("reviewing the fix");
+    // As fresh claims, so that a repeat of one is put to the verifier again.
+    let reopened = targets.iter().map(|thread| Thread {
+        state: if thread.severity.is_some() { State::Proposed } else { State::Accepted },
+        verification: Verification::NotNeeded,
+        ..thread.clone()
+    });
+    let is_other = |thread: &&Thread| targets.iter().all(|target| target.id != thread.id);
+    let earlier = Vec::from_iter(reopened.chain(known.iter().filter(is_other).cloned()));
+    let job = Job {
+        diff: Arc::new(diff.clone()),
+        repo: Some(cx.repo.clone()),
+        config: Arc::new(with_what_is_left(cx)),
+        options: ReviewOptions { model: cx.model.clone(), effort: cx.effort, ..Default::default() },
+        existing: earlier.iter().map(|thread| place(diff, thread)).collect(),
+        cache: cx.cache.clone(),
+    };
+    let (count, threads) = (earlier.len(), Arc::new(Mutex::new(earlier)));
+    let ending = review::run(job, listener(cx, threads.clone()), cx.cancel.clone()).await;
+    let receipt = match ending.map_err(WriteError::failed)? {
+        _ if cx.cancel.is_cancelled() => return Err(WriteError::Cancelled),
+        Ending::Reviewed(receipt) => receipt,
+        Ending::TooCostly(_) => return Err(WriteError::failed("the review would cost too much")),
+    };
+    let threads = threads.lock().unwrap_or_else(PoisonError::into_inner);
+    let raised = |among: &[Thread]| -> Vec<Thread> {
+        let found = receipt.findings.iter().filter_map(|id| among.iter().find(|it| it.id == *id));
+        found.filter(|thread| thread.state.is_open()).cloned().collect()
+    };
+    let mut new = raised(&threads[count..]);
+    // The old side of the fix is no side of the change that the user has open.
+    new.iter_mut().for_each(|it| drop(it.anchor.span.take_if(|span| span.side == Side::Old)));
+    let raised_again = raised(&threads[..count]).iter().map(|thread| thread.id).collect();
+    Ok(Rereview { new, raised_again, incomplete: receipt.incomplete })
+}
+
+/// The caps are for the whole run, and a review starts its own count.
+fn with_what_is_left(cx: &Context) -> Config {
+    let (mut config, spent) = (Config::clone(&cx.config), cx.host.spent());
+    let limits = &mut config.settings.limits;
+    limits.max_cost = (limits.max_cost - spent.cost).max(0.0);
+    limits.max_tokens = limits.max_tokens.saturating_sub(spent.tokens());
+    config
+}
+
+fn place(diff: &Diff, thread: &Thread) -> Placed {
+    let file = diff.file(&thread.anchor.path);
+    let place = file.map_or(Place::Elsewhere, |file| thread.anchor.place(&diff.load(file)));
+    Placed { thread: thread.clone(), place }
+}
+
+fn listener(
+    cx: &Context,
+    threads: Arc<Mutex<Vec<Thread>>>,
+) -> impl Fn(Update) + Send + Sync + 'static {
+    let (host, charged) = (cx.host.clone(), Mutex::default());
+    move |update| {
+        let threads = || threads.lock().unwrap_or_else(PoisonError::into_inner);
+        match update {
+            Update::Found(thread) => threads().push(thread),
+            Update::Verdict { id, verification, severity, dropped } => {
+                if let Some(thread) = threads().iter_mut().find(|thread| thread.id == id) {
+                    thread.state = if dropped.is_some() { State::Dropped } else { State::Proposed };
+                    (thread.verification, thread.severity) = (verification, Some(severity));
+                    thread.reason = dropped;
+                }
+            }
+            Update::Progress(progress) => charge_up_to(&*host, &charged, progress.usage),
+            Update::Notice(notice) => host.output(&notice),
+        }
+    }
+}

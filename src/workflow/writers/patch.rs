@@ -1,0 +1,78 @@
+//! A patch on its way to the working tree: as a diff, as text, and through approval.
+
+use std::sync::Arc;
+
+use super::{Context, WriteError};
+use crate::{
+    git,
+    model::{
+        Contents, Diff, Entry, FileChange, FileDiff, FileEdit, Mode, Patch, Revision, Scope,
+        Status, Whitespace,
+    },
+};
+
+struct Edits(Vec<FileEdit>);
+
+/// Applies as much of `patch` as the user approves, and returns that part.
+pub async fn land(cx: &Context, patch: Patch) -> Result<Option<Patch>, WriteError> {
+    land_round(cx, patch, false).await
+}
+
+/// The bytes that `git apply` takes, from the top of the working tree.
+pub fn unified(patch: &Patch) -> Vec<u8> {
+    let diff = diff_of(patch);
+    diff.files.iter().flat_map(|file| git::unified(file, &diff.load(file))).collect()
+}
+
+pub(in crate::workflow) async fn land_round(
+    cx: &Context,
+    patch: Patch,
+    continues: bool,
+) -> Result<Option<Patch>, WriteError> {
+    let approved = cx.cancel.run_until_cancelled(cx.host.approve(patch)).await;
+    let approved = approved.filter(|_| !cx.cancel.is_cancelled()).ok_or(WriteError::Cancelled)?;
+    let Some(patch) = approved.filter(|patch| !patch.edits.is_empty()) else { return Ok(None) };
+    cx.host.apply(patch.clone(), continues).await.map_err(WriteError::Failed)?;
+    Ok(Some(patch))
+}
+
+/// The change that `patch` makes, with the working tree as its new side.
+pub(in crate::workflow) fn diff_of(patch: &Patch) -> Diff {
+    let mut edits = patch.edits.clone();
+    edits.retain(|edit| edit.before != edit.after);
+    edits.sort_by(|a, b| a.path.cmp(&b.path));
+    Diff {
+        target: Scope::Uncommitted.into(),
+        label: patch.title.clone(),
+        old: Revision::Patch,
+        new: Revision::Worktree,
+        files: edits.iter().map(change_of).collect(),
+        contents: Arc::new(Edits(edits)),
+    }
+}
+
+fn change_of(edit: &FileEdit) -> FileChange {
+    let is_executable = edit.mode.is_some_and(|mode| mode & 0o100 != 0);
+    let entry = Entry { mode: if is_executable { Mode::Executable } else { Mode::File }, id: None };
+    FileChange {
+        path: edit.path.clone(),
+        old_path: None,
+        status: match (&edit.before, &edit.after) {
+            (None, _) => Status::Added,
+            (_, None) => Status::Deleted,
+            _ => Status::Modified,
+        },
+        old: edit.before.is_some().then(|| entry.clone()),
+        new: edit.after.is_some().then_some(entry),
+        bulk: None,
+    }
+}
+
+impl Contents for Edits {
+    fn load(&self, file: &FileChange, _: Whitespace) -> FileDiff {
+        match self.0.iter().find(|edit| edit.path == file.path) {
+            Some(edit) => FileDiff::Text(Arc::new(edit.diff())),
+            None => FileDiff::Unreadable { reason: "it is not in the patch".to_owned() },
+        }
+    }
+}
