@@ -9,7 +9,10 @@ use std::{
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::{Answer, Brief, Builtin, Halt, Shell, Task, Workspace, budget::Budget, draft::Draft, session::Session};
+use super::{
+    Answer, Brief, Builtin, Halt, Shell, Task, Workspace, budget::Budget, draft::Draft,
+    session::Session,
+};
 use crate::{
     config::Limits,
     llm::LlmError,

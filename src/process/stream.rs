@@ -100,7 +100,8 @@ async fn forward(
     let Some(mut source) = source.map(BufReader::new) else { return };
     let mut line = Vec::new();
     while let Ok(1..) = (&mut source).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await {
-        let text = ByteSlice::lines(&line[..]).next().unwrap_or_default().to_str_lossy().into_owned();
+        let text =
+            ByteSlice::lines(&line[..]).next().unwrap_or_default().to_str_lossy().into_owned();
         lines.send((pipe, text)).await.ok();
         line.clear();
     }

@@ -98,8 +98,9 @@ impl Store {
         );
         let Some((id, title, states, applied)) = last.optional()? else { return Ok(None) };
         let states: Vec<(ThreadId, State)> = serde_json::from_str(&states)?;
-        let mut edits =
-            db.prepare("SELECT path, before, after, mode FROM edits WHERE patch = ?1 ORDER BY position")?;
+        let mut edits = db.prepare(
+            "SELECT path, before, after, mode FROM edits WHERE patch = ?1 ORDER BY position",
+        )?;
         let edits = edits.query_map([id], |row| {
             let path = RepoPath::new(row.get::<_, Vec<u8>>(0)?);
             Ok(FileEdit { path, before: row.get(1)?, after: row.get(2)?, mode: row.get(3)? })
@@ -111,12 +112,12 @@ impl Store {
 }
 
 fn insert_edits(tx: &Connection, id: i64, patch: &Patch) -> Result<()> {
-            for (position, edit) in (0_i64..).zip(&patch.edits) {
-                let FileEdit { path, before, after, mode } = edit;
-                let row = params![id, position, path.as_bytes(), before, after, mode];
-                tx.execute("INSERT INTO edits VALUES (?1, ?2, ?3, ?4, ?5, ?6)", row)?;
-            }
-Ok(())
+    for (position, edit) in (0_i64..).zip(&patch.edits) {
+        let FileEdit { path, before, after, mode } = edit;
+        let row = params![id, position, path.as_bytes(), before, after, mode];
+        tx.execute("INSERT INTO edits VALUES (?1, ?2, ?3, ?4, ?5, ?6)", row)?;
+    }
+    Ok(())
 }
 
 /// `next` is given a thread's state now and its state before the patch.

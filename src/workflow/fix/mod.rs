@@ -182,5 +182,8 @@ fn blame(new: &Thread, targets: &[Thread]) -> Vec<Ending> {
     let nearest = beside.min_by_key(|thread| line(thread).abs_diff(line(new)));
     let why = format!("the fix brought a new finding: {}", new.headline());
     let culprits = nearest.map_or(targets, std::slice::from_ref);
-    culprits.iter().map(|it| Ending { verdict: Verdict::Regressed, ..Ending::open(it, &why) }).collect()
+    culprits
+        .iter()
+        .map(|it| Ending { verdict: Verdict::Regressed, ..Ending::open(it, &why) })
+        .collect()
 }

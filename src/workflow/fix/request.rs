@@ -64,7 +64,12 @@ pub fn for_fixer(agent: &Hired, order: &Order, targets: &[Thread], report: &Repo
 }
 
 /// One line of JSON.
-pub fn entry(workspace: &Workspace, thread: &Thread, number: usize, lines: Option<Lines>) -> String {
+pub fn entry(
+    workspace: &Workspace,
+    thread: &Thread,
+    number: usize,
+    lines: Option<Lines>,
+) -> String {
     let mask = |text: &str| workspace.masker.mask(text).into_owned();
     let span = thread.anchor.span.as_ref();
     let replies = thread.replies.iter().map(|it| format!("{}: {}", it.origin.kind(), it.body));

@@ -33,7 +33,8 @@ pub fn foreign(env: &Env) -> Option<Foreign> {
     };
     let head = git(&["rev-parse", "--verify", "--quiet", "HEAD"])?;
     let trunks_under = |folder: &str| -> Vec<&str> {
-        let is_trunk = |name: &&str| name.strip_prefix(folder).is_some_and(|it| TRUNKS.contains(&it));
+        let is_trunk =
+            |name: &&str| name.strip_prefix(folder).is_some_and(|it| TRUNKS.contains(&it));
         branches.lines().map(str::trim).filter(is_trunk).collect()
     };
     // The current branch starts with `*`, so it is never its own trunk.

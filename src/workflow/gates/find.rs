@@ -163,5 +163,6 @@ fn read(disk: &Disk, file: &str) -> Option<Source> {
 fn is_installed(program: &str, config: &Config) -> bool {
     let mut folders = std::env::split_paths(config.env.var("PATH").unwrap_or_default());
     let endings: &[&str] = if cfg!(windows) { &["exe", "cmd"] } else { &[""] };
-    folders.any(|folder| endings.iter().any(|end| folder.join(program).with_extension(end).is_file()))
+    folders
+        .any(|folder| endings.iter().any(|end| folder.join(program).with_extension(end).is_file()))
 }

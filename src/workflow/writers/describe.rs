@@ -78,7 +78,8 @@ impl Description {
         for Step { file, change_type, title, changes, .. } in &self.walkthrough {
             let ticks = "`".repeat(file.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
             let pad = if ticks.len() > 1 { " " } else { "" };
-            text += &format!("- {ticks}{pad}{file}{pad}{ticks} ({change_type}): {}\n", inline(title));
+            text +=
+                &format!("- {ticks}{pad}{file}{pad}{ticks} ({change_type}): {}\n", inline(title));
             text.extend(list(changes).lines().map(|line| format!("  {line}\n")));
         }
         if !self.recommendations.is_empty() {
@@ -105,9 +106,7 @@ fn inline(text: &str) -> String {
 impl Task for Describing<'_> {
     fn tool(&self) -> Tool {
         let text = |about: &str| json!({ "type": "string", "description": about });
-        let list = |about: &str| {
-            json!({ "type": "array", "items": { "type": "string" }, "description": about })
-        };
+        let list = |about: &str| json!({ "type": "array", "items": { "type": "string" }, "description": about });
         let kind = json!({ "type": "string", "enum": KINDS });
         let step = json!({
             "type": "object",

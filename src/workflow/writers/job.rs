@@ -127,8 +127,9 @@ impl<'a> Hired<'a> {
             Activity::Spent(total) => charge_up_to(&*host, &charged, total),
         };
         let settings = &cx.config.settings;
-        let runner = Runner::new(self.workspace.clone(), &settings.limits, cx.cancel.clone(), watch)
-            .having_spent(earlier);
+        let runner =
+            Runner::new(self.workspace.clone(), &settings.limits, cx.cancel.clone(), watch)
+                .having_spent(earlier);
         if !self.may_edit || cx.is_ci_review() {
             return runner;
         }

@@ -103,7 +103,8 @@ fn confine(
     let (ours, others): (Vec<_>, Vec<_>) = patch.edits.into_iter().partition(|it| it.path == *path);
     others.iter().for_each(|edit| cx.say(&format!("left out the edit of {}", edit.path)));
     let misplaced = || {
-        let why = format!("{AGENT} put no entry in the right section of {path}; nothing was written");
+        let why =
+            format!("{AGENT} put no entry in the right section of {path}; nothing was written");
         WriteError::Incomplete(why)
     };
     let edit = ours.into_iter().next().ok_or_else(misplaced)?;

@@ -92,7 +92,8 @@ pub fn sections(lines: &[&[u8]], wanted: Option<&Release>) -> Vec<Section> {
         }
     }
     if let Some(last) = found.last_mut() {
-        let is_footer = |index: &usize| text(*index).is_empty() || LINK_TARGET.is_match(text(*index));
+        let is_footer =
+            |index: &usize| text(*index).is_empty() || LINK_TARGET.is_match(text(*index));
         let footer = last.lines.clone().rev().take_while(is_footer);
         let first_link = footer.filter(|index| !text(*index).is_empty()).last();
         last.lines.end = first_link.unwrap_or(last.lines.end);
@@ -107,7 +108,8 @@ pub fn heading<'a>(line: &'a str, next: &str) -> Option<(usize, &'a str)> {
         return Some((line.len() - title.len(), title.trim()));
     }
     let depth = rule_depth(next)?;
-    let is_text = !line.is_empty() && !line.starts_with([' ', '-', '*']) && rule_depth(line).is_none();
+    let is_text =
+        !line.is_empty() && !line.starts_with([' ', '-', '*']) && rule_depth(line).is_none();
     is_text.then_some((depth, line))
 }
 
