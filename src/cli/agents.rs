@@ -51,7 +51,7 @@ pub fn run(env: Env, args: RunArgs) -> Result<ExitCode, Failure> {
     agent.effort = args.effort().or(agent.effort);
     let usual = config.settings.agents.run_settings(agent.id.namespace(), agent.id.as_str());
     let request = request(&env, &args, &usual, &library)?;
-    let passed_over = |error| library.warn(format!("{} uses another model: {error}", agent.id));
+    let passed_over = |error| library.warn(format!("{} passes over a model: {error}", agent.id));
     let models = agent.preference.resolve(&Models::new(config), args.model.as_deref(), passed_over);
     warn(&library);
     let ending = match models {

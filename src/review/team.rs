@@ -79,7 +79,7 @@ impl Team {
             let mut agent = library.load(id, skills)?;
             agent.effort = options.effort.or(agent.effort);
             model.into_iter().for_each(|model| agent.preference.assign(model));
-            let passed_over = |error| library.warn(format!("{id} uses another model: {error}"));
+            let passed_over = |error| library.warn(format!("{id} passes over a model: {error}"));
             let chosen = match id.as_str() == VERIFIER && !agent.preference.is_specific() {
                 true => Ok(Vec::new()),
                 false => agent.preference.resolve(&models, options.model.as_deref(), passed_over),

@@ -54,7 +54,7 @@ fn an_agent_files_wish_gives_way_but_the_users_choice_does_not() {
     assert_eq!(models_asked(&mut desk), ["second"]);
     desk.install(&[(AGENT, "---\nmodel: absent/one\n---\nP")]);
     assert_eq!(models_asked(&mut desk), ["model"]);
-    assert_has(desk.notices(), "uses another model");
+    assert_has(desk.notices(), "passes over a model");
 
     desk.configure("agents: {overrides: {review/unified-reviewer: {model: absent/private}}}");
     assert_has(desk.review().incomplete.unwrap(), "absent");

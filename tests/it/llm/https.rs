@@ -41,7 +41,11 @@ fn a_server_is_used_only_if_its_certificate_is_trusted_and_names_it() {
 fn serve() -> u16 {
     let key = PrivatePkcs8KeyDer::from([PKCS8_HEADER, &[7; 32]].concat());
     let chain = vec![CertificateDer::from_pem_file(CERTIFICATE).unwrap()];
-    let config = ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key.into());
+    #[expect(deprecated, reason = "ring is the only provider that revdeck is built with")]
+    let provider = rustls::crypto::ring::default_provider();
+    let builder = ServerConfig::builder_with_provider(provider.into());
+    let builder = builder.with_safe_default_protocol_versions().unwrap();
+    let config = builder.with_no_client_auth().with_single_cert(chain, key.into());
     let (config, listener) = (Arc::new(config.unwrap()), TcpListener::bind("127.0.0.1:0").unwrap());
     let port = listener.local_addr().unwrap().port();
     thread::spawn(move || {
