@@ -12,11 +12,12 @@ use super::{
     checkout::Checkout,
     error::Result,
     pair::{Standing, Version, id_of, is_regular},
+    stage::indexed,
     stamp::Stamp,
 };
 use crate::model::{
-    Contents, Entry, FileChange, FileDiff, MAX_TEXT_BYTES, MarkKey, Mode, RepoPath, Text, TextDiff,
-    Whitespace,
+    Contents, Entry, FileChange, FileDiff, MAX_TEXT_BYTES, MarkKey, Mode, RepoPath, Staged, Status,
+    Text, TextDiff, Whitespace,
 };
 
 /// How far git looks for a NUL.
@@ -29,10 +30,15 @@ pub struct RepoContents {
     dirty_submodules: HashSet<RepoPath>,
     /// The folders whose `.gitattributes` is part of the change, each with its final `/`.
     new_rules: Vec<Vec<u8>>,
+    /// Whether the diff is of HEAD and the working tree, and the index holds some of it.
+    shows_staged: bool,
 }
 
 impl RepoContents {
-    pub fn new(Changes { pairs, checkout, .. }: Changes) -> (Vec<FileChange>, Self) {
+    pub fn new(
+        Changes { pairs, checkout, .. }: Changes,
+        shows_staged: bool,
+    ) -> (Vec<FileChange>, Self) {
         let (mut stamps, mut dirty_submodules) =
             (HashMap::with_capacity(pairs.len()), HashSet::new());
         let new_rules = Vec::from_iter(pairs.iter().filter_map(|pair| {
@@ -55,7 +61,7 @@ impl RepoContents {
         });
         let mut files: Vec<FileChange> = files.collect();
         files.shrink_to_fit();
-        (files, Self { checkout, stamps, dirty_submodules, new_rules })
+        (files, Self { checkout, stamps, dirty_submodules, new_rules, shows_staged })
     }
 
     fn compare(&self, file: &FileChange, whitespace: Whitespace) -> Result<FileDiff> {
@@ -125,6 +131,25 @@ impl Contents for RepoContents {
     fn load(&self, file: &FileChange, whitespace: Whitespace) -> FileDiff {
         self.compare(file, whitespace)
             .unwrap_or_else(|error| FileDiff::Unreadable { reason: error.to_string() })
+    }
+
+    fn staged(&self, file: &FileChange) -> Staged {
+        let in_index = |path| {
+            indexed(&self.checkout.index, path)
+                .map(|(mode, id)| Entry { mode, id: Some(id.as_bytes().into()) })
+        };
+        let entry = in_index(&file.path);
+        let is_as_committed = match &file.old_path {
+            Some(from) => entry.is_none() && in_index(from) == file.old,
+            None => entry == file.old,
+        };
+        if !self.shows_staged || is_as_committed || file.status == Status::Conflicted {
+            return Staged::Nothing;
+        } else if entry == file.new {
+            return Staged::All;
+        }
+        let rest = self.load(&FileChange { old: entry, ..file.clone() }, Whitespace::Exact);
+        Staged::Part(rest.text().map(|text| text.changes.clone()).unwrap_or_default())
     }
 
     fn is_current(&self, file: &FileChange) -> bool {

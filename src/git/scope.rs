@@ -139,7 +139,10 @@ impl Repo {
         if new == Revision::Worktree && hides_untracked(&self.gix()) {
             label += " (git is set to hide untracked files)";
         }
-        let (files, contents) = RepoContents::new(changes);
+        let is_partly_staged = changes.staged
+            && new == Revision::Worktree
+            && self.head().is_ok_and(|head| revision(head) == old);
+        let (files, contents) = RepoContents::new(changes, is_partly_staged);
         let label = narrowed(label, target);
         Diff { target: target.clone(), label, old, new, files, contents: Arc::new(contents) }
     }

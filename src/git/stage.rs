@@ -193,7 +193,7 @@ fn steps_toward(
 }
 
 /// What a commit would hold at `path`.
-fn indexed(index: &State, path: &RepoPath) -> Option<(Mode, ObjectId)> {
+pub(super) fn indexed(index: &State, path: &RepoPath) -> Option<(Mode, ObjectId)> {
     let entries = &index.entries()[index.entry_range(path.as_bytes().into())?];
     let Version { mode, id, .. } = Child { path: path.as_bytes(), entries }.staged()?;
     Some((mode, id?))

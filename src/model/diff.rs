@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use super::{FileDiff, RepoPath, Target, Whitespace};
+use super::{Change, FileDiff, RepoPath, Target, Whitespace};
 
 #[derive(Clone)]
 pub struct Diff {
@@ -21,10 +21,24 @@ pub struct Diff {
 pub trait Contents: Send + Sync {
     fn load(&self, file: &FileChange, whitespace: Whitespace) -> FileDiff;
 
+    /// How much of the file's change is in the index, if the diff is of HEAD and the working tree.
+    fn staged(&self, _file: &FileChange) -> Staged {
+        Staged::Nothing
+    }
+
     /// Whether the file on disk is still as it was when the diff was opened.
     fn is_current(&self, _file: &FileChange) -> bool {
         true
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub enum Staged {
+    #[default]
+    Nothing,
+    /// All but these changes, which lead from the index to the working tree.
+    Part(Vec<Change>),
+    All,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -149,6 +163,19 @@ impl FileChange {
             }
         }
         remarks
+    }
+}
+
+impl Staged {
+    /// Whether the index has `change` of the working tree.
+    pub fn has(&self, change: &Change) -> bool {
+        let touches =
+            |other: &Change| other.new.start <= change.new.end && change.new.start <= other.new.end;
+        match self {
+            Self::Nothing => false,
+            Self::Part(unstaged) => !unstaged.iter().any(touches),
+            Self::All => true,
+        }
     }
 }
 

@@ -19,7 +19,7 @@ mod visible;
 mod workflow;
 
 pub use anchor::{Anchor, Lines, Place, Side, Span};
-pub use diff::{Bulk, Commit, Contents, Diff, Entry, FileChange, Mode, Revision, Status};
+pub use diff::{Bulk, Commit, Contents, Diff, Entry, FileChange, Mode, Revision, Staged, Status};
 pub use file_diff::{FileDiff, MarkKey};
 pub use finding::{Category, Finding, Severity};
 pub use line_diff::{CONTEXT_LINES, Change, Hunk, TextDiff, Whitespace, changes_between};

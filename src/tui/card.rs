@@ -7,7 +7,9 @@ use super::{
     diff::Note,
     text::{clip, clip_start, markdown, spread, wrap},
 };
-use crate::model::{Draft, Origin, Place, Placed, Side, State, Status, Thread, Verification};
+use crate::model::{
+    Draft, Origin, Place, Placed, Side, Staged, State, Status, Thread, Verification,
+};
 
 /// Lines of a thread's text that show under its code; the findings pane has the rest.
 const INLINE_LINES: usize = 5;
@@ -147,6 +149,15 @@ pub fn count_mark<'a>(
     let notes: Vec<&Note> = notes.collect();
     let worst = notes.iter().copied().max_by_key(severity)?;
     Some(Span::styled(format!(" ●{}", notes.len()), theme.ink(note_mark(worst).1)))
+}
+
+/// The symbol and the words for what is staged of a file.
+pub fn staged_mark(staged: &Staged) -> Option<(&'static str, &'static str)> {
+    match staged {
+        Staged::Nothing => None,
+        Staged::Part(_) => Some(("□", "partly staged")),
+        Staged::All => Some(("■", "staged")),
+    }
 }
 
 pub fn status_letter(status: Status, theme: &Theme) -> Span<'static> {

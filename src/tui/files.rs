@@ -167,7 +167,7 @@ impl FilesPane {
             ];
             let is_open = self.is_open(index, document);
             let counted = if is_open == Some(true) { 0..0 } else { entry.files.clone() };
-            let right = Vec::from_iter(card::count_mark(
+            let mut right = Vec::from_iter(card::count_mark(
                 counted.flat_map(|file| document.open_notes(file)),
                 theme,
             ));
@@ -180,6 +180,10 @@ impl FilesPane {
                 let name = change.path.as_bytes()[name.start..name.end - 1].to_str_lossy();
                 left.push(Span::styled(clip_start(&name, room), theme.ink(Hue::Accent)));
             } else {
+                let staged = card::staged_mark(document.staged(entry.files.start));
+                right.extend(
+                    staged.map(|(mark, _)| Span::styled(format!(" {mark}"), theme.ink(Hue::Added))),
+                );
                 let hue = if is_viewed || document.bulk(entry.files.start).is_some() {
                     Hue::Muted
                 } else {

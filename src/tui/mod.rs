@@ -59,6 +59,7 @@ pub fn run(env: Env, launch: Launch) -> Result<(), Error> {
     if !io::stdout().is_terminal() {
         return Err(Error::NoTerminal);
     }
+    system::memory::keep_small();
     let mut cockpit = Cockpit::open(env.clone(), launch, system::size())?;
     drive(&mut cockpit, &env).map_err(Error::Terminal)
 }

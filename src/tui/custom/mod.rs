@@ -96,7 +96,7 @@ fn names<L: Layer>(env: &Env) -> Vec<String> {
 }
 
 fn is_yaml(name: &str) -> bool {
-    name.ends_with(".yaml") || name.ends_with(".yml")
+    [".yaml", ".yml"].iter().any(|ending| name.to_lowercase().ends_with(ending))
 }
 
 /// Parses one scalar while the YAML reader is still on it, so that a complaint gets its line.

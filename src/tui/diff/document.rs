@@ -12,7 +12,7 @@ use super::{
     rows::Row,
 };
 use crate::{
-    model::{Bulk, Diff, FileDiff, MarkKey, Scope, Whitespace},
+    model::{Bulk, Diff, FileDiff, MarkKey, Scope, Staged, Whitespace},
     tui::{
         custom::Theme,
         viewport::{Direction, Rows},
@@ -87,6 +87,10 @@ impl Document {
     /// The open threads and drafts of a file.
     pub fn open_notes(&self, file: usize) -> impl Iterator<Item = &Note> {
         self.files[file].notes.iter().filter(|note| note.is_open())
+    }
+
+    pub fn staged(&self, file: usize) -> &Staged {
+        self.files[file].summary.as_ref().map_or(&Staged::Nothing, |summary| &summary.staged)
     }
 
     pub fn bulk(&self, file: usize) -> Option<Bulk> {

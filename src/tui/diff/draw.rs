@@ -95,6 +95,9 @@ impl DiffPane {
                         pattern: self.pattern.as_deref(),
                         is_viewed: hunk
                             .is_some_and(|hunk| file.is_hunk_viewed(hunk, &self.document.marks)),
+                        is_staged: row.change().is_some_and(|change| {
+                            self.document.staged(at.file).has(&text.changes[change])
+                        }),
                         is_link: self.document.diff.files[at.file].is_symlink(),
                     };
                     code.draw(buffer, area, y);
@@ -144,6 +147,12 @@ impl DiffPane {
         let mut right = Vec::from_iter(card::count_mark(self.document.open_notes(file), theme));
         right.extend(
             self.document.is_viewed(file).then(|| Span::styled(" ✓ viewed", theme.ink(Hue::Added))),
+        );
+        let staged = card::staged_mark(self.document.staged(file));
+        right.extend(
+            staged.map(|(mark, words)| {
+                Span::styled(format!(" {mark} {words}"), theme.ink(Hue::Added))
+            }),
         );
         right.push(Span::raw(" "));
         right.extend(self.counts(file));

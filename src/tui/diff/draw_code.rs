@@ -42,6 +42,7 @@ pub struct CodeRow<'a> {
     pub column: usize,
     pub pattern: Option<&'a Regex>,
     pub is_viewed: bool,
+    pub is_staged: bool,
     pub is_link: bool,
 }
 
@@ -180,9 +181,12 @@ impl CodeRow<'_> {
         };
         let row = if half.side.is_some() { alone } else { self.row };
         let card = self.body.cards.iter().find(|card| card.note.is_open() && card.covers(row));
-        let viewed = self.is_viewed.then_some(("✓", Hue::Muted));
+        let state = self
+            .is_staged
+            .then_some(("■", Hue::Muted))
+            .or(self.is_viewed.then_some(("✓", Hue::Muted)));
         if let Some((mark, hue)) =
-            card.map(|card| card::note_mark(&card.note)).or(viewed).filter(|_| part == 0)
+            card.map(|card| card::note_mark(&card.note)).or(state).filter(|_| part == 0)
         {
             pen.write(mark, theme.ink(hue));
         }

@@ -3,6 +3,7 @@
 pub mod clipboard;
 pub mod editor;
 pub mod input;
+pub mod memory;
 mod painter;
 mod terminal;
 

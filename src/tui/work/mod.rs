@@ -17,7 +17,7 @@ pub use search::{Hit, Search};
 pub use syntax::{MAX_LINE_BYTES, Token};
 
 use crate::{
-    model::{Diff, FileDiff, MarkKey, RepoPath, Side, TextDiff, Whitespace},
+    model::{Diff, FileDiff, MarkKey, RepoPath, Side, Staged, TextDiff, Whitespace},
     review::checks,
 };
 
@@ -100,6 +100,7 @@ pub struct Summary {
     /// Whether the file says that a program wrote it.
     pub is_generated: bool,
     pub has_long_lines: bool,
+    pub staged: Staged,
 }
 
 pub struct Workers {
@@ -238,13 +239,14 @@ impl Summary {
 
     fn of(diff: &Diff, file: usize, content: &FileDiff) -> Self {
         let mut keys = content.mark_keys(&diff.files[file]);
-        let rest = keys.pop();
-        let Some(text) = content.text() else { return Self { rest, ..Self::default() } };
+        let (rest, staged) = (keys.pop(), diff.contents.staged(&diff.files[file]));
+        let Some(text) = content.text() else { return Self { rest, staged, ..Self::default() } };
         Self {
             additions: text.additions(),
             deletions: text.deletions(),
             changes: text.changes.iter().map(|change| change.new.start).zip(keys).collect(),
             rest,
+            staged,
             is_generated: text.is_generated(),
             has_long_lines: text.changes.iter().any(|change| {
                 let is_long = |side| {

@@ -93,11 +93,11 @@ fn hunks_and_files_are_staged_and_unstaged() {
     let repo = two_hunks();
     let staged = || repo.git(&["diff", "--cached"]);
     let mut deck = Deck::open(&repo);
-    deck.press("]]ih");
+    deck.press("]]ih").shows("□ partly staged").shows("+■changed 80").lacks("+■changed 20");
     assert!(staged().contains("+changed 80") && !staged().contains("changed 20"));
-    deck.press("}if");
+    deck.press("}if").shows("■ staged");
     assert!(staged().contains("+new"));
-    deck.press("iF[iH");
+    deck.press("iF[iH").lacks("■");
     assert_eq!(staged(), "");
 }
 
@@ -107,4 +107,16 @@ fn a_selection_stages_only_its_own_lines() {
     repo.write("a.txt", "top\none\ntwo\nthree\nend\n");
     Deck::open(&repo).press("]jj").is_on("two").press("vih");
     assert_eq!(repo.git(&["show", ":a.txt"]), "top\nold\ntwo\nend\n");
+}
+
+#[test]
+fn a_branch_stays_in_view_through_an_edit_and_a_commit() {
+    let repo = two_hunks();
+    repo.git(&["switch", "-qc", "topic"]);
+    let mut deck = Deck::open(&repo);
+    deck.press("]]j");
+    repo.commit("Change");
+    deck.press("<ctrl-l>").shows("topic → main").is_on("changed 80");
+    repo.write("b.txt", "newer\n");
+    deck.press("<ctrl-l>").shows("+ newer").is_on("changed 80");
 }
