@@ -4,7 +4,6 @@
 
 pub mod cli;
 
-pub mod report;
 pub mod tui;
 
 pub mod command;
@@ -13,6 +12,7 @@ pub mod engine;
 
 pub mod workflow;
 
+pub mod report;
 pub mod review;
 
 pub mod agent;

@@ -48,11 +48,12 @@ pub fn run(env: Env, args: RunArgs) -> Result<ExitCode, Failure> {
     let library = open(&env)?;
     let config = library.config();
     let mut agent = library.load(&args.agent.parse()?, &[])?;
-    agent.effort = args.effort().or(agent.effort);
+    agent.effort = args.model.effort().or(agent.effort);
     let usual = config.settings.agents.run_settings(agent.id.namespace(), agent.id.as_str());
     let request = request(&env, &args, &usual, &library)?;
     let passed_over = |error| library.warn(format!("{} passes over a model: {error}", agent.id));
-    let models = agent.preference.resolve(&Models::new(config), args.model.as_deref(), passed_over);
+    let models =
+        agent.preference.resolve(&Models::new(config), args.model.model.as_deref(), passed_over);
     warn(&library);
     let ending = match models {
         Err(error @ LlmError::Setup(_)) => return Err(error.into()),

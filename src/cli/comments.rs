@@ -180,20 +180,7 @@ impl<'a> Inbox<'a> {
 
     /// The one thread whose id starts with `typed`.
     fn find(&self, typed: &str) -> Result<ThreadId, Failure> {
-        let prefix = typed.trim().to_lowercase();
-        let matches = |id: &ThreadId| !prefix.is_empty() && id.to_string().starts_with(&prefix);
-        let mut ids = Vec::from_iter(self.client.threads.keys().copied().filter(matches));
-        ids.sort();
-        match ids[..] {
-            [id] => Ok(id),
-            [] => Err(Failure::new(format!(
-                "no thread of this branch has the id `{typed}`; see `revdeck comments list`"
-            ))),
-            [first, second, ..] => Err(Failure::new(format!(
-                "`{typed}` starts {} ids, such as {first} and {second}; type more of it",
-                ids.len()
-            ))),
-        }
+        ThreadId::find(typed, self.client.threads.keys().copied()).map_err(Failure::new)
     }
 
     fn text(&self, body: &str) -> Result<String, Failure> {

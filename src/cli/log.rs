@@ -12,8 +12,9 @@ use tracing::level_filters::LevelFilter;
 use tracing_appender::rolling::{RollingFileAppender, Rotation};
 use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
-use super::client::masker;
+use super::{client::masker, output};
 use crate::{
+    command::shared::LogArgs,
     config::Env,
     model::{secrets::Masker, visible},
     store::create_private_dir,
@@ -27,14 +28,23 @@ struct Log {
     /// Holds none when the folder cannot be written, which is no reason to stop.
     file: OnceLock<Option<(RollingFileAppender, Masker)>>,
     written: AtomicUsize,
+    /// With `--debug`, for the copy on standard error.
+    echo: Option<Masker>,
 }
 
 /// Logs revdeck's own events at the level of `REVDECK_LOG`. Libraries are left out: theirs quote
 /// request headers.
-pub fn start(env: &Env) {
+pub fn start(env: &Env, args: LogArgs) {
+    output::set_format(args.log_format);
     let level = env.var("REVDECK_LOG").and_then(|level| level.parse().ok());
+    let level = if args.debug { level.max(Some(LevelFilter::DEBUG)) } else { level };
     let ours = Targets::new().with_target("revdeck", level.unwrap_or(LevelFilter::INFO));
-    let log = Log { env: env.clone(), file: OnceLock::new(), written: AtomicUsize::new(0) };
+    let log = Log {
+        env: env.clone(),
+        echo: args.debug.then(|| masker(env)),
+        file: OnceLock::new(),
+        written: AtomicUsize::new(0),
+    };
     let lines = fmt::layer().with_writer(Arc::new(log)).log_internal_errors(false);
     let _ = tracing_subscriber::registry().with(ours).with(lines).try_init();
 }
@@ -53,6 +63,9 @@ impl Log {
 impl Write for &Log {
     /// Each call is one whole event, so no secret is split between two.
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
+        if let Some(masker) = &self.echo {
+            output::note_as("debug", masker.mask(&String::from_utf8_lossy(event)).trim_end());
+        }
         if self.written.fetch_add(event.len(), Ordering::Relaxed) < MAX_BYTES_PER_PROCESS
             && let Some((file, masker)) = self.file.get_or_init(|| self.open())
         {

@@ -11,7 +11,9 @@ mod log;
 mod output;
 mod progress;
 mod review;
+mod runs;
 mod trust;
+mod workflow;
 
 use std::process::ExitCode;
 
@@ -21,7 +23,7 @@ pub use crate::engine::Failure;
 use crate::{
     command::{Cli, CockpitArgs, Verb},
     config::Env,
-    model::{ReviewOptions, Scope},
+    model::{ReviewOptions, Scope, Work},
     tui,
 };
 
@@ -44,11 +46,31 @@ pub fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<ExitCode, Failure> {
     let env = Env::from_process()
         .map_err(|error| Failure::new(format!("cannot use the current directory: {error}")))?;
-    log::start(&env);
+    log::start(&env, cli.verb.as_ref().map(Verb::log).unwrap_or_default());
     match cli.verb {
         None => cockpit(env, cli.cockpit),
         Some(Verb::Review(args)) => review::run(env, args),
         Some(Verb::Comments(args)) => comments::run(env, args),
+        Some(Verb::Fix(args)) => runs::start(
+            &env,
+            args.work(),
+            Some(args.target.read(&env).map_err(Failure::new)?),
+            &args.how,
+        ),
+        Some(Verb::Changelog(args)) => runs::start(
+            &env,
+            args.work(),
+            Some(args.target.read(&env).map_err(Failure::new)?),
+            &args.how,
+        ),
+        Some(Verb::Describe(args)) => runs::start(
+            &env,
+            Work::Describe,
+            Some(args.target.read(&env).map_err(Failure::new)?),
+            &args.how,
+        ),
+        Some(Verb::Workflow(verb)) => workflow::run(env, verb),
+        Some(Verb::Runs(args)) => runs::run(env, args),
         Some(Verb::Undo { skip }) => comments::undo(env, skip),
         Some(Verb::ShowChanges(args)) => changes::run(env, args),
         Some(Verb::ListAgents(args)) => agents::list(env, args),

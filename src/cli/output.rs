@@ -4,10 +4,17 @@ use std::{
     fs::File,
     io::{self, Write},
     path::Path,
+    sync::OnceLock,
 };
 
+use jiff::Timestamp;
+use serde_json::json;
+
 use super::Failure;
-use crate::{config::Env, model::visible, report::Terminal};
+use crate::{command::shared::LogFormat, config::Env, model::visible, report::Terminal};
+
+/// How notes are written, for the whole process.
+static FORMAT: OnceLock<LogFormat> = OnceLock::new();
 
 /// Where a command's result goes. A reader that leaves early, as `head` does, is no error.
 pub struct Output {
@@ -24,8 +31,26 @@ pub fn write(env: &Env, file: Option<&Path>, result: impl AsRef<[u8]>) -> Result
 
 /// Says one thing on standard error, with its control characters made visible.
 pub fn note(text: &str) {
+    let is = |level: &&str| text.strip_prefix(*level).is_some_and(|rest| rest.starts_with(':'));
+    note_as(["error", "warning"].into_iter().find(is).unwrap_or("info"), text);
+}
+
+/// The level shows only in `--log-format json`.
+pub fn note_as(level: &str, text: &str) {
+    let line = match FORMAT.get() {
+        Some(LogFormat::Json) => {
+            json!({ "timestamp": Timestamp::now(), "level": level, "message": visible(text) })
+                .to_string()
+                .into()
+        }
+        _ => visible(text),
+    };
     // With standard error gone there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "{}", visible(text));
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+pub fn set_format(format: LogFormat) {
+    FORMAT.get_or_init(|| format);
 }
 
 impl Output {

@@ -25,6 +25,10 @@ struct Stream {
 }
 
 pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
+    if args.bg {
+        let target = args.target.read(&env).map_err(Failure::new)?;
+        return super::runs::detach(&env, args.in_background(Some(target)));
+    }
     let (options, format, masker) = (args.options(), args.report.format(), masker(&env));
     let mut client = Client::start(&env);
     let diff = client.open(&env, args.target.read(&env).map_err(Failure::new)?)?.diff;

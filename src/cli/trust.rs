@@ -1,6 +1,6 @@
 //! `revdeck trust`.
 
-use std::process::ExitCode;
+use std::{process::ExitCode, sync::Arc};
 
 use super::{Failure, output};
 use crate::{
@@ -8,6 +8,7 @@ use crate::{
     config::{Env, revoke_trust},
     engine::load_config,
     git::Repo,
+    workflow::{Shelf, gates},
 };
 
 pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
@@ -27,7 +28,10 @@ fn revoke(env: &Env) -> Result<String, Failure> {
 
 fn approve(env: &Env, only_show: bool) -> Result<String, Failure> {
     // Approves the very content that is listed: the files are read once.
-    let claims = load_config(env)?.claims;
+    let config = Arc::new(load_config(env)?);
+    let mut claims = config.claims.clone();
+    claims.extend(Shelf::new(config.clone()).claims());
+    claims.extend(Repo::discover(env).iter().flat_map(|repo| gates::claims(&config, repo)));
     let mut said = String::new();
     for claim in &claims {
         let state = match (claim.approved, only_show) {

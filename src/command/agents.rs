@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::model::Effort;
+use super::shared::{LogArgs, ModelArgs};
 
 #[derive(Debug, clap::Args)]
 pub struct ListArgs {
@@ -31,25 +31,14 @@ pub struct RunArgs {
     /// Read the request from standard input
     #[arg(long, group = "request")]
     pub stdin: bool,
-    /// The model, in place of the agent's own
-    #[arg(long, value_name = "PROVIDER/MODEL")]
-    pub model: Option<String>,
-    /// How hard the model thinks: off, minimal, low, medium, high or xhigh
-    #[arg(long, value_name = "LEVEL")]
-    reasoning_effort: Option<Effort>,
-    /// The same as --reasoning-effort high
-    #[arg(long)]
-    ultrathink: bool,
+    #[command(flatten)]
+    pub model: ModelArgs,
     /// Write the answer to a file instead of standard output; as JSON if it ends in .json
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Give the answer as JSON, with its usage
     #[arg(long)]
     pub json: bool,
-}
-
-impl RunArgs {
-    pub fn effort(&self) -> Option<Effort> {
-        self.reasoning_effort.max(self.ultrathink.then_some(Effort::High))
-    }
+    #[command(flatten)]
+    pub log: LogArgs,
 }

@@ -7,8 +7,10 @@ pub mod eval;
 pub mod init;
 mod palette;
 pub mod review;
+pub mod shared;
 mod target;
 pub mod trust;
+pub mod workflow;
 
 use std::path::PathBuf;
 
@@ -24,6 +26,7 @@ Examples:
   revdeck main -- src/           What this branch changed under src/
   git diff | revdeck -           Read a patch
   revdeck review --fail-on high  Review without the cockpit; exit 1 on a serious finding
+  revdeck fix --severity high    Fix the serious findings, and test the fix
   revdeck comments export        Open threads as Markdown, for a coding agent
 
 Exit codes:
@@ -61,6 +64,17 @@ pub enum Verb {
     Review(review::Args),
     /// List, add and decide threads from a script
     Comments(comments::Args),
+    /// Have an agent fix findings, then run the gates and review the fix
+    Fix(workflow::FixArgs),
+    /// Add a change to the changelog, in the file's own style
+    Changelog(workflow::ChangelogArgs),
+    /// Write a title, summary and walkthrough of a change
+    Describe(workflow::DescribeArgs),
+    /// Run, list, show and check workflows
+    #[command(subcommand)]
+    Workflow(workflow::WorkflowVerb),
+    /// List, wait for, cancel and rerun past and background runs
+    Runs(workflow::RunsArgs),
     /// Take back the last edit that revdeck made in this working tree
     Undo {
         /// Keep that edit, so that the next undo reaches the one before it
@@ -80,8 +94,21 @@ pub enum Verb {
     Init(init::Args),
     /// Check the set-up and say what to do about each problem
     Doctor(doctor::Args),
-    /// Approve the project settings that run commands or name endpoints
+    /// Approve the project settings, gates and workflows that run commands, write or name endpoints
     Trust(trust::Args),
+}
+
+impl Verb {
+    pub fn log(&self) -> shared::LogArgs {
+        match self {
+            Self::Fix(workflow::FixArgs { how, .. })
+            | Self::Changelog(workflow::ChangelogArgs { how, .. })
+            | Self::Describe(workflow::DescribeArgs { how, .. })
+            | Self::Workflow(workflow::WorkflowVerb::Run(workflow::RunArgs { how, .. })) => how.log,
+            Self::RunAgent(args) => args.log,
+            _ => shared::LogArgs::default(),
+        }
+    }
 }
 
 #[derive(Debug, Args)]

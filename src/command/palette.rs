@@ -5,14 +5,25 @@ use clap::{CommandFactory, Parser};
 use super::{
     Cli, TargetArgs, Verb, comments,
     target::{has_patch_extension, is_patch_file},
+    workflow::{HowArgs, RunsArgs, RunsVerb, WorkflowVerb},
 };
 use crate::{
     config::Env,
-    model::{Request, Target},
+    model::{Request, RunMode, Target, Work},
 };
 
 /// The verbs that make sense inside the cockpit.
-const VERBS: [&[&str]; 3] = [&["review"], &["undo"], &["comments", "import"]];
+const VERBS: [&[&str]; 9] = [
+    &["review"],
+    &["fix"],
+    &["changelog"],
+    &["describe"],
+    &["undo"],
+    &["comments", "import"],
+    &["workflow", "run"],
+    &["runs", "cancel"],
+    &["runs", "rerun"],
+];
 
 /// The requests that `text` means, or what is wrong with it. None when it is not a verb.
 pub fn verb(text: &str) -> Option<Result<Vec<Request>, String>> {
@@ -48,9 +59,29 @@ fn requests(text: &str) -> Result<Vec<Request>, String> {
         Some(Verb::Review(args)) if args.report != Default::default() => {
             Err("--format, --output and --fail-on are for the command line".to_owned())
         }
+        Some(Verb::Review(args)) if args.bg => {
+            Ok(vec![args.in_background(named(args.target.typed(has_patch_extension)?))])
+        }
+        Some(Verb::Fix(args)) => {
+            start(args.work(), args.target.typed(has_patch_extension)?, &args.how)
+        }
+        Some(Verb::Changelog(args)) => {
+            start(args.work(), args.target.typed(has_patch_extension)?, &args.how)
+        }
+        Some(Verb::Describe(args)) => {
+            start(Work::Describe, args.target.typed(has_patch_extension)?, &args.how)
+        }
+        Some(Verb::Workflow(WorkflowVerb::Run(args))) => {
+            start(args.work(), Target::default(), &args.how)
+        }
+        Some(Verb::Runs(RunsArgs { verb: Some(RunsVerb::Cancel { id }), .. })) => {
+            Ok(vec![Request::CancelRun(id)])
+        }
+        Some(Verb::Runs(RunsArgs { verb: Some(RunsVerb::Rerun { id, bg, .. }), .. })) => {
+            Ok(vec![Request::Rerun(id, if bg { RunMode::Background } else { RunMode::Attended })])
+        }
         Some(Verb::Review(args)) => {
-            let target = args.target.typed(has_patch_extension)?;
-            let open = (target != Target::default()).then_some(Request::Open(target));
+            let open = named(args.target.typed(has_patch_extension)?).map(Request::Open);
             let options = args.options().attended();
             Ok(open.into_iter().chain([Request::Review(options)]).collect())
         }
@@ -62,6 +93,18 @@ fn requests(text: &str) -> Result<Vec<Request>, String> {
         }
         _ => Err("that command runs only on the command line".to_owned()),
     }
+}
+
+fn start(work: Work, target: Target, how: &HowArgs) -> Result<Vec<Request>, String> {
+    if how.result != Default::default() {
+        return Err("--json and --output are for the command line".to_owned());
+    }
+    Ok(vec![Request::Start(how.order(work, named(target), RunMode::Attended))])
+}
+
+/// None when nothing was typed, which means what is open.
+fn named(target: Target) -> Option<Target> {
+    Some(target).filter(|target| *target != Target::default())
 }
 
 /// The status line has room for the complaint, not for the usage after it.

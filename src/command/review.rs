@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::TargetArgs;
-use crate::model::{Effort, ReviewOptions, Severity};
+use super::{TargetArgs, shared::ModelArgs};
+use crate::model::{Request, ReviewOptions, RunMode, RunOrder, Severity, Target, Work};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
@@ -27,15 +27,11 @@ pub struct Args {
     /// Review every file again, ignoring cached results
     #[arg(long)]
     full: bool,
-    /// The model for every reviewer
-    #[arg(long, value_name = "PROVIDER/MODEL")]
-    model: Option<String>,
-    /// How hard the model thinks: off, minimal, low, medium, high or xhigh
-    #[arg(long, value_name = "LEVEL")]
-    reasoning_effort: Option<Effort>,
-    /// The same as --reasoning-effort high
-    #[arg(long)]
-    ultrathink: bool,
+    /// Go on in the background; `revdeck runs` shows it
+    #[arg(long, conflicts_with_all = ["format", "output", "fail_on"])]
+    pub bg: bool,
+    #[command(flatten)]
+    model: ModelArgs,
     /// A reviewer to use in place of the configured ones; repeat it, or separate with commas
     #[arg(long = "agent", alias = "agents", value_name = "ID", value_delimiter = ',')]
     agents: Vec<String>,
@@ -66,13 +62,19 @@ pub enum Format {
 }
 
 impl Args {
+    /// The request for `--bg`.
+    pub fn in_background(&self, target: Option<Target>) -> Request {
+        let order = RunOrder::attended(Work::Review(self.options()));
+        Request::Start(RunOrder { target, mode: RunMode::Background, ..order })
+    }
+
     pub fn options(&self) -> ReviewOptions {
         let agents = self.agents.iter().map(|id| id.trim()).filter(|id| !id.is_empty());
         ReviewOptions {
             checks_only: self.checks_only,
             full: self.full,
-            model: self.model.clone(),
-            effort: self.reasoning_effort.max(self.ultrathink.then_some(Effort::High)),
+            model: self.model.model.clone(),
+            effort: self.model.effort(),
             agents: agents.map(str::to_owned).collect(),
             ask_above: None,
         }

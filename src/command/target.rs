@@ -62,10 +62,7 @@ impl TargetArgs {
 
     /// The target as typed in the cockpit, where standard input is the keyboard.
     pub(super) fn typed(&self, is_patch: impl Fn(&str) -> bool) -> Result<Target, String> {
-        let scope = self.flags.scope(&self.words, |word| match word {
-            "-" => Err("the cockpit cannot read a patch from standard input; name a file".into()),
-            _ => Ok(is_patch(word).then(|| Scope::PatchFile(word.into()))),
-        })?;
+        let scope = self.flags.scope(&self.words, |word| patch_in_the_cockpit(word, &is_patch))?;
         Ok(Target { scope, paths: self.paths.clone() })
     }
 }
@@ -74,6 +71,11 @@ impl TargetFlags {
     /// The target, with `-` read from standard input.
     pub fn read(&self, env: &Env) -> Result<Target, String> {
         self.scope(&[], |word| patch_on_the_command_line(word, env)).map(Target::from)
+    }
+
+    /// As [`TargetArgs::typed`].
+    pub(super) fn typed(&self, is_patch: impl Fn(&str) -> bool) -> Result<Target, String> {
+        self.scope(&[], |word| patch_in_the_cockpit(word, &is_patch)).map(Target::from)
     }
 
     fn scope(
@@ -116,6 +118,16 @@ pub(super) fn is_patch_file(word: &str, env: &Env) -> bool {
 pub(super) fn has_patch_extension(word: &str) -> bool {
     let extension = Path::new(word).extension().unwrap_or_default();
     ["patch", "diff"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+fn patch_in_the_cockpit(
+    word: &str,
+    is_patch: impl Fn(&str) -> bool,
+) -> Result<Option<Scope>, String> {
+    match word {
+        "-" => Err("the cockpit cannot read a patch from standard input; name a file".into()),
+        _ => Ok(is_patch(word).then(|| Scope::PatchFile(word.into()))),
+    }
 }
 
 fn patch_on_the_command_line(word: &str, env: &Env) -> Result<Option<Scope>, String> {

@@ -39,9 +39,9 @@ pub struct Settings {
     pub gitlab: Forge,
     /// Accepted and not yet used: accounts whose comments count as revdeck's own.
     pub bot_accounts: Vec<String>,
-    /// Accepted and not yet used: the default workflow.
-    pub workflow: Option<Value>,
-    /// Accepted and not yet used: workflows defined in place.
+    /// Workflows.
+    pub workflow: Workflow,
+    /// Accepted and not used: each workflow is a file of its own, in `workflows/`.
     pub workflows: Option<Value>,
     /// How findings are fixed.
     pub fix: Fix,
@@ -49,6 +49,13 @@ pub struct Settings {
     pub gates: Gates,
     /// Where DRS keeps `providers`, `runtime` and `retry`. Loading moves them to the top.
     pi: Option<Pi>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Workflow {
+    /// What `revdeck workflow run` runs when it is given no name.
+    pub default: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

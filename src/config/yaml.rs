@@ -49,7 +49,7 @@ pub fn yaml_nests_too_deep(text: &str) -> bool {
 }
 
 /// The line of the key or list item at `path`, where a number selects an item.
-pub(super) fn line_of(text: &str, path: &[String]) -> Option<usize> {
+pub fn line_of(text: &str, path: &[String]) -> Option<usize> {
     let error = Seek(path).deserialize(serde_yaml::Deserializer::from_str(text)).err()?;
     Some(error.location()?.line())
 }

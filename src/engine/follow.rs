@@ -3,18 +3,27 @@
 use std::{collections::HashMap, fs, path::Path};
 
 use super::{
+    edits,
     failure::Result,
     placing,
     view::{BRANCH, View, base_commit},
 };
 use crate::{
-    git::{Repo, Snapshot},
+    git::{Identity, Repo, Snapshot},
     model::{Place, RepoPath, Side, Text},
     store::{Store, Stray},
 };
 
+/// Brings the records up to date with what happened while revdeck was not looking.
+pub(super) fn catch_up(view: &View, repo: &Repo, identity: &Identity, store: &Store) {
+    edits::recover(store, repo.root())
+        .and_then(|()| renamed_branch(view, repo, &identity.common_dir, store))
+        .and_then(|()| carried_work(view, repo, store))
+        .unwrap_or_else(|failure| view.board.warn(failure.to_string()));
+}
+
 /// Takes in the threads on uncommitted work that has been carried from another branch to this one.
-pub(super) fn carried_work(view: &View, repo: &Repo, store: &Store) -> Result<()> {
+fn carried_work(view: &View, repo: &Repo, store: &Store) -> Result<()> {
     let strays = if view.is_checked_out { store.strays(&view.review)? } else { Vec::new() };
     let anchors: Vec<_> = strays.iter().map(|stray| &stray.thread.anchor).collect();
     let mut commits = Commits { repo, snapshots: HashMap::new() };
@@ -37,12 +46,7 @@ pub(super) fn carried_work(view: &View, repo: &Repo, store: &Store) -> Result<()
 }
 
 /// Takes over the records of the names that this branch had before `git branch -m`.
-pub(super) fn renamed_branch(
-    view: &View,
-    repo: &Repo,
-    git_dir: &Path,
-    store: &Store,
-) -> Result<()> {
+fn renamed_branch(view: &View, repo: &Repo, git_dir: &Path, store: &Store) -> Result<()> {
     let Some(branch) = view.review.name.strip_prefix(BRANCH) else { return Ok(()) };
     let reflog = fs::read(git_dir.join("logs/refs/heads").join(branch)).unwrap_or_default();
     for line in String::from_utf8_lossy(&reflog).lines() {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{failure::Result, view::View};
 use crate::{
-    model::State,
+    model::{State, ThreadId},
     review::{
         import,
         intake::{Admission, Intake},
@@ -14,26 +14,26 @@ use crate::{
     store::{Author, Store},
 };
 
-/// Returns a line that says what became of the findings.
+/// Returns a line that says what became of the findings, and the threads that stand for them.
 pub(super) fn import(
     view: &View,
     store: &Store,
     root: Option<&Path>,
     report: &[u8],
-) -> Result<String> {
+) -> Result<(String, Vec<ThreadId>)> {
     let findings = import::parse(report, root)?;
     let (total, started) = (findings.len(), Timestamp::now());
     let mut intake = Intake::new(view.diff.clone(), view.load(store, false)?);
-    let (mut threads, mut raises, mut known) = (Vec::new(), Vec::new(), 0);
+    let (mut threads, mut raises, mut known) = (Vec::new(), Vec::new(), Vec::new());
     for finding in findings {
         match intake.admit(finding) {
             Admission::New(thread) => threads.push(thread),
             Admission::Merged { duplicate, into, raise_to } => {
                 threads.push(duplicate);
                 raises.extend(raise_to.map(|severity| (into, severity)));
-                known += 1;
+                known.push(into);
             }
-            Admission::Repeat(_) => known += 1,
+            Admission::Repeat(id) => known.push(id),
         }
     }
     let stored_as = store.add_findings(&view.review, &threads, started)?;
@@ -48,8 +48,12 @@ pub(super) fn import(
     }
     view.load(store, false)?;
     let new = threads.iter().filter(|thread| thread.state == State::Proposed).count();
-    let others = [(known, "already known"), (total.saturating_sub(new + known), "dropped")];
+    let others =
+        [(known.len(), "already known"), (total.saturating_sub(new + known.len()), "dropped")];
     let others = others.iter().filter(|(count, _)| *count > 0);
     let others: String = others.map(|(count, fate)| format!(", {count} {fate}")).collect();
-    Ok(format!("Imported into {}: {new} new{others}", view.diff.label))
+    Ok((
+        format!("Imported into {}: {new} new{others}", view.diff.label),
+        [stored_as, known].concat(),
+    ))
 }

@@ -1,7 +1,7 @@
 //! Serves the requests of a front end, and reports what happens as events.
 //!
-//! One worker thread serves requests in order and makes every decision about the store. A review
-//! runs on threads of its own. Nothing but git is touched until a request needs it.
+//! One worker thread serves requests in order and makes every decision about the store. A review,
+//! or a run of a workflow, has threads of its own. Nothing but git is touched until a request needs it.
 
 mod board;
 mod edits;
@@ -13,7 +13,8 @@ mod input;
 mod placing;
 mod project;
 mod records;
-mod run;
+mod review;
+mod runs;
 mod session;
 mod verdicts;
 mod view;
@@ -43,7 +44,7 @@ use crate::{
     model::{Event, Request, Ticket},
 };
 
-/// Dropping it cancels a review, and waits until everything that was sent is stored.
+/// Dropping it cancels a review and its runs, and waits until everything that was sent is stored.
 pub struct Engine {
     inbox: Sender<Message>,
     worker: Option<JoinHandle<()>>,

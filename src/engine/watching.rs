@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     git::{self, Repo},
-    store::{self, Store},
+    store::{self, News, Store},
 };
 
 pub(super) struct Watching {
@@ -48,7 +48,12 @@ impl Watching {
 
     pub fn store(&mut self, store: &Store) -> Result<()> {
         let worker = self.worker.clone();
-        let watcher = store.watch(move || drop(worker.send(Message::StoreChanged)));
+        let watcher = store.watch(move |news| {
+            let _ = worker.send(match news {
+                News::Reviews => Message::StoreChanged,
+                News::Runs => Message::RunsChanged,
+            });
+        });
         let watcher = watcher.map_err(|error| {
             Failure::new(format!("cannot watch for threads from other processes: {error}"))
         })?;

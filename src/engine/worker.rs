@@ -19,11 +19,11 @@ use super::{
 };
 use crate::{
     config::Env,
-    model::{Event, Outcome, Request, Ticket},
+    model::{Event, Outcome, Request, Ticket, WorkflowRun},
     review::{Ending, Update},
 };
 
-/// How long closing waits for a cancelled review to hand in what it has.
+/// How long closing waits for a cancelled review or run to hand in what it has.
 const GRACE: Duration = Duration::from_secs(3);
 
 pub(super) enum Message {
@@ -33,6 +33,10 @@ pub(super) enum Message {
     ReceiptWanted,
     Update(Box<Update>),
     Ended(Result<Ending>),
+    RunsChanged,
+    /// A run has changed the working tree.
+    Edited,
+    RunEnded(Box<WorkflowRun>),
     Close,
 }
 
@@ -77,6 +81,7 @@ pub(super) fn serve(
     for asked in worker.reviewing.iter().chain(&worker.waiting) {
         worker.board.emit(Event::Done { ticket: asked.ticket, outcome: Outcome::Cancelled });
     }
+    worker.session.runs.abandon();
     worker.unasked(Session::close);
 }
 
@@ -85,13 +90,13 @@ impl Worker {
         self.queue.extend(inbox.try_iter());
         self.queue.pop_front().or_else(|| match self.deadline {
             None => inbox.recv().ok(),
-            Some(_) if self.reviewing.is_none() => None,
+            Some(_) if !self.session.runs.cancel_all() && self.reviewing.is_none() => None,
             Some(end) => inbox.recv_timeout(end.saturating_duration_since(Instant::now())).ok(),
         })
     }
 
     fn handle(&mut self, message: Message) {
-        use Message::{Close, FilesChanged, ReceiptWanted, StoreChanged};
+        use Message::{Close, FilesChanged, ReceiptWanted, RunsChanged, StoreChanged};
         let is_queued =
             |is: fn(&Message) -> bool| self.deadline.is_some() || self.queue.iter().any(is);
         match message {
@@ -119,6 +124,13 @@ impl Worker {
                     self.answer(asked);
                 }
             }
+            RunsChanged if is_queued(|later| matches!(later, RunsChanged | Close)) => {}
+            RunsChanged => self.unasked(Session::runs_changed),
+            Message::Edited => self.unasked(Session::show_edit),
+            Message::RunEnded(run) => {
+                self.unasked(Session::show_edit);
+                self.session.runs.end(*run);
+            }
             Close => self.deadline = Some(Instant::now() + GRACE),
         }
     }
@@ -134,7 +146,13 @@ impl Worker {
 
     fn answer(&mut self, asked: Asked) {
         let is_review = matches!(asked.request, Request::Review(_));
+        let is_run =
+            matches!(asked.request, Request::Start(_) | Request::Rerun(..) | Request::TakeOver(_));
         match &self.reviewing {
+            _ if is_run => match guarded(|| self.session.start_run(&asked)) {
+                Ok(None) => {}
+                ended => self.end(asked.ticket, outcome(ended)),
+            },
             Some(running) if is_review && running.cancel.is_cancelled() => self.waiting.push(asked),
             Some(_) if is_review => {
                 self.end(asked.ticket, Outcome::Failed("a review is already running".to_owned()));

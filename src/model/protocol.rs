@@ -35,7 +35,7 @@ pub enum Request {
     /// Sends `Agents`.
     ListAgents,
     Review(ReviewOptions),
-    /// Stops the running review; what it found is kept. Runs go on.
+    /// Stops the running review, and any headless run; what they found is kept.
     Cancel,
     /// Saves the text as a comment, edit, reply or dismissal, and forgets its draft.
     Submit(Draft),
@@ -79,8 +79,14 @@ pub enum Request {
     CancelRun(RunId),
     /// Sends `Runs`.
     ListRuns,
-    /// Sends `Run` and, if it has ended, `Envelope`.
+    /// Sends `Run`.
     LoadRun(RunId),
+    /// Sends `Envelope`.
+    LoadEnvelope(RunId),
+    /// Holds up every later request until a run of another process has ended.
+    AwaitRun(RunId),
+    /// Carries out the background run that this process was started for.
+    TakeOver(RunId),
     Answer(QuestionId, Decision),
 }
 

@@ -84,7 +84,7 @@ pub struct FixOrder {
     pub severity: Option<Severity>,
     /// How often the agent may try, the first time included.
     pub attempts: Option<u32>,
-    /// Changes nothing: the run's output is the patch.
+    /// Changes nothing, and sends the patch as `Event::Proposed`.
     pub dry_run: bool,
 }
 
@@ -198,6 +198,13 @@ impl Work {
     pub fn fix(threads: &[ThreadId]) -> Self {
         let threads = threads.iter().map(ThreadId::to_string).collect();
         Self::Fix(FixOrder { threads, ..FixOrder::default() })
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        matches!(
+            self,
+            Self::Fix(FixOrder { dry_run: true, .. }) | Self::Changelog { dry_run: true, .. }
+        )
     }
 }
 

@@ -15,6 +15,11 @@ pub fn review(review: &Review) -> String {
     pretty(&Document::new(review))
 }
 
+/// As [`review`], to be part of something larger.
+pub fn review_value(review: &Review) -> Value {
+    serde_json::to_value(Document::new(review)).unwrap_or_default()
+}
+
 /// The line of `--format jsonl` for a finding, which is written again whenever it changes.
 pub fn finding_line(entry: &Entry, is_new: bool) -> String {
     line(&if is_new { Line::Finding(Issue::new(entry)) } else { Line::Update(Issue::new(entry)) })
@@ -85,8 +90,9 @@ struct Issue<'a> {
     agent: &'a str,
     state: &'static str,
     verification: Option<&'static str>,
+    /// Only for what is set aside, which need not have one.
     #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<&'a str>,
+    reason: Option<Option<&'a str>>,
 }
 
 #[derive(Serialize)]
@@ -216,7 +222,8 @@ impl<'a> Issue<'a> {
             agent: thread.origin.name(),
             state: thread.state.name(),
             verification: verification(entry),
-            reason: thread.reason.as_deref(),
+            reason: Some(thread.reason.as_deref())
+                .filter(|it| it.is_some() || !thread.state.is_open()),
         }
     }
 }

@@ -7,6 +7,7 @@ mod entry;
 pub mod json;
 pub mod markdown;
 mod review;
+pub mod runs;
 mod terminal;
 pub mod text;
 

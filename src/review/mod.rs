@@ -25,4 +25,4 @@ pub use job::{Cache, Ending, Job, ReviewError, Update};
 pub(crate) use part::{Masked, fenced};
 pub use pipeline::run;
 pub use rule::rule_patch;
-pub use team::{rehearse, reviewers};
+pub use team::{configured_reviewers, rehearse, reviewers};

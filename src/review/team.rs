@@ -62,6 +62,14 @@ pub fn rehearse(config: Arc<Config>) -> Result<(Vec<String>, BTreeSet<String>), 
     Ok((ids.collect(), library.take_warnings()))
 }
 
+/// The ids in `review.agents`, else the usual reviewer's.
+pub fn configured_reviewers(config: &Config) -> Vec<String> {
+    match &config.settings.review.agents[..] {
+        [] => vec![USUAL_REVIEWER.to_owned()],
+        entries => entries.iter().map(|entry| entry.name().to_owned()).collect(),
+    }
+}
+
 impl Team {
     pub fn assemble(library: &Library, options: &ReviewOptions) -> Result<Self, ReviewError> {
         let settings = &library.config().settings.review;

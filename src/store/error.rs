@@ -4,7 +4,7 @@ use std::{io, path::PathBuf};
 
 use rusqlite::ErrorCode;
 
-use crate::model::ThreadId;
+use crate::model::{RunId, ThreadId};
 
 pub(super) type Result<T, E = StoreError> = std::result::Result<T, E>;
 
@@ -27,6 +27,8 @@ pub enum StoreError {
     Database(String),
     #[error("there is no thread {0}; it may have been deleted")]
     NoThread(ThreadId),
+    #[error("this working tree has no run {0}; `revdeck runs` lists them")]
+    NoRun(RunId),
     #[error("only your own comments can be deleted; dismiss a finding instead")]
     NotYours,
 }

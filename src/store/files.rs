@@ -15,12 +15,22 @@ use super::{Result, Store, StoreError};
 
 /// Written after each commit. The database's own files change before a commit can be read.
 const CHANGED: &str = "changed";
+/// The same for runs, which change too often to have every thread read again.
+const RUNS_CHANGED: &str = "runs-changed";
 /// Locked, shared, by every running review.
 const REVIEWING: &str = "reviewing.lock";
 const EDITING: &str = "editing.lock";
 
 /// Held until it is dropped or its process dies.
 pub struct Lock(Option<File>);
+
+/// What has changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum News {
+    /// Threads or marks were written, or a review has ended.
+    Reviews,
+    Runs,
+}
 
 /// Stops on drop.
 pub struct Watcher {
@@ -36,21 +46,23 @@ pub fn create_private_dir(dir: &Path) -> io::Result<()> {
 }
 
 impl Store {
-    /// Calls `changed` when a process, this one included, writes threads or marks or ends a review.
-    pub fn watch(&self, changed: impl Fn() + Send + 'static) -> notify::Result<Watcher> {
+    /// Calls `changed` when a process, this one included, has news.
+    pub fn watch(&self, changed: impl Fn(News) + Send + 'static) -> notify::Result<Watcher> {
         let Some(dir) = &self.dir else { return Ok(Watcher { _notifications: None }) };
         let mut watcher =
             notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
                 let Ok(event) = event else { return };
                 let is_on = |name: &str| event.paths.iter().any(|path| path.ends_with(name));
-                let is_news = match event.kind {
+                match event.kind {
                     // A killed review announces nothing, but the system closes its lock.
-                    EventKind::Access(AccessKind::Close(AccessMode::Write)) => is_on(REVIEWING),
-                    EventKind::Access(_) => false,
-                    _ => is_on(CHANGED) || event.need_rescan(),
-                };
-                if is_news {
-                    changed();
+                    EventKind::Access(AccessKind::Close(AccessMode::Write)) if is_on(REVIEWING) => {
+                        changed(News::Reviews);
+                    }
+                    EventKind::Access(_) => {}
+                    _ => [News::Reviews, News::Runs]
+                        .into_iter()
+                        .filter(|news| is_on(news.file()) || event.need_rescan())
+                        .for_each(&changed),
                 }
             })?;
         watcher.watch(dir, RecursiveMode::NonRecursive)?;
@@ -77,11 +89,32 @@ impl Store {
         }
     }
 
-    pub(super) fn announce(&self) {
+    pub(super) fn announce(&self, news: News) {
         if let Some(dir) = &self.dir {
             // Without this, other cockpits see the change at their next reload.
-            let _ = open_private(&dir.join(CHANGED)).and_then(|mut file| file.write_all(b"\n"));
+            let _ = open_private(&dir.join(news.file())).and_then(|mut file| file.write_all(b"\n"));
         }
+    }
+}
+
+impl News {
+    fn file(self) -> &'static str {
+        match self {
+            Self::Reviews => CHANGED,
+            Self::Runs => RUNS_CHANGED,
+        }
+    }
+}
+
+impl Lock {
+    /// For when there is nothing to lock, or it is held some other way.
+    pub fn none() -> Self {
+        Self(None)
+    }
+
+    /// The lock lasts until this file is closed by every process that has it.
+    pub fn into_file(mut self) -> Option<File> {
+        self.0.take()
     }
 }
 

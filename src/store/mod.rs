@@ -8,6 +8,7 @@ mod open;
 mod patches;
 mod runs;
 mod threads;
+mod workflows;
 
 use std::{
     path::PathBuf,
@@ -19,7 +20,7 @@ use rusqlite::{Connection, Transaction};
 
 use error::Result;
 pub use error::StoreError;
-pub use files::{Lock, Watcher, create_private_dir};
+pub use files::{Lock, News, Watcher, create_private_dir};
 pub use open::ProjectKey;
 pub use patches::Recorded;
 pub use runs::Fingerprint;
@@ -62,11 +63,15 @@ impl Store {
 
     /// Runs `change` with the write lock held from its first read, then tells other processes.
     fn write<T>(&self, change: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
+        self.write_as(News::Reviews, change)
+    }
+
+    fn write_as<T>(&self, news: News, change: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
         let mut db = self.db();
         let tx = db.transaction()?;
         let value = change(&tx)?;
         tx.commit()?;
-        self.announce();
+        self.announce(news);
         Ok(value)
     }
 }

@@ -64,3 +64,21 @@ CREATE TABLE cache (
     value   TEXT NOT NULL,
     updated INTEGER NOT NULL
 ) STRICT;
+
+CREATE TABLE runs (
+    id        INTEGER PRIMARY KEY,
+    worktree  BLOB NOT NULL,
+    asked     TEXT NOT NULL,     -- JSON: what to do again for a rerun
+    run       TEXT NOT NULL,     -- JSON, without its nodes
+    running   INTEGER NOT NULL,
+    cancelled INTEGER NOT NULL,  -- another process has asked it to stop
+    version   INTEGER NOT NULL   -- rises with every change to any run
+) STRICT;
+
+CREATE TABLE run_nodes (
+    run      INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    node     TEXT NOT NULL,  -- JSON
+    result   TEXT,           -- JSON
+    PRIMARY KEY (run, position)
+) STRICT;

@@ -1,5 +1,27 @@
 //! Workflows: graphs of agents and actions, and the fixes, gates and writers that they use.
+//!
+//! A file on the [`Shelf`] is checked into a definition. With its inputs that becomes a [`Plan`],
+//! which [`execute`] runs. The [`Ledger`] holds the state of the run, and the [`Site`] is all that
+//! it needs from the engine.
 
 pub mod fix;
 pub mod gates;
 pub mod writers;
+
+mod definition;
+mod envelope;
+mod inputs;
+mod ledger;
+mod nodes;
+mod plan;
+mod schedule;
+mod shelf;
+mod site;
+
+pub use definition::WorkflowError;
+pub use envelope::envelope;
+pub use ledger::{Ledger, NodeResult};
+pub use plan::Plan;
+pub use schedule::execute;
+pub use shelf::Shelf;
+pub use site::{Setting, Site};

@@ -10,8 +10,8 @@ mod rewrite;
 mod undo;
 
 pub use apply::apply;
+pub(crate) use confine::{inspect, open, place, read_all};
 pub use confine::{mode, read};
-pub(crate) use confine::{open, read_all};
 pub use error::ApplyError;
 pub use fit::suggestion_patch;
 pub use recover::{Recovery, recover};

@@ -13,11 +13,11 @@ use super::{
     Message,
     failure::{Result, guarded},
     fingerprint::Witness,
-    project, verdicts,
+    verdicts,
     view::View,
 };
 use crate::{
-    config::Env,
+    config::Config,
     git::Repo,
     model::{Event, Receipt, ReviewOptions, Thread, ThreadId, Verification},
     review::{self, Cache, Job, Update},
@@ -38,7 +38,8 @@ pub(super) struct Run {
 
 /// What the pipeline's thread needs besides the view and the store.
 pub(super) struct Order {
-    pub env: Env,
+    /// Called on that thread.
+    pub config: Box<dyn FnOnce() -> Result<Arc<Config>> + Send>,
     pub repo: Option<Repo>,
     pub options: ReviewOptions,
     pub cancel: CancellationToken,
@@ -65,12 +66,12 @@ impl Run {
             checking: HashSet::new(),
             _running: store.lock_for_review().ok(),
         };
-        let cache = Arc::new(StoredResults { reader: store.reconnect()?, writer: store.clone() });
+        let cache = cache_in(store)?;
         let (diff, view) = (run.witness.diff(), view.clone());
-        let Order { env, repo, options, cancel, worker } = order;
+        let Order { config, repo, options, cancel, worker } = order;
         thread::Builder::new().name("review".to_owned()).spawn(move || {
             let ending = guarded(|| {
-                let config = Arc::new(project::config_of(&env, repo.as_ref())?);
+                let config = config()?;
                 for warning in &config.warnings {
                     view.board.emit(Event::Notice(warning.clone()));
                 }
@@ -115,14 +116,14 @@ impl Run {
     }
 
     /// Shows and stores the receipt.
-    pub fn finish(&self, open: &View, store: &Store, mut receipt: Receipt) -> Result<()> {
+    pub fn finish(&self, open: &View, store: &Store, receipt: &mut Receipt) -> Result<()> {
         let mut seen = HashSet::new();
         let ids = receipt.findings.iter().map(|id| self.stored_id(*id));
         receipt.findings = ids.filter(|id| seen.insert(*id)).collect();
-        let saved = store.save_receipt(&self.view.review, &self.witness.fingerprint(), &receipt);
+        let saved = store.save_receipt(&self.view.review, &self.witness.fingerprint(), receipt);
         let outcome = receipt.incomplete.as_deref().unwrap_or("complete");
         tracing::info!("reviewed with {}: {outcome}", receipt.usage().brief());
-        open.board.emit(Event::Reviewed(receipt));
+        open.board.emit(Event::Reviewed(receipt.clone()));
         Ok(saved?)
     }
 
@@ -176,6 +177,10 @@ impl Run {
     fn stored_id(&self, id: ThreadId) -> ThreadId {
         self.twins.get(&id).copied().unwrap_or(id)
     }
+}
+
+pub(super) fn cache_in(store: &Store) -> Result<Arc<dyn Cache>> {
+    Ok(Arc::new(StoredResults { reader: store.reconnect()?, writer: store.clone() }))
 }
 
 /// Sends news straight to the front end, since the worker may be busy, and the rest to the worker.

@@ -1,5 +1,7 @@
 //! What is open, and what each request does with it.
 
+mod workflows;
+
 use std::{
     path::Path,
     sync::{Arc, mpsc::Sender},
@@ -12,7 +14,8 @@ use super::{
     failure::{Failure, Result},
     fingerprint, follow, import, project, read_input,
     records::Records,
-    run::{Order, Run},
+    review::{Order, Run},
+    runs::Runs,
     verdicts,
     view::View,
     watching::Watching,
@@ -39,6 +42,7 @@ pub(super) struct Session {
     /// Whether the front end wants the review after every `Opened`.
     shows_review: bool,
     run: Option<Run>,
+    pub runs: Runs,
     watching: Watching,
 }
 
@@ -47,6 +51,7 @@ impl Session {
         Self {
             records: Records::new(env.data_dir()),
             watching: Watching::new(worker.clone()),
+            runs: Runs::new(board.clone(), worker.clone()),
             env,
             board,
             worker,
@@ -131,15 +136,15 @@ impl Session {
                 return Err(Failure::new("name the file that holds the report"));
             }
             Request::ImportFile(path) => return self.import(&read_input(&path, &self.env)?),
-            Request::ListWorkflows
-            | Request::Start(_)
-            | Request::Rerun(..)
-            | Request::CancelRun(_)
-            | Request::ListRuns
-            | Request::LoadRun(_)
-            | Request::Answer(..) => {
-                return Err(Failure::new("workflows are not available yet"));
-            }
+            Request::ListWorkflows => self.list_workflows()?,
+            Request::ListRuns => self.list_runs()?,
+            Request::LoadRun(id) => self.load_run(id)?,
+            Request::LoadEnvelope(id) => self.load_envelope(id)?,
+            Request::AwaitRun(id) => self.await_run(id)?,
+            Request::CancelRun(id) => self.cancel_run(id)?,
+            Request::Answer(question, decision) => self.runs.answer(question, decision)?,
+            // The worker takes these to `start_run`.
+            Request::Start(_) | Request::Rerun(..) | Request::TakeOver(_) => {}
         }
         Ok(None)
     }
@@ -184,7 +189,9 @@ impl Session {
         let (view, store) = (self.view()?, self.records.any()?);
         let mut stored = run.stop_checking(&view, &store);
         match ending? {
-            Ending::Reviewed(receipt) => stored = stored.and(run.finish(&view, &store, receipt)),
+            Ending::Reviewed(mut receipt) => {
+                stored = stored.and(run.finish(&view, &store, &mut receipt))
+            }
             Ending::TooCostly(estimate) => self.board.emit(Event::Estimate(estimate)),
         }
         // The review itself is done, and its findings have been shown.
@@ -215,7 +222,9 @@ impl Session {
         self.board.open(diff.clone(), self.repo.as_ref().map(|repo| repo.root().to_owned()));
         let view = self.view_of(diff)?;
         self.board.set_review(&view.review.name);
-        self.open = Some((target, view));
+        // Once it has fallen back to the branch, an edit must not swap that for the edit alone.
+        let is_branch = matches!(view.diff.target.scope, Scope::Since(_));
+        self.open = Some((if is_branch { view.diff.target.clone() } else { target }, view));
         if self.shows_review { self.load_review() } else { Ok(()) }
     }
 
@@ -269,13 +278,10 @@ impl Session {
         Ok(store)
     }
 
-    /// Brings the records up to date with what happened while revdeck was not looking.
     fn catch_up(&self, view: &View, store: &Store) {
-        let Some((repo, identity)) = self.repo.as_ref().zip(self.identity.as_ref()) else { return };
-        edits::recover(store, repo.root())
-            .and_then(|()| follow::renamed_branch(view, repo, &identity.common_dir, store))
-            .and_then(|()| follow::carried_work(view, repo, store))
-            .unwrap_or_else(|failure| self.board.warn(failure.to_string()));
+        if let Some((repo, identity)) = self.repo.as_ref().zip(self.identity.as_ref()) {
+            follow::catch_up(view, repo, identity, store);
+        }
     }
 
     fn watch(&mut self, reloads: bool) -> Result<()> {
@@ -286,6 +292,7 @@ impl Session {
             self.watching.store(&store)?;
             // Another process may have written since the review was loaded.
             self.store_changed()?;
+            self.runs_changed()?;
         }
         if resumed? { self.reload() } else { Ok(()) }
     }
@@ -294,14 +301,18 @@ impl Session {
         let (view, store) = (self.view()?, self.store_or_memory()?);
         self.catch_up(&view, &store);
         let (env, repo, worker) = (self.env.clone(), self.repo.clone(), self.worker.clone());
-        self.run = Some(Run::start(&view, &store, Order { env, repo, options, cancel, worker })?);
+        let project = repo.clone();
+        let config = Box::new(move || Ok(project::config_of(&env, project.as_ref())?.into()));
+        self.run =
+            Some(Run::start(&view, &store, Order { config, repo, options, cancel, worker })?);
         Ok(())
     }
 
     fn import(&mut self, report: &[u8]) -> Result<Option<String>> {
         let (view, store) = (self.view()?, self.store()?);
         self.catch_up(&view, &store);
-        import::import(&view, &store, self.repo.as_ref().map(Repo::root), report).map(Some)
+        import::import(&view, &store, self.repo.as_ref().map(Repo::root), report)
+            .map(|(line, _)| Some(line))
     }
 
     fn edit(

@@ -1,0 +1,186 @@
+//! Serves one run: its questions, edits and reviews, and its record in the store.
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, Mutex,
+        mpsc::{self, Sender},
+    },
+};
+
+use futures_util::future::BoxFuture;
+use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
+
+use super::Questions;
+use crate::{
+    config::Config,
+    engine::{
+        Board, Message, edits,
+        failure::{Failure, Result},
+        follow, import, locked,
+        review::{Order, Run},
+        view::View,
+    },
+    git::Repo,
+    model::{
+        Consent, Decision, Diff, Event, Patch, Placed, Progress, Receipt, ReviewOptions, RunId,
+        RunMode, Scope, State, Thread, ThreadId, visible_line,
+    },
+    review::Ending,
+    store::{Author, Store},
+    workflow::{Ledger, Site},
+};
+
+pub struct Desk {
+    pub id: RunId,
+    pub mode: RunMode,
+    pub repo: Repo,
+    /// A connection of its own, so the worker learns of its writes as of another process's.
+    pub store: Store,
+    pub ledger: Arc<Ledger>,
+    pub cancel: CancellationToken,
+    pub board: Arc<Board>,
+    pub worker: Sender<Message>,
+    pub questions: Arc<Questions>,
+    /// Keeps an older state from being stored after a newer one.
+    pub saving: Mutex<()>,
+}
+
+impl Desk {
+    /// Stores the run if it has changed, or `always`.
+    pub fn record(&self, always: bool) {
+        let _saving = locked(&self.saving);
+        let (run, changed) = self.ledger.take_unsaved();
+        if (always || !changed.is_empty())
+            && let Err(error) = self.store.save_run(&run, &changed)
+        {
+            self.board.warn(format!("run {} cannot be recorded: {error}", self.id));
+        }
+    }
+
+    /// The review that `diff` belongs to, whatever the front end has open.
+    fn view(&self, diff: Arc<Diff>, sink: impl Fn(Event) + Send + Sync + 'static) -> Result<View> {
+        let (identity, board) = (self.repo.identity()?, Arc::new(Board::new(sink)));
+        board.open(diff.clone(), None);
+        let view = View::in_repository(diff, &self.repo, &identity, board);
+        view.board.set_review(&view.review.name);
+        follow::catch_up(&view, &self.repo, &identity, &self.store);
+        Ok(view)
+    }
+
+    fn reviewed(
+        &self,
+        view: &View,
+        config: Arc<Config>,
+        options: ReviewOptions,
+        cancel: CancellationToken,
+    ) -> Result<Receipt> {
+        let (worker, messages) = mpsc::channel();
+        let order = Order {
+            config: Box::new(|| Ok(config)),
+            repo: Some(self.repo.clone()),
+            options,
+            cancel,
+            worker,
+        };
+        let mut run = Run::start(view, &self.store, order)?;
+        let warn = |failure: Failure| self.board.warn(failure.to_string());
+        loop {
+            match messages.recv()? {
+                Message::Update(update) => {
+                    run.update(view, &self.store, *update).unwrap_or_else(warn)
+                }
+                Message::Ended(ending) => {
+                    run.stop_checking(view, &self.store).unwrap_or_else(warn);
+                    let Ending::Reviewed(mut receipt) = ending? else {
+                        return Err(Failure::new("the review would cost too much"));
+                    };
+                    run.finish(view, &self.store, &mut receipt).unwrap_or_else(warn);
+                    return Ok(receipt);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Site for Desk {
+    fn save(&self) {
+        self.record(false);
+    }
+
+    fn print(&self, node: &str, line: &str) {
+        if self.mode == RunMode::Headless {
+            self.board.emit(Event::Notice(format!("{}: {line}", visible_line(node))));
+        }
+    }
+
+    fn ask(&self, about: Consent) -> BoxFuture<'_, Option<Decision>> {
+        Box::pin(async move {
+            if self.mode != RunMode::Attended {
+                return None;
+            }
+            let answer = self.questions.ask(&self.board, self.id, about);
+            Some(self.cancel.run_until_cancelled(answer).await.unwrap_or(Decision::No))
+        })
+    }
+
+    fn propose(&self, patch: Patch) {
+        self.board.emit(Event::Proposed(patch));
+    }
+
+    fn apply(&self, patch: Patch, continues: bool) -> Result<(), String> {
+        worded(edits::apply_round(&self.store, self.repo.root(), patch, continues))?;
+        let _ = self.worker.send(Message::Edited);
+        Ok(())
+    }
+
+    fn review(
+        &self,
+        diff: Arc<Diff>,
+        config: Arc<Config>,
+        options: ReviewOptions,
+        cancel: CancellationToken,
+        progress: Box<dyn Fn(Progress) + Send + Sync>,
+    ) -> Result<(Receipt, HashMap<ThreadId, Placed>), String> {
+        let board = self.board.clone();
+        let view = worded(self.view(diff, move |event| match event {
+            Event::Progress(now) => progress(now),
+            Event::Notice(notice) => board.warn(notice),
+            _ => {}
+        }))?;
+        let receipt = worded(self.reviewed(&view, config, options, cancel))?;
+        let threads = worded(view.load(&self.store, false))?;
+        Ok((receipt, threads.into_iter().map(|it| (it.thread.id, it)).collect()))
+    }
+
+    fn threads(&self, diff: Arc<Diff>) -> Result<Vec<Placed>, String> {
+        worded(self.view(diff, drop).and_then(|view| view.load(&self.store, false)))
+    }
+
+    fn import(&self, diff: Arc<Diff>, report: &str) -> Result<(String, Vec<ThreadId>), String> {
+        let view = worded(self.view(diff, drop))?;
+        worded(import::import(&view, &self.store, Some(self.repo.root()), report.as_bytes()))
+    }
+
+    fn mark_fixed(&self, threads: &[ThreadId]) -> Result<(), String> {
+        // A person's verdict in the meantime stands.
+        let marked = self.store.change_threads(threads, Author::Program, |thread, _| {
+            if thread.state.is_open() {
+                thread.state = State::Fixed;
+            }
+        });
+        worded(marked).map(drop)
+    }
+
+    fn add_threads(&self, threads: &[Thread]) -> Result<(), String> {
+        let diff = worded(self.repo.open(&Scope::Uncommitted.into()))?;
+        let view = worded(self.view(diff.into(), drop))?;
+        worded(self.store.add_findings(&view.review, threads, Timestamp::now())).map(drop)
+    }
+}
+
+fn worded<T>(result: Result<T, impl Into<Failure>>) -> Result<T, String> {
+    result.map_err(|error| error.into().to_string())
+}

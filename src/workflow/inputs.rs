@@ -1,0 +1,74 @@
+//! The value of each input: from a file, else as given, else as the workflow says.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use bstr::ByteSlice;
+
+use super::definition::{Workflow, WorkflowError, unknown, value};
+use crate::{
+    config::Config,
+    model::{WorkflowInput, secrets::is_key_file},
+    worktree,
+};
+
+pub(super) type Inputs = BTreeMap<String, String>;
+
+pub(super) fn resolve(
+    workflow: &Workflow,
+    mut values: Inputs,
+    files: &BTreeMap<String, PathBuf>,
+    config: &Config,
+) -> Result<Inputs, WorkflowError> {
+    let (root, mut problems) = (config.project.root.as_path(), workflow.problems.clone());
+    for (name, file) in files {
+        let full = config.env.cwd.join(file);
+        let text = read(root, &full.strip_prefix(root).unwrap_or(&full).to_string_lossy());
+        values.insert(
+            name.clone(),
+            text.map_err(|why| WorkflowError(format!("input {name}: {why}")))?,
+        );
+    }
+    let declared = || workflow.inputs.iter().map(|input| input.name.as_str());
+    let is_known = |name: &String| declared().any(|it| it == name) || workflow.uses_input(name);
+    if let Some(stray) = values.keys().find(|name| !is_known(name)) {
+        return Err(WorkflowError(unknown("input", stray, declared())));
+    }
+    workflow.check_input_names(|name| values.contains_key(name), &mut problems);
+    for input in &workflow.inputs {
+        let value = value_of(input, values.remove(&input.name), root);
+        values.extend(
+            problems.take(&["inputs", &input.name], value).map(|it| (input.name.clone(), it)),
+        );
+    }
+    problems.check().map(|()| values)
+}
+
+fn value_of(input: &WorkflowInput, given: Option<String>, root: &Path) -> Result<String, String> {
+    let name = &input.name;
+    let text = match (given, &input.file) {
+        (Some(text), _) => text,
+        (None, Some(file)) => read(root, file)
+            .map_err(|why| format!("{why}; name another with --input-file {name}=FILE"))?,
+        (None, None) => input.default.clone().unwrap_or_default(),
+    };
+    if input.required && text.trim().is_empty() {
+        return Err(format!("it needs a value; give one with --input {name}=VALUE"));
+    }
+    value::typed(&input.kind, &text)
+}
+
+fn read(root: &Path, file: &str) -> Result<String, String> {
+    let path = value::path(file)?;
+    if is_key_file(&path) {
+        return Err(format!("{path} is a key file, which cannot be read"));
+    }
+    let bytes = worktree::read(root, &path).map_err(|error| error.to_string())?;
+    let bytes = bytes.ok_or_else(|| format!("{path} does not exist"))?;
+    if bytes.contains(&0) {
+        return Err(format!("{path} is not UTF-8 text; save it as UTF-8"));
+    }
+    Ok(bytes.to_str_lossy().trim_start_matches('\u{feff}').to_owned())
+}

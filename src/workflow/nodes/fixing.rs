@@ -1,0 +1,110 @@
+//! Nodes that fix threads, and run the gates.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use tokio::task::block_in_place;
+
+use super::{Product, Result, Seat, failed, reviewing::issues};
+use crate::{
+    model::{Diff, Place, Placed, Severity, Thread, ThreadId, Work},
+    report::counted,
+    workflow::{
+        fix,
+        gates::{self, Status},
+        writers::{Host, WriteError},
+    },
+};
+
+pub(super) async fn fix(seat: &Seat) -> Result<Product> {
+    let diff = seat.change()?;
+    let (threads, known) = block_in_place(|| choose(seat, diff))?;
+    if threads.is_empty() {
+        let least = seat.parsed::<Severity>("severity")?;
+        let which = least.map_or(String::new(), |least| format!(" at {least} or worse"));
+        let output = output_of(&fix::Report::default());
+        return Ok(Product::data(output, format!("Nothing to fix: no finding{which} is open")));
+    }
+    let dry_run = seat.stage.plan.order.work.is_dry_run();
+    let order = fix::Order {
+        threads,
+        known,
+        instructions: seat.option("instructions")?,
+        max_rounds: seat.parsed("maxIterations")?,
+        gates: seat.flag("gates")? != Some(false),
+        dry_run,
+    };
+    let report = fix::run(&seat.context(), order).await?;
+    let mut product = Product::data(output_of(&report), report.text());
+    let verdict =
+        product.response.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
+    product.headline = Some(verdict.to_owned());
+    product.shortfall = match &report.incomplete {
+        Some(why) => Some(WriteError::Incomplete(why.clone())),
+        None if report.patch.is_some() && !report.is_applied && !dry_run => {
+            Some(WriteError::Cancelled)
+        }
+        None => (!report.is_success()).then(|| failed(verdict)),
+    };
+    if let Some(patch) = report.patch.filter(|_| dry_run) {
+        product.output["patch"] = seat.propose(patch).into();
+    }
+    Ok(product)
+}
+
+pub(super) async fn gates(seat: &Seat) -> Result<Product> {
+    let outcomes = gates::run(&seat.context()).await?;
+    let named = |status| {
+        Vec::from_iter(
+            outcomes.iter().filter(|it| it.status == status).map(|it| it.name.to_string()),
+        )
+    };
+    let (passed, broken) = (named(Status::Pass), named(Status::Fail));
+    let response =
+        format!("{} passed, {} skipped", counted(passed.len(), "gate"), named(Status::Skip).len());
+    let shortfall =
+        (!broken.is_empty()).then(|| failed(format!("{} failed", broken.join(" and "))));
+    let output = json!({ "passed": broken.is_empty(), "gates": outcomes });
+    Ok(Product { shortfall, ..Product::data(output, response) })
+}
+
+fn output_of(report: &fix::Report) -> Value {
+    let mut output = report.json();
+    output["success"] = report.is_success().into();
+    output
+}
+
+/// The threads to fix, and the review's others.
+fn choose(seat: &Seat, diff: Arc<Diff>) -> Result<(Vec<Thread>, Vec<Thread>)> {
+    let site = &seat.stage.setting.site;
+    let mut listed: Option<Vec<String>> = None;
+    if let Some(report) = seat.input()?.filter(|text| !text.trim().is_empty()) {
+        let (line, ids) = site.import(diff.clone(), &report).map_err(failed)?;
+        seat.output(&seat.stage.safe(&line));
+        listed = Some(ids.iter().map(ThreadId::to_string).collect());
+    } else if seat.node().option("review").is_some() {
+        listed =
+            Some(issues(seat)?.iter().filter_map(|it| Some(it["id"].as_str()?.into())).collect());
+    }
+    let all = site.threads(diff).map_err(failed)?;
+    let typed = match &seat.stage.plan.order.work {
+        Work::Fix(order) => &order.threads[..],
+        _ => &[],
+    };
+    let find =
+        |typed: &String| ThreadId::find(typed, all.iter().map(|it| it.thread.id)).map_err(failed);
+    let named: Vec<ThreadId> = typed.iter().map(find).collect::<Result<_>>()?;
+    let least = seat.parsed::<Severity>("severity")?;
+    let is_wanted = |Placed { thread, place }: &Placed| match named.is_empty() {
+        false => named.contains(&thread.id),
+        true => {
+            thread.state.is_open()
+                && *place != Place::Outdated
+                && thread.severity >= least
+                && listed.as_ref().is_none_or(|ids| ids.contains(&thread.id.to_string()))
+        }
+    };
+    let (wanted, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_wanted);
+    let threads = |placed: Vec<Placed>| placed.into_iter().map(|it| it.thread).collect();
+    Ok((threads(wanted), threads(others)))
+}

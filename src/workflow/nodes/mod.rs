@@ -1,0 +1,195 @@
+//! What each kind of node does.
+
+mod agents;
+mod change;
+mod fixing;
+mod git;
+mod program;
+mod reviewing;
+mod seat;
+
+use std::fmt::Display;
+
+use serde_json::{Value, json};
+
+pub(super) use seat::{Seat, Stage};
+
+use super::{
+    NodeResult,
+    definition::{Action, FORGE_SOURCES, Node, Step, as_text, value},
+    ledger::digest,
+    writers::{self, Host, WriteError},
+};
+use crate::{
+    model::{FileEdit, Patch, Target},
+    worktree,
+};
+
+const NO_FORGE: &str = "this node needs GitHub or GitLab, and this version of revdeck has no forge";
+
+type Result<T, E = WriteError> = std::result::Result<T, E>;
+
+/// What a node made.
+#[derive(Default)]
+struct Product {
+    output: Value,
+    /// What an agent answered, or what an action did.
+    response: String,
+    /// The result for a person, when that is not the response.
+    text: Option<String>,
+    /// Beside the node once it is done; by default the first line of the response.
+    headline: Option<String>,
+    /// What an agent node with `json` writes.
+    detail: Option<Value>,
+    target: Option<Target>,
+    /// The result is kept and shown, and yet the node has not succeeded.
+    shortfall: Option<WriteError>,
+}
+
+impl Seat {
+    /// Whether the whole node must wait until no other is changing the repository.
+    pub fn takes_turn(&self) -> Result<bool> {
+        Ok(match self.node().step {
+            Step::Agents { can_write, .. } => can_write,
+            Step::Action(action) => action.signature().effect.is_some(),
+            Step::Run(_) => self.flag("readOnly")? != Some(true),
+        })
+    }
+
+    /// Runs the node, and puts its result in the ledger.
+    pub async fn perform(&self, has_turn: bool) -> Result<()> {
+        let (node, stage) = (self.node(), &self.stage);
+        without_forge(node, |name| self.option(name).ok()?).map_err(failed)?;
+        let writes = node.writes.as_ref().map(|path| self.render(path)).transpose()?;
+        let writes = writes.map(|path| value::path(&path).map_err(failed)).transpose()?;
+        let mut product = self.produce().await?;
+        if let Some(path) = writes.as_ref().filter(|_| product.shortfall.is_none()) {
+            let _turn = if has_turn { None } else { Some(stage.turn.lock().await) };
+            let content =
+                as_text(product.detail.as_ref().filter(|_| node.json).unwrap_or(&product.output));
+            product.shortfall = self.write(&path.to_text(), &content).await.err();
+            product.headline = Some(format!("Wrote {path}"));
+        }
+        let text = product.text.as_deref().unwrap_or(&product.response).trim_end();
+        let first_line = || text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+        self.doing(product.headline.as_deref().unwrap_or_else(first_line));
+        if !matches!(node.step, Step::Run(_)) {
+            stage.ledger.log(self.index, &stage.safe(text));
+        }
+        let mut record = match &node.step {
+            Step::Agents { ids, is_team: true, .. } => {
+                json!({ "id": node.id, "type": "agents", "agents": ids, "responses": product.detail })
+            }
+            Step::Agents { .. } => json!({ "id": node.id, "type": "agent", "agent": node.does() }),
+            Step::Action(action) => {
+                json!({ "id": node.id, "type": "action", "action": action.name() })
+            }
+            Step::Run(_) => json!({ "id": node.id, "type": "run" }),
+        };
+        record["response"] = product.response.into();
+        record["output"] = product.output;
+        record["writes"] = writes.map(|path| path.to_string()).into();
+        record["status"] = "succeeded".into();
+        let workflow = &stage.plan.workflow;
+        let result = NodeResult {
+            record,
+            artifact: node.artifact.clone(),
+            is_output: self.index == workflow.output,
+            text: product.text,
+            target: product.target,
+            digest: digest(node, &workflow.nodes),
+        };
+        stage.ledger.keep(self.index, result);
+        product.shortfall.map_or(Ok(()), Err)
+    }
+
+    async fn produce(&self) -> Result<Product> {
+        let action = match &self.node().step {
+            Step::Agents { ids, is_team, .. } => return agents::run(self, ids, *is_team).await,
+            Step::Run(words) => return program::run(self, words).await,
+            Step::Action(action) => action,
+        };
+        match action {
+            Action::Write => Ok(Product::text(self.input()?.unwrap_or_default())),
+            Action::ChangeSource => change::source(self).await,
+            Action::GitDiff => change::diff(self),
+            Action::HasDiff => git::has_diff(self).await,
+            Action::GitAdd => git::add(self).await,
+            Action::GitCommit => git::commit(self).await,
+            Action::GitBranch => git::branch(self).await,
+            Action::GitPush => git::push(self).await,
+            Action::Review => reviewing::review(self),
+            Action::ReviewThreshold => reviewing::threshold(self),
+            Action::CodeQualityReport => reviewing::code_quality(self).await,
+            Action::Describe => agents::describe(self).await,
+            Action::Changelog => agents::changelog(self).await,
+            Action::Fix => fixing::fix(self).await,
+            Action::Gates => fixing::gates(self).await,
+            Action::PostComment | Action::PostReviewComments | Action::CreateChangeRequest => {
+                Err(failed(NO_FORGE))
+            }
+        }
+    }
+
+    /// Replaces a file, as a patch that can be undone.
+    async fn write(&self, path: &str, content: &str) -> Result<()> {
+        let path = value::path(path).map_err(failed)?;
+        let before = worktree::read(self.stage.setting.repo.root(), &path).map_err(failed)?;
+        if before.as_deref() == Some(content.as_bytes()) {
+            return Ok(());
+        }
+        let title = format!("{path} from {}", self.stage.plan.name);
+        let edits = vec![FileEdit { path, before, after: Some(content.into()), mode: None }];
+        self.land(Patch { title, edits, fixes: Vec::new() }).await
+    }
+
+    /// A rejected patch stops the node, since those after it count on the edit.
+    async fn land(&self, patch: Patch) -> Result<()> {
+        let landed = writers::land(&self.context(), patch).await?.ok_or(WriteError::Cancelled)?;
+        for edit in &landed.edits {
+            let verb = if edit.after.is_some() { "wrote" } else { "deleted" };
+            self.output(&self.stage.safe(&format!("{verb} {}", edit.path)));
+        }
+        Ok(())
+    }
+
+    /// Hands over the patch of a dry run, and returns it as text.
+    fn propose(&self, patch: Patch) -> String {
+        let text = String::from_utf8_lossy(&writers::unified(&patch)).into_owned();
+        self.stage.setting.site.propose(patch);
+        text
+    }
+}
+
+impl Product {
+    fn text(text: String) -> Self {
+        Self::data(text.clone().into(), text)
+    }
+
+    fn data(output: Value, response: impl Into<String>) -> Self {
+        Self { output, response: response.into(), ..Self::default() }
+    }
+}
+
+/// Fails for a node that would reach a forge.
+pub(super) fn without_forge(
+    node: &Node,
+    option: impl Fn(&str) -> Option<String>,
+) -> Result<(), &'static str> {
+    let is_on = |name| option(name).is_some_and(|text| value::boolean(&text) == Some(true));
+    let needs_forge = match node.action() {
+        Some(Action::PostComment | Action::PostReviewComments | Action::CreateChangeRequest) => {
+            true
+        }
+        Some(Action::Describe) => is_on("post") || is_on("postDescription"),
+        Some(Action::ChangeSource) => {
+            option("type").is_some_and(|kind| FORGE_SOURCES.contains(&&*kind.trim().to_lowercase()))
+        }
+        _ => false,
+    };
+    if needs_forge { Err(NO_FORGE) } else { Ok(()) }
+}
+
+fn failed(why: impl Display) -> WriteError {
+    WriteError::Failed(why.to_string())
+}

@@ -1,0 +1,118 @@
+//! Nodes that review a change, or read a review.
+
+use std::{collections::HashMap, sync::Arc};
+
+use serde_json::{Value, json};
+use tokio::task::block_in_place;
+
+use super::{Product, Result, Seat, failed};
+use crate::{
+    config::Config,
+    model::{Progress, Receipt, ReviewOptions, Severity, Work},
+    report::{self, Review, Terminal, counted},
+    workflow::writers::{Host, WriteError},
+};
+
+const CODE_QUALITY_FILE: &str = "gl-code-quality-report.json";
+
+pub(super) fn review(seat: &Seat) -> Result<Product> {
+    let (diff, stage) = (seat.change()?, &seat.stage);
+    let order = &stage.plan.order;
+    let options = match &order.work {
+        Work::Review(options) => ReviewOptions { ask_above: None, ..options.clone() },
+        _ => {
+            ReviewOptions { model: order.model.clone(), effort: order.effort, ..Default::default() }
+        }
+    };
+    let (checks_only, watcher) = (options.checks_only, seat.clone());
+    let progress = Box::new(move |progress: Progress| {
+        watcher.spend(|usage| *usage = progress.usage);
+        watcher
+            .doing(&format!("{}/{} files  {}", progress.done, progress.total, progress.activity));
+    });
+    let (config, site) = (with_what_is_left(seat), &stage.setting.site);
+    let (receipt, threads) = match diff.files.is_empty() {
+        true => (Receipt::default(), HashMap::new()),
+        false => block_in_place(|| {
+            site.review(diff.clone(), config, options, stage.stop.clone(), progress)
+        })
+        .map_err(failed)?,
+    };
+    seat.spend(|usage| *usage = receipt.usage());
+    let summary = stage.masker.mask(&receipt.summaries.join("\n\n")).into_owned();
+    let review = Review::new(&diff.label, checks_only, receipt, &threads, &stage.masker);
+    let mut output = report::json::review_value(&review);
+    output["filesReviewed"] = output["summary"]["filesReviewed"].clone();
+    output["changeSummary"] = summary.into();
+    let shortfall = review.incomplete().map(|why| match stage.stop.is_cancelled() {
+        true => WriteError::Cancelled,
+        false => WriteError::Incomplete(why.to_owned()),
+    });
+    Ok(Product {
+        text: Some(report::text::review(&review, Terminal::default())),
+        headline: Some(review.verdict()),
+        shortfall,
+        ..Product::data(output.clone(), format!("{output:#}"))
+    })
+}
+
+pub(super) fn threshold(seat: &Seat) -> Result<Product> {
+    let severity = seat.parsed("severity")?.unwrap_or(Severity::High);
+    let least = seat.parsed("minIssues")?.unwrap_or(1_usize);
+    let count = issues(seat)?.iter().filter(|issue| severity_of(issue) >= severity).count();
+    let output = json!({ "matched": count >= least, "count": count, "severity": severity, "minIssues": least });
+    Ok(Product::data(output, format!("{} at {severity} or worse", counted(count, "finding"))))
+}
+
+pub(super) async fn code_quality(seat: &Seat) -> Result<Product> {
+    let entries = code_quality_entries(issues(seat)?);
+    let path = seat.option("path")?.unwrap_or_else(|| CODE_QUALITY_FILE.to_owned());
+    seat.write(&path, &report::json::pretty(&entries)).await?;
+    let response = format!("Wrote {} to {path}", counted(entries.len(), "finding"));
+    Ok(Product::data(json!({ "path": path, "issues": entries.len() }), response))
+}
+
+/// Those of the review that the node names.
+pub(super) fn issues(seat: &Seat) -> Result<&[Value]> {
+    let issues = seat.artifact("review")?.and_then(|review| review["issues"].as_array());
+    Ok(issues.map_or(&[], Vec::as_slice))
+}
+
+/// GitLab's Code Quality format.
+fn code_quality_entries(issues: &[Value]) -> Vec<Value> {
+    let mut seen = HashMap::<String, u32>::new();
+    let entry = |issue: &Value| {
+        let text = |key: &str| issue[key].as_str().unwrap_or_default();
+        // Without the line, so that a finding is the same one after its code has moved.
+        let identity = [text("file"), text("category"), text("title")].join("\0");
+        let repeat = seen.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
+        let severity = match severity_of(issue) {
+            Severity::Critical => "blocker",
+            Severity::High => "critical",
+            Severity::Medium => "major",
+            Severity::Low => "minor",
+        };
+        let line = issue["line"].as_u64().unwrap_or(1);
+        json!({
+            "description": format!("{} {}", text("problem"), text("solution")).trim(),
+            "check_name": format!("revdeck-{}", text("category").to_lowercase()),
+            "fingerprint": blake3::hash(format!("{identity}\0{repeat}").as_bytes()).to_hex()[..32],
+            "severity": severity,
+            "location": { "path": text("file"), "lines": { "begin": line } },
+        })
+    };
+    issues.iter().map(entry).collect()
+}
+
+fn severity_of(issue: &Value) -> Severity {
+    issue["severity"].as_str().and_then(|name| name.parse().ok()).unwrap_or(Severity::Low)
+}
+
+/// The caps are for the whole run.
+fn with_what_is_left(seat: &Seat) -> Arc<Config> {
+    let (mut config, spent) = (Config::clone(&seat.stage.setting.config), seat.spent());
+    let limits = &mut config.settings.limits;
+    limits.max_cost = (limits.max_cost - spent.cost).max(0.0);
+    limits.max_tokens = limits.max_tokens.saturating_sub(spent.tokens());
+    Arc::new(config)
+}

@@ -1,0 +1,257 @@
+//! What all the nodes of a run share, and one node's view of it.
+
+use std::{
+    str::FromStr,
+    sync::{Arc, OnceLock},
+};
+
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+use tokio::{
+    sync::{Mutex, Semaphore},
+    task::block_in_place,
+};
+use tokio_util::sync::CancellationToken;
+
+use super::{Result, failed};
+use crate::{
+    agent::Halt,
+    git,
+    model::{
+        Consent, Decision, Diff, Patch, Scope, Target, Thread, ThreadId, Usage, secrets::Masker,
+        visible, visible_line,
+    },
+    workflow::{
+        Ledger, NodeResult, Plan, Setting,
+        definition::{Node, Reference, Root, Template, value},
+        writers::{Context, Host, WriteError},
+    },
+};
+
+pub struct Stage {
+    pub plan: Plan,
+    pub ledger: Arc<Ledger>,
+    pub setting: Setting,
+    /// Cancelled by the user, or when the nodes pass a cap between them.
+    pub stop: CancellationToken,
+    /// Held by the node that is changing the repository.
+    pub turn: Mutex<()>,
+    /// One for each of the other nodes that may run at once.
+    pub places: Semaphore,
+    pub masker: Masker,
+    /// The change that each node has opened.
+    diffs: Vec<OnceLock<Arc<Diff>>>,
+    cap: OnceLock<Halt>,
+}
+
+#[derive(Clone)]
+pub struct Seat {
+    pub stage: Arc<Stage>,
+    pub index: usize,
+}
+
+impl Stage {
+    pub fn new(plan: Plan, ledger: Arc<Ledger>, setting: Setting) -> Self {
+        let nodes = plan.workflow.nodes.len();
+        Self {
+            stop: setting.cancel.child_token(),
+            turn: Mutex::new(()),
+            places: Semaphore::new(setting.config.settings.limits.concurrency.clamp(1, nodes)),
+            masker: Masker::new(setting.config.secret_values()),
+            diffs: vec![OnceLock::new(); nodes],
+            cap: OnceLock::new(),
+            plan,
+            ledger,
+            setting,
+        }
+    }
+
+    /// Masked, and safe to print.
+    pub fn safe(&self, text: &str) -> String {
+        visible(&self.masker.mask(text)).into_owned()
+    }
+
+    /// A node that a cap has stopped does not know why.
+    pub fn explain(&self, stop: WriteError) -> WriteError {
+        match (stop, self.cap.get()) {
+            (WriteError::Cancelled, Some(cap)) => WriteError::Incomplete(cap.to_string()),
+            (stop, _) => stop,
+        }
+    }
+}
+
+impl Seat {
+    pub fn new(stage: Arc<Stage>, index: usize) -> Self {
+        Self { stage, index }
+    }
+
+    pub fn node(&self) -> &Node {
+        &self.stage.plan.workflow.nodes[self.index]
+    }
+
+    pub fn look_up(&self, reference: &Reference) -> Result<Value, String> {
+        let (plan, name) = (&self.stage.plan, &reference.name);
+        let missing = || format!("{{{{{reference}}}}} has no value");
+        let whole = match reference.root {
+            Root::Inputs => {
+                return plan.inputs.get(name).cloned().map(Value::from).ok_or_else(missing);
+            }
+            Root::Artifacts => self.produced(name).map(|(_, result)| &result.record["output"]),
+            Root::Nodes => (plan.workflow.nodes.iter().position(|node| node.id == *name))
+                .and_then(|index| Some(&self.stage.ledger.result(index)?.record)),
+        };
+        let mut value = whole.ok_or_else(missing)?;
+        for field in &reference.fields {
+            value = match value {
+                Value::Array(items) if field == "length" => return Ok(items.len().into()),
+                Value::Array(items) => field.parse().ok().and_then(|at: usize| items.get(at)),
+                other => other.get(field),
+            }
+            .ok_or_else(missing)?;
+        }
+        Ok(value.clone())
+    }
+
+    pub(super) fn render(&self, template: &Template) -> Result<String> {
+        template.render(&|it| self.look_up(it)).map_err(failed)
+    }
+
+    pub(super) fn input(&self) -> Result<Option<String>> {
+        self.node().input.as_ref().map(|input| self.render(input)).transpose()
+    }
+
+    /// None if it is left out or empty.
+    pub(super) fn option(&self, name: &str) -> Result<Option<String>> {
+        let found = self.node().options.iter().rfind(|(key, ..)| *key == name);
+        let Some((_, kind, template)) = found else { return Ok(None) };
+        let text = self.render(template)?;
+        kind.check(&text).map_err(|problem| failed(format!("with.{name}: {problem}")))?;
+        Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty()))
+    }
+
+    pub(super) fn required(&self, name: &str) -> Result<String> {
+        self.option(name)?.ok_or_else(|| failed(format!("with.{name} is empty")))
+    }
+
+    pub(super) fn flag(&self, name: &str) -> Result<Option<bool>> {
+        Ok(self.option(name)?.and_then(|text| value::boolean(&text)))
+    }
+
+    pub(super) fn parsed<T: FromStr>(&self, name: &str) -> Result<Option<T>> {
+        Ok(self.option(name)?.and_then(|text| text.parse().ok()))
+    }
+
+    /// The output of the node behind the artifact that an option names.
+    pub(super) fn artifact(&self, option: &str) -> Result<Option<&Value>> {
+        let produced = self.option(option)?.and_then(|name| self.produced(&name));
+        Ok(produced.map(|(_, result)| &result.record["output"]))
+    }
+
+    /// The change that `source` names, or for a verb its target.
+    pub(super) fn change(&self) -> Result<Arc<Diff>> {
+        let (index, target) = match self.option("source")?.and_then(|name| self.produced(&name)) {
+            Some((index, result)) => (index, result.target.clone()),
+            None => (self.index, self.stage.plan.order.target.clone()),
+        };
+        self.open(index, &target.unwrap_or_default())
+    }
+
+    /// Opens `target` for the node at `index`, once.
+    pub(super) fn open(&self, index: usize, target: &Target) -> Result<Arc<Diff>> {
+        let (slot, setting) = (&self.stage.diffs[index], &self.stage.setting);
+        if let Some(diff) = slot.get() {
+            return Ok(diff.clone());
+        }
+        let diff = block_in_place(|| match target.scope {
+            Scope::PatchFile(_) | Scope::PatchText(_) => {
+                git::open_patch(target, &setting.config.env)
+            }
+            _ => setting.repo.open(target),
+        });
+        let diff = Arc::new(diff.map_err(failed)?);
+        Ok(slot.get_or_init(|| diff).clone())
+    }
+
+    pub(super) fn context(&self) -> Context {
+        let Stage { plan, setting, stop, .. } = &*self.stage;
+        Context {
+            config: setting.config.clone(),
+            repo: setting.repo.clone(),
+            model: plan.order.model.clone(),
+            effort: plan.order.effort,
+            cancel: stop.clone(),
+            cache: setting.cache.clone(),
+            host: Arc::new(self.clone()),
+        }
+    }
+
+    /// Changes what the node has spent. Each node keeps to what was left when it began, so several
+    /// at once are stopped here.
+    pub(super) fn spend(&self, change: impl FnOnce(&mut Usage)) {
+        self.stage.ledger.change(self.index, |node| change(&mut node.usage));
+        let (spent, limits) = (self.spent(), &self.stage.setting.config.settings.limits);
+        let cost = (spent.cost > limits.max_cost).then_some(Halt::Cost(limits.max_cost));
+        let tokens =
+            (spent.tokens() > limits.max_tokens).then_some(Halt::Tokens(limits.max_tokens));
+        if let Some(cap) = cost.or(tokens) {
+            self.stage.cap.get_or_init(|| cap);
+            self.stage.stop.cancel();
+        }
+    }
+
+    fn produced(&self, artifact: &str) -> Option<(usize, &NodeResult)> {
+        let (_, index) = self.node().producers.iter().find(|(name, _)| name == artifact)?;
+        Some((*index, self.stage.ledger.result(*index)?))
+    }
+
+    fn note_failure(&self, result: Result<(), String>) {
+        result.unwrap_or_else(|why| self.output(&self.stage.safe(&why)));
+    }
+}
+
+impl Host for Seat {
+    fn output(&self, line: &str) {
+        self.stage.ledger.log(self.index, line);
+        self.stage.setting.site.print(&self.node().id, line);
+    }
+
+    fn doing(&self, activity: &str) {
+        let activity = visible_line(&self.stage.masker.mask(activity)).into_owned();
+        self.stage.ledger.change(self.index, |node| node.activity = activity);
+    }
+
+    fn charge(&self, more: Usage) {
+        self.spend(|usage| *usage += more);
+    }
+
+    fn spent(&self) -> Usage {
+        self.stage.ledger.spent()
+    }
+
+    fn confirm(&self, about: Consent) -> BoxFuture<'_, Option<bool>> {
+        Box::pin(async { Some(self.stage.setting.site.ask(about).await? == Decision::Yes) })
+    }
+
+    fn approve(&self, mut patch: Patch) -> BoxFuture<'_, Option<Patch>> {
+        Box::pin(async move {
+            match self.stage.setting.site.ask(Consent::Patch(patch.clone())).await {
+                None | Some(Decision::Yes) => {}
+                Some(Decision::No) => patch.edits.clear(),
+                Some(Decision::Files(kept)) => patch.edits.retain(|edit| kept.contains(&edit.path)),
+            }
+            Some(patch).filter(|patch| !patch.edits.is_empty())
+        })
+    }
+
+    fn apply(&self, patch: Patch, continues: bool) -> BoxFuture<'_, Result<(), String>> {
+        Box::pin(async move { block_in_place(|| self.stage.setting.site.apply(patch, continues)) })
+    }
+
+    fn mark_fixed(&self, threads: &[ThreadId]) {
+        self.note_failure(self.stage.setting.site.mark_fixed(threads));
+    }
+
+    fn add_threads(&self, threads: Vec<Thread>) {
+        self.note_failure(self.stage.setting.site.add_threads(&threads));
+    }
+}

@@ -1,0 +1,120 @@
+//! An order made ready: its workflow found and trusted, and its inputs read and checked.
+
+use std::{collections::BTreeMap, mem, sync::Arc};
+
+use serde_json::Value;
+
+use super::{
+    Shelf,
+    definition::{
+        Action, Kind, Node, Reference, Root, Step, Template, Workflow, WorkflowError, value,
+    },
+    inputs::{self, Inputs},
+    nodes,
+};
+use crate::{
+    config::Config,
+    model::{RunOrder, Work},
+    worktree,
+};
+
+pub struct Plan {
+    /// The workflow, or the verb.
+    pub name: String,
+    /// With the workflow's name and the value of every input filled in, so that it can be repeated.
+    pub order: RunOrder,
+    pub(super) workflow: Workflow,
+    pub(super) inputs: Inputs,
+}
+
+impl Plan {
+    pub fn new(mut order: RunOrder, config: &Arc<Config>) -> Result<Self, WorkflowError> {
+        let (action, options) = match &mut order.work {
+            Work::Workflow { name, inputs, files } => {
+                let chosen = name.take().map_or_else(|| usual_name(config), Ok)?;
+                let workflow = Shelf::new(config.clone()).load(&chosen)?;
+                *inputs = inputs::resolve(&workflow, mem::take(inputs), files, config)?;
+                (*name, *files) = (Some(chosen.clone()), BTreeMap::new());
+                let plan = Self { name: chosen, inputs: inputs.clone(), order, workflow };
+                return plan.foresee(config).map(|()| plan);
+            }
+            Work::Review(_) => (Action::Review, Vec::new()),
+            Work::Describe => (Action::Describe, Vec::new()),
+            Work::Changelog { file, .. } => {
+                (Action::Changelog, vec![("path", Kind::Path, file.clone())])
+            }
+            Work::Fix(fix) => (
+                Action::Fix,
+                vec![
+                    ("severity", Kind::Severity, fix.severity.map(|it| it.to_string())),
+                    ("maxIterations", Kind::Count, fix.attempts.map(|it| it.to_string())),
+                ],
+            ),
+        };
+        let mut node = Node::new(action.name(), Step::Action(action));
+        let given = |(name, kind, text): (_, _, Option<String>)| {
+            Some((name, kind, Template::literal(text?)))
+        };
+        node.options = options.into_iter().filter_map(given).collect();
+        let plan = Self {
+            name: node.id.clone(),
+            order,
+            workflow: Workflow::of(node),
+            inputs: Inputs::new(),
+        };
+        plan.foresee(config).map(|()| plan)
+    }
+
+    /// Whether it may change anything, and so needs a record that lasts.
+    pub fn has_effects(&self) -> bool {
+        !self.order.work.is_dry_run()
+            && self.workflow.nodes.iter().any(|node| !node.effects().is_empty())
+    }
+
+    /// Finds what is sure to fail now that the inputs are known, before anything is paid for.
+    fn foresee(&self, config: &Config) -> Result<(), WorkflowError> {
+        let mut problems = self.workflow.problems.clone();
+        let lookup = |it: &Reference| {
+            let value = self.inputs.get(&it.name).filter(|_| it.root == Root::Inputs);
+            value.cloned().map(Value::from).ok_or(String::new())
+        };
+        let known = |template: &Template| template.render(&lookup).ok();
+        let reachable = |text: &str| {
+            let found = worktree::inspect(&config.project.root, &value::path(text)?);
+            found.map(drop).map_err(|error| error.to_string())
+        };
+        let mut is_certain: Vec<bool> = Vec::new();
+        for node in &self.workflow.nodes {
+            let runs = node.condition.as_ref().is_none_or(|it| it.holds(&lookup) == Ok(true))
+                && node.needs.iter().all(|need| is_certain[*need]);
+            is_certain.push(runs);
+            for (key, kind, template) in &node.options {
+                let checked = known(template).map(|text| match kind {
+                    Kind::Path if !text.trim().is_empty() => reachable(&text),
+                    _ => kind.check(&text),
+                });
+                checked
+                    .and_then(|checked| problems.take(&["nodes", &node.id, "with", key], checked));
+            }
+            if let Some(path) =
+                node.writes.as_ref().and_then(known).filter(|it| runs || !it.is_empty())
+            {
+                problems.take(&["nodes", &node.id, "writes"], reachable(&path));
+            }
+            if runs {
+                let option = |name: &str| known(node.option(name)?);
+                problems.take(&["nodes", &node.id], nodes::without_forge(node, option));
+            }
+        }
+        problems.check()
+    }
+}
+
+fn usual_name(config: &Config) -> Result<String, WorkflowError> {
+    config.settings.workflow.default.clone().ok_or_else(|| {
+        WorkflowError(
+            "name a workflow, or set workflow.default; `revdeck workflow list` shows them"
+                .to_owned(),
+        )
+    })
+}

@@ -1,0 +1,120 @@
+//! Starts each node as soon as its needs are done, and says how the run ended.
+
+use std::{panic::AssertUnwindSafe, sync::Arc};
+
+use futures_util::FutureExt;
+use jiff::Timestamp;
+use tokio::task::{JoinSet, block_in_place};
+
+use super::{
+    Ledger, Plan, Setting,
+    nodes::{Seat, Stage},
+    writers::WriteError,
+};
+use crate::model::{RunState, visible_line};
+
+/// How much of a result is shown beside its node.
+const ACTIVITY_CHARACTERS: usize = 200;
+
+/// Needs a runtime with worker threads. The ledger's run has ended when this returns.
+pub async fn execute(plan: Plan, ledger: Arc<Ledger>, setting: Setting) {
+    let stage = Arc::new(Stage::new(plan, ledger.clone(), setting));
+    let nodes = &stage.plan.workflow.nodes;
+    let mut unmet = Vec::from_iter(nodes.iter().map(|node| node.needs.len()));
+    let mut dependants = vec![Vec::new(); nodes.len()];
+    for (index, node) in nodes.iter().enumerate() {
+        node.needs.iter().for_each(|need| dependants[*need].push(index));
+    }
+    let mut running = JoinSet::new();
+    let start = |running: &mut JoinSet<usize>, index| {
+        running.spawn(play(Seat::new(stage.clone(), index)).map(move |()| index));
+    };
+    (0..nodes.len())
+        .filter(|index| unmet[*index] == 0)
+        .for_each(|index| start(&mut running, index));
+    while let Some(ended) = running.join_next().await {
+        for &dependant in ended.iter().flat_map(|index| &dependants[*index]) {
+            unmet[dependant] -= 1;
+            if unmet[dependant] == 0 {
+                start(&mut running, dependant);
+            }
+        }
+    }
+    let output = ledger.result(stage.plan.workflow.output).map(|result| stage.safe(result.text()));
+    ledger.change_run(|run| {
+        let worst = [RunState::Failed, RunState::Incomplete, RunState::Cancelled]
+            .into_iter()
+            .find_map(|state| run.nodes.iter().find(|node| node.state == state));
+        run.state = worst.map_or(RunState::Succeeded, |node| node.state);
+        run.error = worst.map(|node| match nodes.len() {
+            1 => node.activity.clone(),
+            _ => format!("{}: {}", visible_line(&node.id), node.activity),
+        });
+        (run.output, run.ended) = (output.unwrap_or_default(), Some(Timestamp::now()));
+    });
+}
+
+/// Takes one node from waiting to its end.
+async fn play(seat: Seat) {
+    let (ledger, index) = (&seat.stage.ledger, seat.index);
+    if ledger.node(index).is_reused {
+        return;
+    }
+    let bug =
+        || Err(WriteError::Failed("revdeck hit a bug of its own; please report it".to_owned()));
+    let ending = AssertUnwindSafe(attempt(&seat)).catch_unwind().await.unwrap_or_else(|_| bug());
+    let (state, why) = match ending.map_err(|stop| seat.stage.explain(stop)) {
+        Ok(Some(why)) => (RunState::Skipped, why),
+        Ok(None) => (RunState::Succeeded, String::new()),
+        Err(WriteError::Cancelled) if seat.stage.stop.is_cancelled() => {
+            (RunState::Cancelled, "the run was stopped".to_owned())
+        }
+        Err(WriteError::Cancelled) => (RunState::Cancelled, "the edit was rejected".to_owned()),
+        Err(WriteError::Incomplete(why)) => (RunState::Incomplete, why),
+        Err(WriteError::Failed(why)) => (RunState::Failed, why),
+    };
+    let why = visible_line(&seat.stage.safe(&why).replace('\n', " ")).into_owned();
+    ledger.change(index, |node| {
+        (node.state, node.ended) = (state, node.started.map(|_| Timestamp::now()));
+        node.activity = match state {
+            RunState::Succeeded => node.activity.chars().take(ACTIVITY_CHARACTERS).collect(),
+            _ => why,
+        };
+    });
+    if ledger.node(index).usage.tokens() > 0 || !seat.node().effects().is_empty() {
+        block_in_place(|| seat.stage.setting.site.save());
+    }
+}
+
+/// Returns the reason, if the node is skipped.
+async fn attempt(seat: &Seat) -> Result<Option<String>, WriteError> {
+    let (stage, node) = (&seat.stage, seat.node());
+    let mut needs = node.needs.iter().map(|need| stage.ledger.node(*need));
+    if let Some(need) = needs.find(|need| need.state != RunState::Succeeded) {
+        return Ok(Some(format!("it needs {}, which {}", need.id, past(need.state))));
+    }
+    if let Some(condition) = &node.condition
+        && !condition.holds(&|it| seat.look_up(it)).map_err(WriteError::Failed)?
+    {
+        return Ok(Some("its condition is false".to_owned()));
+    }
+    // A node that holds the turn needs no place, so the two can never wait for each other.
+    let (turn, _place) = match seat.takes_turn()? {
+        true => (Some(stage.turn.lock().await), None),
+        false => (None, Some(stage.places.acquire().await)),
+    };
+    if stage.stop.is_cancelled() {
+        return Err(WriteError::Cancelled);
+    }
+    stage.ledger.change(seat.index, |node| {
+        (node.state, node.started) = (RunState::Running, Some(Timestamp::now()));
+    });
+    seat.perform(turn.is_some()).await.map(|()| None)
+}
+
+fn past(state: RunState) -> String {
+    match state {
+        RunState::Failed => "failed".to_owned(),
+        state => format!("was {}", state.name()),
+    }
+}

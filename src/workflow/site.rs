@@ -1,0 +1,63 @@
+//! What a run needs from the engine.
+
+use std::{collections::HashMap, sync::Arc};
+
+use futures_util::future::BoxFuture;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    config::Config,
+    git::Repo,
+    model::{
+        Consent, Decision, Diff, Patch, Placed, Progress, Receipt, ReviewOptions, Thread, ThreadId,
+    },
+    review::Cache,
+};
+
+/// Where a run takes place.
+pub struct Setting {
+    pub config: Arc<Config>,
+    pub repo: Repo,
+    pub cancel: CancellationToken,
+    pub cache: Arc<dyn Cache>,
+    pub site: Arc<dyn Site>,
+}
+
+/// All but `ask` may block. Errors are sentences for the user.
+pub trait Site: Send + Sync {
+    /// Stores the ledger now, so that a finished node is not repeated if the process dies.
+    fn save(&self);
+
+    /// A line that a node has printed.
+    fn print(&self, node: &str, line: &str);
+
+    /// None when nobody is there to ask.
+    fn ask(&self, about: Consent) -> BoxFuture<'_, Option<Decision>>;
+
+    /// Hands over the patch of a dry run.
+    fn propose(&self, patch: Patch);
+
+    /// A patch that `continues` the last one is undone with it.
+    fn apply(&self, patch: Patch, continues: bool) -> Result<(), String>;
+
+    /// Reviews `diff` and stores the findings. Returns all the threads of its review.
+    fn review(
+        &self,
+        diff: Arc<Diff>,
+        config: Arc<Config>,
+        options: ReviewOptions,
+        cancel: CancellationToken,
+        progress: Box<dyn Fn(Progress) + Send + Sync>,
+    ) -> Result<(Receipt, HashMap<ThreadId, Placed>), String>;
+
+    /// The threads of the review that `diff` belongs to.
+    fn threads(&self, diff: Arc<Diff>) -> Result<Vec<Placed>, String>;
+
+    /// Adds another tool's report. Returns a line about it, and the threads that stand for it.
+    fn import(&self, diff: Arc<Diff>, report: &str) -> Result<(String, Vec<ThreadId>), String>;
+
+    fn mark_fixed(&self, threads: &[ThreadId]) -> Result<(), String>;
+
+    /// Adds findings on the working tree.
+    fn add_threads(&self, threads: &[Thread]) -> Result<(), String>;
+}
