@@ -14,8 +14,7 @@ const NOTHING_TO_UNDO: &str = "there is no edit of revdeck's to undo in this wor
 pub(super) fn apply(store: &Store, root: &Path, patch: Patch) -> Result<String> {
     let _editing = store.lock_for_editing()?;
     settle_last(store, root)?;
-    let recorded = write(store, root, patch)?;
-    store.confirm_patch(&recorded, true)?;
+    let recorded = write(store, root, patch, true)?;
     Ok(format!("Applied {}", recorded.patch.title))
 }
 
@@ -29,8 +28,7 @@ pub(super) fn apply_round(
 ) -> Result<String> {
     let _editing = store.lock_for_editing()?;
     let last = settle_last(store, root)?;
-    let recorded = write(store, root, patch)?;
-    store.confirm_patch(&recorded, false)?;
+    let recorded = write(store, root, patch, false)?;
     if let Some(last) = last.filter(|last| continues && last.patch.title == recorded.patch.title)
         && let Some(whole) = last.patch.then(&recorded.patch)
     {
@@ -71,12 +69,13 @@ pub(super) fn recover(store: &Store, root: &Path) -> Result<()> {
     Ok(())
 }
 
-fn write(store: &Store, root: &Path, patch: Patch) -> Result<Recorded> {
-    let recorded = store.record_patch(root, patch)?;
+fn write(store: &Store, root: &Path, patch: Patch, is_proof: bool) -> Result<Recorded> {
+    let recorded = store.record_patch(root, patch, is_proof)?;
     if let Err(error) = worktree::apply(root, &recorded.patch) {
         store.remove_patch(&recorded, false)?;
         return Err(error.into());
     }
+    store.confirm_patch(&recorded)?;
     Ok(recorded)
 }
 
@@ -89,8 +88,7 @@ fn settle_last(store: &Store, root: &Path) -> Result<Option<Recorded>> {
                 store.remove_patch(&recorded, false)?;
                 continue;
             }
-            // Nothing says that the patch was ever checked, so its threads stay open.
-            store.confirm_patch(&recorded, false)?;
+            store.confirm_patch(&recorded)?;
         }
         return Ok(Some(recorded));
     }

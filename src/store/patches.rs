@@ -18,6 +18,8 @@ pub struct Recorded {
     pub patch: Patch,
     /// False if its process died before saying whether the files were written.
     pub applied: bool,
+    /// Writing it is enough to call its threads fixed. An agent's patch needs a verdict first.
+    is_proof: bool,
     /// The state that each of the threads it fixed had before.
     states: Vec<(ThreadId, State)>,
 }
@@ -25,7 +27,7 @@ pub struct Recorded {
 impl Store {
     /// Records a patch that is about to be written. The record is on disk when this returns, so
     /// not even a power cut can leave an edit with no way back.
-    pub fn record_patch(&self, root: &Path, patch: Patch) -> Result<Recorded> {
+    pub fn record_patch(&self, root: &Path, patch: Patch, is_proof: bool) -> Result<Recorded> {
         let worktree = root.as_os_str().as_encoded_bytes();
         self.db().pragma_update(None, "synchronous", "FULL")?;
         let recorded = self.write(|tx| {
@@ -34,13 +36,14 @@ impl Store {
                 states.extend(threads::find(tx, *id)?.map(|(thread, _)| (*id, thread.state)));
             }
             let id = tx.query_row(
-                "INSERT INTO patches SELECT max(?1, coalesce(max(id) + 1, 0)), ?2, ?3, ?4, 0
+                "INSERT INTO patches SELECT max(?1, coalesce(max(id) + 1, 0)), ?2, ?3, ?4, 0, ?5
                  FROM patches RETURNING id",
                 params![
                     Timestamp::now().as_microsecond(),
                     worktree,
                     patch.title,
-                    serde_json::to_string(&states)?
+                    serde_json::to_string(&states)?,
+                    is_proof
                 ],
                 |row| row.get(0),
             )?;
@@ -50,17 +53,18 @@ impl Store {
                  (SELECT id FROM patches WHERE worktree = ?1 ORDER BY id DESC LIMIT -1 OFFSET ?2)",
                 params![worktree, UNDO_DEPTH],
             )?;
-            Ok(Recorded { id, patch, applied: false, states })
+            Ok(Recorded { id, patch, applied: false, is_proof, states })
         });
         self.db().pragma_update(None, "synchronous", "NORMAL")?;
         recorded
     }
 
     /// Notes that the patch is written and, if that is all the proof needed, marks its threads fixed.
-    pub fn confirm_patch(&self, recorded: &Recorded, is_proof: bool) -> Result<()> {
+    pub fn confirm_patch(&self, recorded: &Recorded) -> Result<()> {
         self.write(|tx| {
             tx.execute("UPDATE patches SET applied = 1 WHERE id = ?1", [recorded.id])?;
-            let next = |now, before| if is_proof && now == before { State::Fixed } else { now };
+            let next =
+                |now, before| if recorded.is_proof && now == before { State::Fixed } else { now };
             set_states(tx, recorded, next)
         })
     }
@@ -92,11 +96,14 @@ impl Store {
     pub fn last_patch(&self, root: &Path) -> Result<Option<Recorded>> {
         let db = self.db();
         let last = db.query_row(
-            "SELECT id, title, fixes, applied FROM patches WHERE worktree = ?1 ORDER BY id DESC",
+            "SELECT id, title, fixes, applied, is_proof FROM patches WHERE worktree = ?1
+             ORDER BY id DESC",
             [root.as_os_str().as_encoded_bytes()],
-            |row| <(i64, String, String, bool)>::try_from(row),
+            |row| <(i64, String, String, bool, bool)>::try_from(row),
         );
-        let Some((id, title, states, applied)) = last.optional()? else { return Ok(None) };
+        let Some((id, title, states, applied, is_proof)) = last.optional()? else {
+            return Ok(None);
+        };
         let states: Vec<(ThreadId, State)> = serde_json::from_str(&states)?;
         let mut edits = db.prepare(
             "SELECT path, before, after, mode FROM edits WHERE patch = ?1 ORDER BY position",
@@ -107,7 +114,7 @@ impl Store {
         })?;
         let fixes = states.iter().map(|(id, _)| *id).collect();
         let patch = Patch { title, edits: edits.collect::<Result<_, _>>()?, fixes };
-        Ok(Some(Recorded { id, patch, applied, states }))
+        Ok(Some(Recorded { id, patch, applied, is_proof, states }))
     }
 }
 

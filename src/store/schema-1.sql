@@ -39,7 +39,8 @@ CREATE TABLE patches (
     worktree BLOB NOT NULL,
     title    TEXT NOT NULL,
     fixes    TEXT NOT NULL,        -- JSON: [[thread id, its state before]]
-    applied  INTEGER NOT NULL      -- 0 until the files are known to be written
+    applied  INTEGER NOT NULL,     -- 0 until the files are known to be written
+    is_proof INTEGER NOT NULL      -- 1 if writing it is enough to call its threads fixed
 ) STRICT;
 
 CREATE TABLE edits (

@@ -19,7 +19,7 @@ fn record_and_die(repo: &TestRepo) -> Patch {
     driver.ok(Request::ProposeSuggestion(id));
     let project = ProjectKey::Repository { common_dir: repo.root.join(".git"), remote: None };
     let store = Store::open(&repo.env().data_dir().unwrap(), &project).unwrap();
-    store.record_patch(&repo.root, driver.proposed.unwrap()).unwrap().patch
+    store.record_patch(&repo.root, driver.proposed.unwrap(), true).unwrap().patch
 }
 
 #[test]

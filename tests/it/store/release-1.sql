@@ -27,7 +27,7 @@ INSERT INTO drafts VALUES
 
 INSERT INTO marks VALUES ('branch:main', 4435291741391780505, NULL, 1);
 
-INSERT INTO patches VALUES (1, CAST('ROOT' AS BLOB), 'new file', '[[1,"accepted"]]', 1);
+INSERT INTO patches VALUES (1, CAST('ROOT' AS BLOB), 'new file', '[[1,"accepted"]]', 1, 1);
 INSERT INTO edits VALUES (1, 0, CAST('added.txt' AS BLOB), NULL, CAST('added' AS BLOB), NULL);
 
 INSERT INTO receipts VALUES ('branch:main', '{"paths":2957108954806081081,"contents":[11309917078231806357,null]}', '{
