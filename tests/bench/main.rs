@@ -7,6 +7,8 @@
 mod finding;
 #[cfg(unix)]
 mod screen;
+// Public, since the benchmark uses only part of it.
+#[expect(clippy::new_without_default)]
 #[path = "../it/support/mod.rs"]
 pub mod support;
 

@@ -238,8 +238,8 @@ impl Document {
     pub(super) fn evict(&mut self, near: impl Fn(usize) -> bool) {
         let mut spare = 0;
         for file in self.loaded.iter().rev().filter(|file| !near(**file)) {
-            let body = &mut self.files[*file].body;
-            spare += body.as_ref().map_or(0, |body| body.bytes().max(SPARE_BYTES / 32));
+            let File { body, summary, .. } = &mut self.files[*file];
+            spare += summary.as_ref().map_or(0, |summary| summary.bytes).max(SPARE_BYTES / 32);
             body.take_if(|body| spare > SPARE_BYTES || body.generation != self.generation);
         }
         self.loaded.retain(|file| self.files[*file].body.is_some());

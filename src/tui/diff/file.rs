@@ -157,10 +157,6 @@ impl Body {
         }
     }
 
-    pub fn bytes(&self) -> usize {
-        self.content.text().map_or(0, |text| text.old.bytes().len() + text.new.bytes().len())
-    }
-
     pub fn hunk_of(&self, change: usize) -> Option<&Hunk> {
         self.hunks.get(self.hunks.partition_point(|hunk| hunk.changes.end <= change))
     }

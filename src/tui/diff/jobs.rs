@@ -1,4 +1,4 @@
-//! What the workers should do for the screen, and for two screens either side of it.
+//! What the workers should do for the screen, for two screens either side, and for both ends.
 
 use std::{ops::Range, sync::Arc};
 
@@ -16,6 +16,7 @@ const GUESSED_ROWS: usize = 25;
 /// A correction covers this many rows, within this many lines.
 const CORRECTED_ROWS: usize = 1500;
 const CORRECTED_LINES: u32 = 4000;
+const SMALL_FILE_BYTES: usize = 1 << 20;
 
 /// Some rows of one file.
 struct Stretch {
@@ -52,6 +53,12 @@ impl DiffPane {
             near.extend(beyond);
         }
         jobs.extend(near.iter().find_map(|stretch| self.correction(stretch)));
+        for end in
+            [Direction::Forward, Direction::Backward].map(|direction| self.screen_at_end(direction))
+        {
+            jobs.extend(self.jobs_for(&end));
+            near.extend(end);
+        }
         let document = &mut self.document;
         if !document.surveyed {
             jobs.push(Job::Survey {
@@ -82,6 +89,27 @@ impl DiffPane {
             }
         }
         stretches
+    }
+
+    /// The first or last screen, which is one key away. Nothing if it would take much memory.
+    fn screen_at_end(&self, inwards: Direction) -> Vec<Stretch> {
+        let document = &self.document;
+        let last = document.file_beside(usize::MAX, Direction::Backward);
+        let end = match inwards {
+            Direction::Forward => document.row(Position::default()).map(|_| Position::default()),
+            Direction::Backward => {
+                last.map(|file| Position { file, row: document.rows(file).len() - 1 })
+            }
+        };
+        let is_small = |stretch: &Stretch| {
+            document.files[stretch.file]
+                .summary
+                .as_ref()
+                .is_some_and(|summary| summary.bytes < SMALL_FILE_BYTES)
+        };
+        let stretches =
+            self.stretches(end.filter(|_| document.surveyed), inwards, self.viewport.height());
+        stretches.into_iter().take_while(is_small).collect()
     }
 
     /// `count` rows from `start` on, by file.

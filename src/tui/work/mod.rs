@@ -93,6 +93,8 @@ pub struct Painted {
 pub struct Summary {
     pub additions: usize,
     pub deletions: usize,
+    /// Of both versions.
+    pub bytes: usize,
     /// Each change's key, with the new line where it starts.
     pub changes: Vec<(u32, MarkKey)>,
     /// The key of everything else about the file.
@@ -244,6 +246,7 @@ impl Summary {
         Self {
             additions: text.additions(),
             deletions: text.deletions(),
+            bytes: text.old.bytes().len() + text.new.bytes().len(),
             changes: text.changes.iter().map(|change| change.new.start).zip(keys).collect(),
             rest,
             staged,
