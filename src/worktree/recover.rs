@@ -19,7 +19,7 @@ pub enum Recovery {
 /// Completes `patch` if it was begun and its other files are still as it expects, and otherwise
 /// takes back what was written. The caller must hold the lock that applying takes.
 pub fn recover(root: &Path, patch: &Patch) -> Result<Recovery, ApplyError> {
-    patch.edits.iter().for_each(|edit| sweep(root, edit));
+    let leftovers: usize = patch.edits.iter().map(|edit| sweep(root, edit)).sum();
     let (mut written, mut waiting, mut edited_since) = (Vec::new(), Vec::new(), Vec::new());
     for edit in &patch.edits {
         match read(root, &edit.path) {
@@ -28,13 +28,13 @@ pub fn recover(root: &Path, patch: &Patch) -> Result<Recovery, ApplyError> {
             _ => edited_since.push(edit.clone()),
         }
     }
-    // Files are replaced in order. So one that comes before a written file was written too, and if
-    // none is waiting, the patch was whole before anyone edited on top of it.
+    // Every file is prepared first, and then they are replaced in order. So one that comes before a
+    // written file was written too, and with nothing left over, later edits were made on top.
     let position = |edit: &FileEdit| patch.edits.iter().position(|other| other.path == edit.path);
     let reached = written.last().and_then(position);
     let is_in_doubt = edited_since.iter().any(|edit| position(edit) > reached);
     let can_go_on = || reached.is_some() && !is_in_doubt && apply_edits(root, &waiting).is_ok();
-    if waiting.is_empty() || can_go_on() {
+    if (waiting.is_empty() && leftovers == 0) || can_go_on() {
         return Ok(Recovery::Completed);
     }
     undo(root, &Patch { edits: written, ..patch.clone() })?;
@@ -45,19 +45,17 @@ pub fn recover(root: &Path, patch: &Patch) -> Result<Recovery, ApplyError> {
     Ok(Recovery::RolledBack)
 }
 
-/// Removes what is left of the file that was being written beside `edit`'s.
-fn sweep(root: &Path, edit: &FileEdit) {
-    let Some(after) = &edit.after else { return };
-    let Ok(place) = inspect(root, &edit.path).and_then(|_| place(root, &edit.path)) else { return };
+/// Removes what is left of the file that was being written beside `edit`'s, and counts it.
+fn sweep(root: &Path, edit: &FileEdit) -> usize {
+    let place = inspect(root, &edit.path).and_then(|_| place(root, &edit.path));
+    let (Some(after), Ok(place)) = (&edit.after, place) else { return 0 };
     let entries = place.parent().and_then(|folder| fs::read_dir(folder).ok());
-    for entry in entries.into_iter().flatten().flatten() {
+    let ours = entries.into_iter().flatten().flatten().filter(|entry| {
         let name = entry.file_name();
         let random = name.to_str().and_then(|name| name.strip_prefix(UNFINISHED));
-        if random.is_some_and(|random| random.len() == 6)
+        random.is_some_and(|random| random.len() == 6)
             && entry.file_type().is_ok_and(|kind| kind.is_file())
             && fs::read(entry.path()).is_ok_and(|bytes| after.starts_with(&bytes))
-        {
-            fs::remove_file(entry.path()).ok();
-        }
-    }
+    });
+    ours.inspect(|entry| drop(fs::remove_file(entry.path()))).count()
 }

@@ -1,1 +1,9 @@
 //! Fixes, gates, changelogs and descriptions.
+
+mod bash;
+mod bench;
+mod changelog;
+mod describe;
+mod editing;
+mod gates;
+mod rounds;

@@ -1,0 +1,163 @@
+//! A fix is applied, gated, reviewed and judged, and what fails goes back to the agent.
+
+use jiff::Timestamp;
+use revdeck::{
+    model::{Anchor, Lines, Side, Text, Thread},
+    workflow::{
+        fix::{self, Order, Report, Verdict},
+        writers::WriteError,
+    },
+    worktree,
+};
+use serde_json::json;
+
+use super::bench::{Bench, edit, turns, wait, write};
+use crate::{
+    review::fixture::{BUGGY_LINE, CART, Desk, assert_has, bug, confirming, done, finding, reporting},
+    support::model_server::{Answer, ModelServer},
+};
+
+fn bench<const N: usize>(script: [&[Answer]; N]) -> Bench {
+    Bench::on(Desk::with_bug(ModelServer::scripted(script.concat())))
+}
+
+/// A comment of the user's on the line with the bug.
+fn order(bench: &Bench) -> Order {
+    let text = Text::from(bench.desk.repo.read("cart.py").as_str());
+    let anchor = Anchor::lines("cart.py".into(), Side::New, Lines::single(2), &text).unwrap();
+    let threads = vec![Thread::comment(anchor, "Count every item.", Timestamp::now())];
+    Order { threads, gates: true, ..Order::default() }
+}
+
+fn fix(bench: &Bench, order: Order) -> Report {
+    wait(fix::run(&bench.context(), order)).unwrap()
+}
+
+fn changing(old: &str, new: &str) -> [Answer; 2] {
+    turns([edit("cart.py", old, new)])
+}
+
+fn judged(verdict: &str) -> Answer {
+    let arguments = json!({ "number": 1, "verdict": verdict, "reason": "I looked." });
+    Answer::new().call("fix_verdict", arguments).finish()
+}
+
+#[track_caller]
+fn assert_ending(report: &Report, verdict: Verdict, reason: &str) {
+    assert_eq!(report.findings[0].verdict, verdict, "{}", report.text());
+    assert_has(&report.findings[0].reason, reason);
+}
+
+#[test]
+fn a_fix_that_passes_everything_closes_its_thread() {
+    let bench = bench([&changing("[1:]", ""), &[done(), judged("fixed")]]);
+    bench.desk.configure("gates: {test: '! grep -q 1: cart.py'}");
+    let order = order(&bench);
+    let report = fix(&bench, order.clone());
+    assert!(report.is_success());
+    assert_has(report.text(), "test passed");
+    assert_eq!(bench.desk.repo.read("cart.py"), CART);
+    assert_eq!(bench.notes().fixed, [order.threads[0].id]);
+    assert_eq!(bench.notes().spent.tokens(), 4 * 110);
+    assert_has(bench.desk.server.requests()[0].text(), BUGGY_LINE);
+}
+
+#[test]
+fn a_failing_gate_goes_back_with_its_output_and_one_undo_takes_back_both_rounds() {
+    let checks = [done(), judged("fixed")];
+    let bench = bench([&changing("[1:]", "[2:]"), &changing("[2:]", ""), &checks]);
+    bench.desk.configure("gates: {test: '! grep -o \"items.2:\" cart.py'}");
+    let report = fix(&bench, order(&bench));
+    assert_eq!((report.rounds, report.is_success()), (2, true));
+    assert_has(bench.desk.server.requests()[2].text(), ">\nitems[2:\n");
+    worktree::undo(&bench.desk.repo.root, &report.patch.unwrap()).unwrap();
+    assert_has(bench.desk.repo.read("cart.py"), BUGGY_LINE);
+}
+
+#[test]
+fn the_rounds_are_bounded() {
+    let bench = bench([&changing("[1:]", "[2:]"), &changing("[2:]", "[3:]")]);
+    bench.desk.configure("gates: {lint: 'false'}\nfix: {maxIterations: 2}");
+    let report = fix(&bench, order(&bench));
+    assert_ending(&report, Verdict::StillOpen, "the lint gate fails");
+    assert_eq!((report.rounds, &report.incomplete), (2, &None));
+    assert!(bench.notes().fixed.is_empty());
+}
+
+#[test]
+fn no_verdict_is_still_open() {
+    let bench = bench([&changing("[1:]", ""), &[done(), done()]]);
+    let report = fix(&bench, order(&bench));
+    assert_ending(&report, Verdict::StillOpen, "no verdict");
+    assert_eq!(report.rounds, 1);
+    assert_has(report.text(), "with no gate run");
+}
+
+#[test]
+fn a_fix_that_cannot_be_reviewed_is_applied_and_incomplete() {
+    let bench = bench([&changing("[1:]", "")]);
+    let report = fix(&bench, order(&bench));
+    assert_ending(&report, Verdict::StillOpen, "not checked");
+    assert!(report.is_applied && report.incomplete.is_some());
+}
+
+#[test]
+fn a_new_finding_in_the_fix_is_a_regression() {
+    let new = finding("cart.py", 2, "for item in items[::2])", "Half of the cart is free");
+    let checks = [reporting([new]), confirming(1), judged("fixed")];
+    let bench = bench([&changing("[1:]", "[::2]"), &checks]);
+    let report = fix(&bench, Order { max_rounds: Some(1), ..order(&bench) });
+    assert_ending(&report, Verdict::Regressed, "Half of the cart");
+    assert_eq!(bench.notes().added[0].title, "Half of the cart is free");
+}
+
+#[test]
+fn a_finding_that_the_review_raises_again_is_open_whatever_the_checker_says() {
+    let review = [reporting([bug()]), confirming(1)];
+    let mut bench = bench([&review, &changing("def ", "# Sums.\ndef "), &review, &[judged("fixed")]]);
+    bench.desk.review();
+    let threads = bench.desk.threads.clone();
+    let report = fix(&bench, Order { threads, max_rounds: Some(1), ..Order::default() });
+    assert_ending(&report, Verdict::StillOpen, "raised it again");
+    assert!(report.regressions.is_empty());
+}
+
+#[test]
+fn drifted_code_costs_no_request_and_moved_code_is_followed() {
+    let bench = bench([&changing("[1:]", "")]);
+    let (order, reviewed) = (order(&bench), bench.desk.repo.read("cart.py"));
+    bench.desk.repo.write("cart.py", CART);
+    assert_ending(&fix(&bench, order.clone()), Verdict::StillOpen, "changed since the review");
+    assert!(bench.desk.server.requests().is_empty());
+
+    let moved = format!("import os\n{reviewed}");
+    bench.desk.repo.write("cart.py", &moved);
+    let report = fix(&bench, Order { dry_run: true, ..order });
+    assert_has(bench.desk.server.requests()[0].text(), r#""lines":"3""#);
+    assert!(report.is_success() && !report.is_applied);
+    assert_eq!(bench.desk.repo.read("cart.py"), moved);
+}
+
+#[test]
+fn rejected_files_are_not_written_or_offered_again() {
+    let both = turns([edit("cart.py", "[1:]", ""), write("notes.txt", "x\n")]);
+    let bench = bench([&both, &both, &[done(), judged("still_open")]]);
+    bench.notes().rejected = vec!["cart.py", "notes.txt"];
+    assert_ending(&fix(&bench, order(&bench)), Verdict::StillOpen, "rejected");
+
+    bench.notes().rejected = vec!["notes.txt"];
+    let report = fix(&bench, order(&bench));
+    assert_eq!((report.rounds, bench.desk.repo.read("cart.py").as_str()), (1, CART));
+    assert!(!bench.desk.repo.root.join("notes.txt").exists());
+}
+
+#[test]
+fn what_earlier_steps_spent_counts_towards_the_cap() {
+    let bench = bench([&changing("[1:]", "")]);
+    bench.notes().spent.cost = 5.5;
+    let Err(WriteError::Incomplete(why)) = wait(fix::run(&bench.context(), order(&bench))) else {
+        panic!()
+    };
+    assert_has(why, "cost cap of $5");
+    assert!(bench.desk.server.requests().is_empty());
+}
