@@ -45,7 +45,8 @@ fn only_trusted_settings_turn_bash_on() {
 
 #[test]
 fn no_reviewer_can_edit_or_run() {
-    let mut bench = Bench::new(TestRepo::with(&[("a", "a\n")]), [Answer::new().text("Fine."), done()]);
+    let mut bench =
+        Bench::new(TestRepo::with(&[("a", "a\n")]), [Answer::new().text("Fine."), done()]);
     bench.desk.configure(ON);
     bench.ask("review/security").unwrap();
     assert_eq!(last_tools(&bench), "read grep glob skill");

@@ -78,7 +78,8 @@ fn a_missing_section_is_added_in_any_style() {
 #[test]
 fn a_second_run_asks_no_model_until_the_change_grows() {
     let log = "# Changelog\n\n## Unreleased\n\n- New.\n";
-    let script = [turns([write("CHANGELOG.md", log)]), turns([edit("CHANGELOG.md", ".", ".\n- More.")])];
+    let script =
+        [turns([write("CHANGELOG.md", log)]), turns([edit("CHANGELOG.md", ".", ".\n- More.")])];
     let bench = Bench::new(changed("README", ""), script.concat());
     update(&bench, None).unwrap();
     assert!(update(&bench, None).unwrap().patch.is_none());

@@ -49,7 +49,8 @@ fn the_request_is_masked_and_bounded_and_names_what_it_leaves_out() {
     assert!(matches!(ending, Err(WriteError::Incomplete(_))));
     let request = bench.desk.server.requests()[0].text();
     assert!(request.len() < 200_000);
-    for wanted in ["REDACTED_SECRET_", "huge.py (new file), part 1 of", "id.pem (untracked, a key"] {
+    for wanted in ["REDACTED_SECRET_", "huge.py (new file), part 1 of", "id.pem (untracked, a key"]
+    {
         assert_has(&request, wanted);
     }
     assert!(["k9Xv2mQpL7wz", "hidden words", "House rule"].iter().all(|it| !request.contains(it)));

@@ -42,7 +42,8 @@ fn status(bench: &Bench) -> Status {
 
 #[test]
 fn gates_are_found_in_each_kind_of_task_file() {
-    let mise = "[tasks.\"format:check\"]\nrun = 'x'\n[tasks.unit]\nalias = 'test'\n[tasks.format]\n";
+    let mise =
+        "[tasks.\"format:check\"]\nrun = 'x'\n[tasks.unit]\nalias = 'test'\n[tasks.format]\n";
     let just = "test := 'x'\n# lint: no\nfmt-check:\n  x\n@lint *args:\n  x\ntest target:\n  x\n";
     let npm = r#"{"scripts": {"lint": "x", "test": "echo \"Error: no test specified\""}}"#;
     let make = "lint := x\n.PHONY: lint\nall test: a\n\tlint: x\nformat:\n";
@@ -62,7 +63,8 @@ fn gates_are_found_in_each_kind_of_task_file() {
         for mark in ["", "\u{feff}"] {
             let bench = project(&[]);
             for (path, text) in files {
-                let text = if mark.is_empty() { text.to_string() } else { text.replace('\n', "\r\n") };
+                let text =
+                    if mark.is_empty() { text.to_string() } else { text.replace('\n', "\r\n") };
                 bench.desk.repo.write(path, format!("{mark}{text}"));
             }
             let commands = Vec::from_iter(run(&bench).into_iter().map(|gate| gate.command));

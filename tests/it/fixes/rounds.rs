@@ -13,7 +13,9 @@ use serde_json::json;
 
 use super::bench::{Bench, edit, turns, wait, write};
 use crate::{
-    review::fixture::{BUGGY_LINE, CART, Desk, assert_has, bug, confirming, done, finding, reporting},
+    review::fixture::{
+        BUGGY_LINE, CART, Desk, assert_has, bug, confirming, done, finding, reporting,
+    },
     support::model_server::{Answer, ModelServer},
 };
 
@@ -104,7 +106,7 @@ fn a_fix_that_cannot_be_reviewed_is_applied_and_incomplete() {
 #[test]
 fn a_new_finding_in_the_fix_is_a_regression() {
     let new = finding("cart.py", 2, "for item in items[::2])", "Half of the cart is free");
-    let checks = [reporting([new]), confirming(1), judged("fixed")];
+    let checks = [reporting([new]).finish(), confirming(1), judged("fixed")];
     let bench = bench([&changing("[1:]", "[::2]"), &checks]);
     let report = fix(&bench, Order { max_rounds: Some(1), ..order(&bench) });
     assert_ending(&report, Verdict::Regressed, "Half of the cart");
@@ -113,8 +115,9 @@ fn a_new_finding_in_the_fix_is_a_regression() {
 
 #[test]
 fn a_finding_that_the_review_raises_again_is_open_whatever_the_checker_says() {
-    let review = [reporting([bug()]), confirming(1)];
-    let mut bench = bench([&review, &changing("def ", "# Sums.\ndef "), &review, &[judged("fixed")]]);
+    let review = [reporting([bug()]).finish(), confirming(1)];
+    let mut bench =
+        bench([&review, &changing("def ", "# Sums.\ndef "), &review, &[judged("fixed")]]);
     bench.desk.review();
     let threads = bench.desk.threads.clone();
     let report = fix(&bench, Order { threads, max_rounds: Some(1), ..Order::default() });
