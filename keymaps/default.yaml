@@ -18,6 +18,12 @@ main:
   b a: accept-all
   b x: dismiss-all
 
+  f: fix
+  b f: fix-listed
+  "!": pick-workflow
+  A: show-question
+  W: toggle-runs
+
   v: select
   V: select
   c: comment
@@ -136,6 +142,12 @@ dialog:
   q: cancel
   n: cancel
   "?": cancel
+  x: tick
+  tab: next-file
+  shift-tab: previous-file
+  "}": next-file
+  "{": previous-file
+  A: show-question
   ctrl-c: cancel
   j: down
   k: up
@@ -148,4 +160,36 @@ dialog:
   pageup: page-up
   g: top
   G: bottom
+  ctrl-z: suspend
+
+runs:
+  j: down
+  k: up
+  down: down
+  up: up
+  tab: older-run
+  shift-tab: newer-run
+  l: older-run
+  h: newer-run
+  right: older-run
+  left: newer-run
+  ctrl-d: half-page-down
+  ctrl-u: half-page-up
+  space: page-down
+  pagedown: page-down
+  pageup: page-up
+  ctrl-e: scroll-down
+  ctrl-y: scroll-up
+  g: top
+  G: bottom
+  K: cancel-run
+  r: rerun
+  y: copy-output
+  A: show-question
+  W: toggle-runs
+  ":": palette
+  "?": help
+  esc: cancel
+  q: cancel
+  ctrl-c: cancel
   ctrl-z: suspend

@@ -44,3 +44,11 @@ dialog:
   ctrl-v: page-down
   alt-v: page-up
   ctrl-g: cancel
+runs:
+  ctrl-n: down
+  ctrl-p: up
+  ctrl-v: page-down
+  alt-v: page-up
+  alt-w: copy-output
+  alt-x: palette
+  ctrl-g: cancel

@@ -27,3 +27,7 @@ dialog:
   g g: top
   ctrl-f: page-down
   ctrl-b: page-up
+runs:
+  g g: top
+  ctrl-f: page-down
+  ctrl-b: page-up

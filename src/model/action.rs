@@ -11,6 +11,8 @@ pub enum Context {
     Editor,
     /// Help, previews and questions.
     Dialog,
+    /// The runs view.
+    Runs,
 }
 
 macro_rules! actions {
@@ -71,6 +73,18 @@ actions! {
         AcceptAll       in Main "Accept every listed finding",
         DismissAll      in Main "Dismiss every listed finding",
     }
+    Flow "Fixes and workflows" {
+        Fix             in Main "Have an agent fix the finding or comment",
+        FixListed       in Main "Choose listed threads for an agent to fix",
+        PickWorkflow    in Main "Pick a workflow to run",
+        ShowQuestion    in Main|Runs|Dialog "Open the question of a run, or leave it for later",
+        ToggleRuns      in Main|Runs "Show the runs, or go back",
+        OlderRun        in Runs "Show the run before this one",
+        NewerRun        in Runs "Show the run after this one",
+        CancelRun       in Runs "Cancel the run",
+        Rerun           in Runs "Run again from the node that failed",
+        CopyOutput      in Runs "Copy the result, or the node's output",
+    }
     Write "Commenting" {
         Select          in Main "Start or end a selection of lines",
         Comment         in Main "Comment on the line or selection",
@@ -81,24 +95,24 @@ actions! {
         CopyAll         in Main "Copy the listed open threads as Markdown",
     }
     Motion "Moving" {
-        Down            in Main|Dialog|Prompt "Move down",
-        Up              in Main|Dialog|Prompt "Move up",
-        HalfPageDown    in Main|Dialog "Move half a page down",
-        HalfPageUp      in Main|Dialog "Move half a page up",
-        PageDown        in Main|Dialog|Prompt "Move a page down",
-        PageUp          in Main|Dialog|Prompt "Move a page up",
-        ScrollDown      in Main "Scroll down a line",
-        ScrollUp        in Main "Scroll up a line",
-        Top             in Main|Dialog "Go to the top",
-        Bottom          in Main|Dialog "Go to the bottom",
+        Down            in Main|Dialog|Prompt|Runs "Move down",
+        Up              in Main|Dialog|Prompt|Runs "Move up",
+        HalfPageDown    in Main|Dialog|Runs "Move half a page down",
+        HalfPageUp      in Main|Dialog|Runs "Move half a page up",
+        PageDown        in Main|Dialog|Prompt|Runs "Move a page down",
+        PageUp          in Main|Dialog|Prompt|Runs "Move a page up",
+        ScrollDown      in Main|Runs "Scroll down a line",
+        ScrollUp        in Main|Runs "Scroll up a line",
+        Top             in Main|Dialog|Runs "Go to the top",
+        Bottom          in Main|Dialog|Runs "Go to the bottom",
         Left            in Main "Scroll left, or close the folder",
         Right           in Main "Scroll right, or open the folder",
     }
     Jump "Jumping" {
         NextHunk        in Main "Go to the next hunk",
         PreviousHunk    in Main "Go to the previous hunk",
-        NextFile        in Main "Go to the next file",
-        PreviousFile    in Main "Go to the previous file",
+        NextFile        in Main|Dialog "Go to the next file",
+        PreviousFile    in Main|Dialog "Go to the previous file",
         NextThread      in Main "Go to the next thread",
         PreviousThread  in Main "Go to the previous thread",
         Search          in Main "Search the diff, or run a verb",
@@ -148,14 +162,15 @@ actions! {
         TogglePause     in Main "Pause or resume live reload",
     }
     General "General" {
-        Palette         in Main "Open the command palette",
-        Help            in Main "Show the keys",
+        Palette         in Main|Runs "Open the command palette",
+        Help            in Main|Runs "Show the keys",
         Confirm         in Prompt|Dialog "Confirm",
+        Tick            in Dialog "Take or leave the file or thread",
         Save            in Editor "Save the text",
         ExternalEditor  in Editor "Go on writing in your editor",
-        Cancel          in Main|Prompt|Editor|Dialog "Close or clear; typed text stays as a draft",
-        Suspend         in Main|Prompt|Editor|Dialog "Suspend to the shell",
-        Quit            in Main|Prompt|Editor|Dialog "Quit",
+        Cancel          in Main|Prompt|Editor|Dialog|Runs "Close or clear; typed text stays as a draft",
+        Suspend         in Main|Prompt|Editor|Dialog|Runs "Suspend to the shell",
+        Quit            in Main|Prompt|Editor|Dialog|Runs "Quit",
     }
 }
 
@@ -184,7 +199,7 @@ impl Action {
 }
 
 impl Context {
-    pub const ALL: [Self; 4] = [Self::Main, Self::Prompt, Self::Editor, Self::Dialog];
+    pub const ALL: [Self; 5] = [Self::Main, Self::Prompt, Self::Editor, Self::Dialog, Self::Runs];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -192,6 +207,7 @@ impl Context {
             Self::Prompt => "prompt",
             Self::Editor => "editor",
             Self::Dialog => "dialog",
+            Self::Runs => "runs",
         }
     }
 }

@@ -124,6 +124,8 @@ pub enum Event {
     Question(Question),
     /// The run has stopped waiting for this answer.
     Withdrawn(QuestionId),
+    /// A run of this engine has applied a patch, which takes one `Undo` of its own.
+    Edited,
     /// Something the user should know that stops nothing.
     Notice(String),
     Done {

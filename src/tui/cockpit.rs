@@ -7,6 +7,7 @@ use std::{
 };
 
 use crossterm::event::Event as Input;
+use jiff::Timestamp;
 use ratatui::{buffer::Buffer, layout::Rect};
 
 use super::{
@@ -27,6 +28,8 @@ const FRAME_PATIENCE: Duration = Duration::from_millis(11);
 const FIRST_FRAME_PATIENCE: Duration = Duration::from_millis(250);
 /// How long typed-ahead keys wait for the result of the key before them.
 const KEY_PATIENCE: Duration = Duration::from_millis(500);
+/// How often a running time is drawn again.
+const CLOCK_TICK: Duration = Duration::from_secs(1);
 
 pub struct Cockpit {
     app: App,
@@ -117,6 +120,7 @@ impl Cockpit {
         let patience =
             if self.after_first_frame.is_some() { FIRST_FRAME_PATIENCE } else { FRAME_PATIENCE };
         let deadline = Instant::now() + patience;
+        self.app.runs.now = Timestamp::now();
         loop {
             while Instant::now() < deadline
                 && let Ok(message) = self.inbox.try_recv()
@@ -155,6 +159,8 @@ impl Cockpit {
             .for_each(|request| self.app.send(request));
         self.carry_out_effects();
         self.workers.want(self.app.diff.all_jobs());
+        let limit = if self.app.has_clock() { limit.min(CLOCK_TICK) } else { limit };
+        self.is_dirty |= self.app.has_clock();
         let for_keys =
             self.key_deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         let limit = if self.errands.is_empty() && !self.can_take_key() {
@@ -228,6 +234,9 @@ impl Cockpit {
                     app::finish(&mut self.app, request, outcome);
                 }
             }
+            // They would undo the marks that the store has yet to hear of.
+            Message::Engine(Event::Marks(_))
+                if self.unfinished.values().any(|sent| matches!(sent, Request::Mark { .. })) => {}
             Message::Engine(event) => app::receive(&mut self.app, event),
             Message::Worker(product) => app::receive_product(&mut self.app, product),
             Message::Hangup => self.errands.push_front(Errand::Quit),
@@ -265,6 +274,9 @@ impl Cockpit {
             !matches!(
                 request,
                 Request::Review(_)
+                    | Request::Start(_)
+                    | Request::Rerun(..)
+                    | Request::CancelRun(_)
                     | Request::Cancel
                     | Request::Watch(_)
                     | Request::SaveDraft(_)

@@ -159,6 +159,10 @@ impl Areas {
         }
     }
 
+    pub fn between_bars(&self) -> Rect {
+        Rect { height: self.footer.y - self.body.y, ..self.body }
+    }
+
     pub fn above_footer(&self) -> Rect {
         Rect { height: self.footer.y - self.header.y, ..self.header }
     }

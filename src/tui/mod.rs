@@ -10,6 +10,7 @@ mod findings;
 mod frame;
 mod layout;
 mod overlay;
+mod runs;
 mod system;
 mod text;
 mod viewport;

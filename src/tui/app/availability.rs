@@ -1,9 +1,11 @@
 //! When an action can run. The palette shows the reason, and the keys obey the same rule.
 
+use std::rc::Rc;
+
 use super::App;
 use crate::model::{
-    Origin, Place, Placed, Revision, State, Whitespace,
-    action::{Action, Jump, Run, Triage, View, Work, Write},
+    Origin, Place, Placed, Revision, RunState, State, Whitespace,
+    action::{Action, Flow, Jump, Run, Triage, View, Work, Write},
 };
 
 /// Why `action` cannot run now.
@@ -28,6 +30,7 @@ pub fn obstacle(app: &App, action: Action) -> Option<&'static str> {
         Action::Triage(action) => app
             .current_thread()
             .map_or(Some("no thread is selected"), |placed| for_thread(action, placed)),
+        Action::Flow(action) => for_flow(app, action),
         Action::Write(Write::ResumeDraft) => {
             unless(app.drafts.all().next().is_some(), "there is no draft")
         }
@@ -70,6 +73,28 @@ pub fn obstacle(app: &App, action: Action) -> Option<&'static str> {
         }
         _ => None,
     }
+}
+
+fn for_flow(app: &App, action: Flow) -> Option<&'static str> {
+    let state = app.runs.selected().map(|run| run.state);
+    let is_open = |placed: &Rc<Placed>| placed.thread.state.is_open();
+    let (allowed, why) = match action {
+        Flow::Fix | Flow::FixListed if app.root.is_none() => (false, "there is no working tree"),
+        Flow::Fix => match app.current_thread() {
+            Some(placed) => (is_open(placed), "this thread is closed"),
+            None => (false, "no thread is selected"),
+        },
+        Flow::FixListed => (app.findings.listed().iter().any(is_open), "no open thread is listed"),
+        Flow::ShowQuestion => (!app.workflows.questions.is_empty(), "no run is asking anything"),
+        Flow::OlderRun | Flow::NewerRun => (app.runs.all().len() > 1, "there is no other run"),
+        Flow::CancelRun => (state.is_some_and(|state| !state.has_ended()), "this run is not going"),
+        Flow::Rerun => {
+            (state.is_some_and(RunState::fell_short), "only a run that fell short can be rerun")
+        }
+        Flow::CopyOutput => (!app.runs.text().is_empty(), "there is nothing to copy"),
+        Flow::PickWorkflow | Flow::ToggleRuns => (true, ""),
+    };
+    (!allowed).then_some(why)
 }
 
 fn for_thread(action: Triage, Placed { thread, place }: &Placed) -> Option<&'static str> {

@@ -3,8 +3,9 @@
 use super::{
     App,
     menus::{self, agent_item},
-    reading,
+    questions, reading,
     triage::Deed,
+    workflows,
 };
 use crate::{
     model::{
@@ -13,7 +14,7 @@ use crate::{
     },
     tui::{
         layout::Pane,
-        overlay::{Dialog, Overlay, Purpose, pages},
+        overlay::{Choice, Dialog, Item, Overlay, Purpose, pages},
         work::Product,
     },
 };
@@ -66,17 +67,20 @@ pub fn receive(app: &mut App, event: Event) {
         Event::Progress(progress) => app.run.progress = app.run.progress.take().and(Some(progress)),
         Event::Reviewed(receipt) => (app.run.receipt, app.run.is_stale) = (Some(receipt), false),
         Event::Proposed(patch) => {
-            let dialog = Dialog::new(format!("Apply the {}?", patch.title), pages::patch(&patch));
+            let dialog =
+                Dialog::new(format!("Apply the {}?", patch.title), pages::edits(&patch.edits));
             menus::show(app, dialog.asking("apply", Request::Apply(patch)));
         }
-        Event::Workflows(_)
-        | Event::Runs(_)
-        | Event::Run(_)
-        | Event::Envelope(_)
-        | Event::Question(_)
-        | Event::Withdrawn(_) => {}
+        Event::Workflows(workflows) => {
+            menus::offer_workflows(app, workflows.into_iter().map(menus::workflow_item).collect())
+        }
+        Event::Runs(runs) => runs.into_iter().for_each(|run| app.runs.insert(run)),
+        Event::Run(run) => workflows::receive(app, run),
+        Event::Question(question) => app.workflows.questions.push(question),
+        Event::Withdrawn(id) => questions::forget(app, id),
+        Event::Edited => app.history.push(Deed::Edit),
         Event::Notice(text) => app.say(text),
-        Event::Done { .. } => {}
+        Event::Envelope(_) | Event::Done { .. } => {}
     }
 }
 
@@ -103,6 +107,11 @@ pub fn finish(app: &mut App, request: Request, outcome: Outcome) {
         (Request::Review(options), outcome) => finish_review(app, options, outcome),
         // The palette opens often, and a broken agent file is reported when a review needs it.
         (Request::ListAgents, _) => {}
+        (Request::ListWorkflows, Outcome::Failed(why)) => {
+            let item = Item::new("No workflows", "workflow", Choice::Send(Vec::new()));
+            menus::offer_workflows(app, vec![Item { obstacle: Some(why), ..item }]);
+        }
+        (request, outcome) if workflows::is_attached(&request) => workflows::finish(app, outcome),
         (Request::Submit(draft), Outcome::Failed(why)) => {
             app.drafts.keep(draft);
             app.notes_changed = true;

@@ -5,7 +5,9 @@ use crossterm::event::{
 };
 use ratatui::layout::{Position, Rect};
 
-use super::{App, Errand, availability::obstacle, menus, overlays, reading, run, triage, writing};
+use super::{
+    App, Errand, availability::obstacle, menus, overlays, reading, run, triage, workflows, writing,
+};
 use crate::{
     model::action::{Action, Context, General, Motion},
     tui::{
@@ -33,8 +35,9 @@ pub fn handle(app: &mut App, event: Event) {
 
 pub fn perform(app: &mut App, action: Action) {
     match action {
-        Action::General(General::Quit) => return app.ask_for(Errand::Quit),
+        Action::General(General::Quit) => return workflows::quit(app),
         Action::General(General::Suspend) => return app.ask_for(Errand::Suspend),
+        Action::Flow(_) if app.context() == Context::Runs => {}
         _ if app.context() != Context::Main => return overlays::perform(app, action),
         _ => {}
     }
@@ -44,6 +47,7 @@ pub fn perform(app: &mut App, action: Action) {
     match action {
         Action::Run(action) => run::perform(app, action),
         Action::Triage(action) => triage::perform(app, action),
+        Action::Flow(action) => workflows::perform(app, action),
         Action::Filter(action) => triage::filter(app, action),
         Action::Write(action) => writing::perform(app, action),
         Action::Motion(motion) => reading::apply(app, app.panes.focus(), motion),
@@ -57,6 +61,7 @@ pub fn perform(app: &mut App, action: Action) {
         Action::General(General::Cancel) => reading::back_out(app),
         Action::General(
             General::Confirm
+            | General::Tick
             | General::Save
             | General::ExternalEditor
             | General::Suspend
@@ -104,7 +109,12 @@ fn use_mouse(app: &mut App, mouse: MouseEvent) {
                 perform(app, General::Confirm.into());
             }
         }
-        (Some(Overlay::Picker(_) | Overlay::Dialog(_)), Some((motion, times)), _) => {
+        (Some(Overlay::Runs), None, _) if is_click => app.runs.point(at),
+        (
+            Some(Overlay::Picker(_) | Overlay::Dialog(_) | Overlay::Runs),
+            Some((motion, times)),
+            _,
+        ) => {
             (0..times).for_each(|_| perform(app, motion.into()));
         }
         (None | Some(Overlay::Editor(_)), Some((motion, times)), Some(pane)) => {

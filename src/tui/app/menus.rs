@@ -6,7 +6,7 @@ use super::{App, availability::obstacle, writing};
 use crate::{
     command,
     model::{
-        Request, ReviewOptions,
+        Request, ReviewOptions, WorkflowInfo,
         action::{Action, Context},
     },
     tui::{
@@ -44,7 +44,37 @@ pub fn open_palette(app: &mut App) {
     });
     let items = drafts.chain(actions).chain(verbs).chain(file_items(app)).collect();
     open(app, Picker::new("Palette", Purpose::Palette, items, 0));
+    app.send(Request::ListWorkflows);
     app.send(Request::ListAgents);
+}
+
+pub fn pick_workflow(app: &mut App) {
+    open(app, Picker::new("Workflows", Purpose::Workflows, Vec::new(), 0));
+    app.send(Request::ListWorkflows);
+}
+
+/// Adds workflows to the picker that asked for them, if it is still open.
+pub fn offer_workflows(app: &mut App, items: Vec<Item>) {
+    if let Some(Overlay::Picker(picker)) = app.overlays.last_mut()
+        && matches!(picker.purpose(), Purpose::Palette | Purpose::Workflows)
+    {
+        picker.extend(items);
+    }
+}
+
+pub fn workflow_item(workflow: WorkflowInfo) -> Item {
+    let label = match &workflow.problem {
+        Some(_) => workflow.name.clone(),
+        None => format!(
+            "{}  {}",
+            workflow.name,
+            workflow.description.lines().next().unwrap_or_default()
+        ),
+    };
+    Item {
+        obstacle: workflow.problem.clone(),
+        ..Item::new(label, "workflow", Choice::Workflow(Rc::new(workflow)))
+    }
 }
 
 pub fn agent_item((id, description): (String, String)) -> Item {

@@ -7,10 +7,12 @@ mod events;
 mod input;
 mod menus;
 mod overlays;
+mod questions;
 mod reading;
 mod run;
 mod triage;
 mod view;
+mod workflows;
 mod writing;
 
 use std::{collections::HashMap, path::PathBuf, rc::Rc, sync::Arc};
@@ -24,6 +26,7 @@ use ratatui::layout::Rect;
 use run::RunState;
 use triage::Deed;
 pub use view::draw;
+use workflows::Workflows;
 pub use writing::replace_text;
 
 use super::{
@@ -33,6 +36,7 @@ use super::{
     findings::FindingsPane,
     layout::{Areas, Needs, Pane, Panes},
     overlay::Overlay,
+    runs::RunsPane,
 };
 use crate::{
     config::Ui,
@@ -41,6 +45,7 @@ use crate::{
 
 pub struct App {
     pub diff: DiffPane,
+    pub runs: RunsPane,
     files: FilesPane,
     findings: FindingsPane,
     panes: Panes,
@@ -48,6 +53,7 @@ pub struct App {
     overlays: Vec<Overlay>,
     drafts: Drafts,
     run: RunState,
+    workflows: Workflows,
     commits: Commits,
     history: Vec<Deed>,
     keymap: Keymap,
@@ -123,6 +129,8 @@ impl App {
             overlays: Vec::new(),
             drafts: Drafts::default(),
             run: RunState::default(),
+            runs: RunsPane::default(),
+            workflows: Workflows::default(),
             commits: Commits::default(),
             history: Vec::new(),
             keymap,
@@ -146,6 +154,7 @@ impl App {
             }
             self.panes.prefer(Pane::Findings);
         }
+        self.workflows.attached += usize::from(workflows::is_attached(&request));
         self.history.extend(triage::verdict_in(self, &request));
         self.effects.push(Effect::Send(request));
     }
@@ -217,9 +226,19 @@ impl App {
                 Overlay::Dialog(dialog) => {
                     dialog.resize(self.areas.above_footer(), &self.look.theme)
                 }
-                Overlay::Editor(_) => {}
+                Overlay::Runs => self.runs.resize(self.areas.between_bars(), &self.look.theme),
+                Overlay::Editor(_) | Overlay::Form(_) => {}
             }
         }
+    }
+
+    /// Whether the screen shows a time that is counting up.
+    pub fn has_clock(&self) -> bool {
+        self.shows_runs() && self.runs.selected().is_some_and(|run| !run.state.has_ended())
+    }
+
+    fn shows_runs(&self) -> bool {
+        self.overlays.iter().any(|overlay| matches!(overlay, Overlay::Runs))
     }
 
     fn context(&self) -> Context {

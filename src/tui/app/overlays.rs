@@ -1,17 +1,43 @@
-//! Keys and actions while a picker, the editor or a dialog has the keyboard.
+//! Keys and actions while something other than a pane has the keyboard.
 
-use super::{App, Effect, Errand, input, reading, triage, writing};
+use super::{App, Effect, Errand, input, menus, questions, reading, triage, workflows, writing};
 use crate::{
-    model::action::{Action, General},
+    model::{
+        Request,
+        action::{Action, Flow, General, Jump},
+    },
     tui::{
         custom::Key,
-        overlay::{Choice, Overlay, Picker, Purpose},
+        overlay::{Choice, Dialog, Matter, Overlay, Picker, Purpose, pages},
+        viewport::Direction,
     },
 };
 
 pub fn perform(app: &mut App, action: Action) {
     match (action, app.overlays.last_mut()) {
         (Action::Motion(motion), Some(Overlay::Dialog(dialog))) => dialog.apply(motion),
+        (Action::Motion(motion), Some(Overlay::Form(form))) => form.apply(motion),
+        (Action::Motion(motion), Some(Overlay::Runs)) => app.runs.apply(motion),
+        (Action::Jump(Jump::NextFile), Some(Overlay::Dialog(dialog))) => {
+            dialog.step(Direction::Forward)
+        }
+        (Action::Jump(Jump::PreviousFile), Some(Overlay::Dialog(dialog))) => {
+            dialog.step(Direction::Backward)
+        }
+        (Action::General(General::Tick), Some(Overlay::Dialog(dialog))) => dialog.toggle_tick(),
+        (Action::Flow(Flow::ShowQuestion), Some(overlay))
+            if matches!(overlay.matter(), Some(Matter::Answer(_))) =>
+        {
+            app.overlays.pop();
+        }
+        (Action::General(General::Palette), _) => {
+            workflows::close_runs(app);
+            menus::open_palette(app);
+        }
+        (Action::General(General::Help), _) => {
+            let help = Dialog::new("Keys", pages::help(&app.keymap));
+            app.overlays.push(Overlay::Dialog(Box::new(help)));
+        }
         (Action::Motion(motion), Some(Overlay::Picker(picker))) => {
             picker.apply(motion);
             preview(app);
@@ -36,6 +62,7 @@ pub fn type_key(app: &mut App, key: Key) {
             picker.press(key);
             preview(app);
         }
+        Some(Overlay::Form(form)) => form.press(key),
         _ => {}
     }
 }
@@ -50,6 +77,7 @@ pub fn paste(app: &mut App, text: &str) {
             picker.paste(text);
             preview(app);
         }
+        Some(Overlay::Form(form)) => form.paste(text),
         _ => {}
     }
 }
@@ -67,9 +95,17 @@ fn preview(app: &mut App) {
 fn close(app: &mut App, confirmed: bool) {
     match app.overlays.pop() {
         Some(Overlay::Editor(editor)) => writing::close_editor(app, &editor, confirmed),
-        Some(Overlay::Dialog(dialog)) => {
-            dialog.confirm().filter(|_| confirmed).into_iter().for_each(|request| app.send(request))
-        }
+        Some(Overlay::Dialog(dialog)) => match dialog.matter() {
+            Some(Matter::Answer(id)) => questions::answer(app, *id, dialog, confirmed),
+            Some(Matter::Send(request)) if confirmed => app.send(Request::clone(request)),
+            Some(Matter::Fix(threads)) if confirmed => {
+                workflows::fix(app, &dialog.ticked(threads.clone()))
+            }
+            Some(Matter::Quit) if confirmed => app.ask_for(Errand::Quit),
+            _ => {}
+        },
+        Some(Overlay::Form(form)) => workflows::close_form(app, form, confirmed),
+        Some(Overlay::Runs) => workflows::close_runs(app),
         Some(Overlay::Picker(picker)) if confirmed => choose(app, picker),
         Some(Overlay::Picker(picker)) => {
             if picker.purpose() == Purpose::Search {
@@ -92,7 +128,7 @@ fn choose(app: &mut App, mut picker: Box<Picker>) {
             if picker.purpose() == Purpose::Search {
                 app.diff.clear_search();
             }
-            requests.into_iter().for_each(|request| app.send(request));
+            requests.into_iter().for_each(|request| workflows::launch(app, request));
         }
         (Choice::Type(text), _) => {
             picker.set_text(&text);
@@ -123,6 +159,7 @@ fn choose(app: &mut App, mut picker: Box<Picker>) {
         (Choice::Filter(criterion), _) => {
             triage::set_filter(app, app.findings.filter().with(criterion))
         }
+        (Choice::Workflow(workflow), _) => workflows::open_form(app, &workflow),
         (Choice::Draft(draft), _) => writing::resume(app, draft.subject.clone()),
     }
 }

@@ -77,6 +77,12 @@ pub fn verdict_in(app: &App, request: &Request) -> Option<Deed> {
 
 /// Takes back the latest verdict or edit. The store also knows the edits of earlier runs.
 pub fn undo(app: &mut App) {
+    // A fix goes on to test and judge the patch that it applied.
+    let is_going = app.workflows.attached > 0
+        && app.runs.all().iter().any(|run| !run.state.has_ended() && !run.is_detached);
+    if is_going && !matches!(app.history.last(), Some(Deed::Verdict { .. })) {
+        return app.complain("a run is going; cancel it or let it end before you undo an edit");
+    }
     let Some(Deed::Verdict { threads, before, reason }) = app.history.pop() else {
         return app.send(Request::Undo);
     };

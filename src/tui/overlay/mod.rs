@@ -1,12 +1,14 @@
-//! What takes the keyboard from the panes: pickers, the comment editor and dialogs.
+//! What takes the keyboard from the panes: pickers, the comment editor, forms and dialogs.
 
 mod dialog;
 mod editor;
+mod form;
 pub mod pages;
 mod picker;
 
-pub use dialog::{Dialog, Page};
+pub use dialog::{Dialog, Matter, Page};
 pub use editor::Editor;
+pub use form::Form;
 pub use picker::{Choice, Item, Picker, Purpose};
 use ratatui::{
     buffer::Buffer,
@@ -22,14 +24,25 @@ pub enum Overlay {
     Picker(Box<Picker>),
     Editor(Box<Editor>),
     Dialog(Box<Dialog>),
+    Form(Box<Form>),
+    /// The runs view, whose state outlasts it.
+    Runs,
 }
 
 impl Overlay {
     pub fn context(&self) -> Context {
         match self {
-            Self::Picker(_) => Context::Prompt,
+            Self::Picker(_) | Self::Form(_) => Context::Prompt,
             Self::Editor(_) => Context::Editor,
             Self::Dialog(_) => Context::Dialog,
+            Self::Runs => Context::Runs,
+        }
+    }
+
+    pub fn matter(&self) -> Option<&Matter> {
+        match self {
+            Self::Dialog(dialog) => dialog.matter(),
+            _ => None,
         }
     }
 }

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::Page;
 use crate::{
-    model::{CONTEXT_LINES, CoverageStatus, Estimate, Patch, Receipt, Side, action::Action},
+    model::{CONTEXT_LINES, CoverageStatus, Estimate, FileEdit, Receipt, Side, action::Action},
     tui::{
         card::{line_counts, paragraph, signed_line},
         custom::{Hue, Keymap},
@@ -49,10 +49,28 @@ pub fn help(keymap: &Keymap) -> Page {
     })
 }
 
-/// Exactly what applying the patch would change.
-pub fn patch(patch: &Patch) -> Page {
-    let files: Vec<_> =
-        patch.edits.iter().map(|edit| (edit.path.to_string(), edit.diff())).collect();
+/// Shell commands in full. A line that only wraps is told from a new one by its sign.
+pub fn commands(warning: String, commands: Vec<String>) -> Page {
+    Box::new(move |width, theme| {
+        let mut lines = paragraph(Span::styled(&warning, theme.ink(Hue::Medium)), width);
+        lines.push(Line::default());
+        let sign = |sign| Span::styled(sign, theme.ink(Hue::Muted));
+        for (number, line) in commands.iter().flat_map(|command| command.split('\n').enumerate()) {
+            let first = sign(if number == 0 { "$ " } else { "> " });
+            lines.extend(wrap(&[Span::raw(line)], width, &first, &sign("  ")));
+        }
+        lines
+    })
+}
+
+/// Exactly what applying the edits would change.
+pub fn edits(edits: &[FileEdit]) -> Page {
+    let name = |edit: &FileEdit| match (&edit.before, &edit.after) {
+        (None, _) => format!("{} (new)", edit.path),
+        (_, None) => format!("{} (deleted)", edit.path),
+        _ => edit.path.to_string(),
+    };
+    let files: Vec<_> = edits.iter().map(|edit| (name(edit), edit.diff())).collect();
     Box::new(move |width, theme| {
         let mut lines = Vec::new();
         for (path, diff) in &files {

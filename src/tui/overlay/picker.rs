@@ -17,7 +17,7 @@ use super::{draw_field, text_field};
 use crate::{
     command,
     model::{
-        Draft, RepoPath, Request,
+        Draft, RepoPath, Request, WorkflowInfo,
         action::{Action, Motion},
     },
     tui::{
@@ -53,6 +53,7 @@ pub enum Purpose {
     Palette,
     Search,
     Target,
+    Workflows,
 }
 
 pub struct Item {
@@ -78,6 +79,7 @@ pub enum Choice {
     Theme(String),
     Filter(Criterion),
     Draft(Rc<Draft>),
+    Workflow(Rc<WorkflowInfo>),
 }
 
 impl Item {
@@ -260,6 +262,7 @@ impl Picker {
                     u32::MAX
                 }
                 Choice::Act(action) => score(&item.label).max(score(&action.name()))?,
+                Choice::Workflow(ref workflow) if workflow.name == text => u32::MAX,
                 _ => score(&item.label)?,
             };
             let is_file = matches!(item.choice, Choice::File(_));
@@ -296,7 +299,7 @@ fn typed_items(purpose: Purpose, text: &str) -> Vec<Item> {
         Purpose::Target if !text.trim().is_empty() => {
             vec![Item::new(text, "as typed", Choice::Target(text.to_owned()))]
         }
-        Purpose::Target | Purpose::List => Vec::new(),
+        Purpose::Target | Purpose::List | Purpose::Workflows => Vec::new(),
     }
 }
 

@@ -165,7 +165,7 @@ fn a_costly_review_asks_before_any_request() {
 fn a_review_is_not_shown_as_current_after_an_edit() {
     let (repo, _server) = served(Answer::new().finish());
     let mut deck = Deck::open(&repo);
-    deck.press("r").awaits("reviewed 2/2").press("<ctrl-l>").shows("reviewed 2/2");
+    deck.press("r").awaits("reviewed 2/2").press("<ctrl-l>").awaits("reviewed 2/2");
     repo.write("schema.sql", "DROP TABLE sessions;\n");
     deck.press("<ctrl-l>").shows("changed since review").lacks("No findings.");
 }

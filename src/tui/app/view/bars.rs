@@ -9,16 +9,16 @@ use ratatui::{
 use crate::{
     model::{
         Whitespace,
-        action::{Action, Context, General, Jump, Motion, Run, Triage, View, Work, Write},
+        action::{Action, Context, Flow, General, Jump, Motion, Run, Triage, View, Work, Write},
     },
     report::counted,
     tui::{
-        app::{App, availability::obstacle},
+        app::{App, availability::obstacle, questions, workflows},
         card::line_counts,
         custom::{Hue, Key},
         frame::{Frame, clear},
         layout::Pane,
-        overlay::Overlay,
+        overlay::{Matter, Overlay},
         text::{clip, put, spread, wrap},
     },
 };
@@ -32,6 +32,10 @@ pub fn draw_header(app: &App, buffer: &mut Buffer) {
     let width = usize::from(app.areas.header.width);
     let mut right = app.run.status(theme);
     right.truncate(if width < 80 && app.run.progress.is_none() { 1 } else { 2 });
+    if let Some(status) = workflows::status(app) {
+        right.truncate(if width < 100 { 0 } else { 2 });
+        right.insert(0, status);
+    }
     let open = app.findings.listed().iter().filter(|placed| placed.thread.state.is_open());
     if !app.areas.shows(Pane::Findings)
         && let count @ 1.. = open.count()
@@ -81,9 +85,19 @@ pub fn draw_header(app: &App, buffer: &mut Buffer) {
 pub fn draw_footer(app: &App, buffer: &mut Buffer) {
     let (theme, area) = (&*app.look.theme, app.areas.footer);
     let width = usize::from(area.width);
-    if let Some(notice) =
-        app.notice.as_ref().filter(|notice| notice.is_error || app.overlays.is_empty())
+    let context = app.context();
+    let is_browsing = matches!(context, Context::Main | Context::Runs);
+    if let Some(question) = app.workflows.questions.first()
+        && is_browsing
+        && app.notice.as_ref().is_none_or(|notice| !notice.is_error)
     {
+        let key = app.keymap.hint(context, Flow::ShowQuestion);
+        let key = key.unwrap_or_else(|| app.keymap.way_to(Flow::ShowQuestion));
+        let left = vec![Span::raw(format!(" ? {}", questions::title(question)))];
+        let line = spread(left, vec![Span::raw(format!(" {key} shows it "))], width);
+        return put(buffer, area, 0, &line.style(theme.fill(Hue::Match)));
+    }
+    if let Some(notice) = app.notice.as_ref().filter(|notice| notice.is_error || is_browsing) {
         let (sign, hue) = if notice.is_error { (" ! ", Hue::High) } else { (" ", Hue::Text) };
         let (first, rest) =
             (Span::styled(sign, theme.bold(hue)), Span::raw(" ".repeat(sign.len())));
@@ -96,12 +110,11 @@ pub fn draw_footer(app: &App, buffer: &mut Buffer) {
         }
         return;
     }
-    let context = app.context();
     let spans = |(action, label): Hint| {
         let key = app
             .keymap
             .hint(context, action)
-            .filter(|_| context != Context::Main || obstacle(app, action).is_none())?;
+            .filter(|_| !is_browsing || obstacle(app, action).is_none())?;
         Some([
             Span::styled(format!(" {key}"), theme.bold(Hue::Accent)),
             Span::styled(format!(" {label} "), theme.ink(Hue::Muted)),
@@ -150,7 +163,7 @@ fn hints(app: &App) -> Vec<Hint> {
         ($($action:expr => $label:expr),+) => { vec![$(($action.into(), $label)),+] };
     }
     let thread: Vec<Hint> = hints![
-        Triage::Accept => "accept", Triage::Edit => "edit", Triage::Dismiss => "dismiss", Triage::Apply => "apply",
+        Triage::Accept => "accept", Triage::Edit => "edit", Triage::Dismiss => "dismiss", Triage::Apply => "apply", Flow::Fix => "fix",
         Triage::MakeRule => "make a rule", Triage::Reply => "reply", Triage::Delete => "delete"
     ];
     let general: Vec<Hint> = hints![
@@ -161,8 +174,21 @@ fn hints(app: &App) -> Vec<Hint> {
     match (app.overlays.last(), app.panes.focus()) {
         (Some(Overlay::Editor(_)), _) => hints![General::Save => "save", General::Cancel => "keep draft", General::ExternalEditor => "$EDITOR"],
         (Some(Overlay::Picker(_)), _) => hints![General::Confirm => "choose", General::Cancel => "close"],
+        (Some(Overlay::Form(_)), _) => hints![General::Confirm => "run", General::Cancel => "close", Motion::Down => "next"],
+        (Some(Overlay::Runs), _) => hints![
+            General::Cancel => "back", Flow::CancelRun => "cancel", Flow::Rerun => "rerun", Flow::CopyOutput => "copy",
+            Motion::Down => "node", Flow::OlderRun => "older", Motion::HalfPageUp => "scroll"
+        ],
         (Some(Overlay::Dialog(dialog)), _) => match dialog.verb() {
-            Some(verb) => hints![General::Confirm => verb, General::Cancel => "cancel", Motion::Down => "scroll"],
+            Some(verb) => {
+                let is_asked = matches!(dialog.matter(), Some(Matter::Answer(_)));
+                let mut hints: Vec<Hint> = hints![General::Confirm => verb, General::Cancel => if is_asked { "reject" } else { "cancel" }];
+                if dialog.has_ticks() {
+                    hints.extend::<Vec<Hint>>(hints![General::Tick => "tick", Jump::NextFile => "next"]);
+                }
+                hints.extend(is_asked.then_some((Flow::ShowQuestion.into(), "later")));
+                [hints, hints![Motion::Down => "scroll"]].concat()
+            }
             None => hints![General::Cancel => "close", Motion::Down => "scroll", Motion::PageDown => "page"],
         },
         (None, Pane::Diff) if app.diff.has_selection() => hints![

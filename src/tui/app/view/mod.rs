@@ -31,8 +31,12 @@ pub fn draw(app: &App, buffer: &mut Buffer) {
         return;
     }
     bars::draw_header(app, buffer);
-    for (pane, frame) in &app.areas.frames {
-        draw_pane(app, buffer, *pane, *frame);
+    if app.shows_runs() {
+        app.runs.draw(buffer, theme);
+    } else {
+        for (pane, frame) in &app.areas.frames {
+            draw_pane(app, buffer, *pane, *frame);
+        }
     }
     bars::draw_footer(app, buffer);
     match app.overlays.last() {
@@ -42,7 +46,8 @@ pub fn draw(app: &App, buffer: &mut Buffer) {
             picker.draw(buffer, &status.unwrap_or_default(), theme);
         }
         Some(Overlay::Dialog(dialog)) => dialog.draw(buffer, theme),
-        None => {}
+        Some(Overlay::Form(form)) => form.draw(buffer, app.areas.above_footer(), theme),
+        Some(Overlay::Runs) | None => {}
     }
     bars::draw_chord_hints(app, buffer);
 }
