@@ -2,9 +2,12 @@
 //!
 //! `cargo bench -- [REPOSITORY]...` uses each repository's uncommitted change; with none it makes
 //! changes of 10, 1,000 and 10,000 files. tuicr and gitui take part if they are on the PATH.
+//! Timing a headless review needs GNU `time`.
 
 #[cfg(unix)]
 mod finding;
+#[cfg(unix)]
+mod review;
 #[cfg(unix)]
 mod screen;
 // Public, since the benchmark uses only part of it.
@@ -22,10 +25,10 @@ fn main() {
         .map(PathBuf::from)
         .collect();
     for path in &given {
-        screen::compare(&path.display().to_string(), path);
+        measure(&path.display().to_string(), path);
     }
     for files in [10, 1000, 10_000].into_iter().filter(|_| given.is_empty()) {
-        screen::compare(&format!("{files} generated files"), &generated(files).root);
+        measure(&format!("{files} generated files"), &generated(files).root);
     }
     println!(
         "\nA finding is drawn {:.1} ms after its last byte is sent.",
@@ -36,6 +39,12 @@ fn main() {
 #[cfg(not(unix))]
 fn main() {
     println!("The benchmark needs a Unix pseudo-terminal.");
+}
+
+#[cfg(unix)]
+fn measure(name: &str, repository: &std::path::Path) {
+    screen::compare(name, repository);
+    review::report(repository);
 }
 
 #[cfg(unix)]

@@ -97,7 +97,7 @@ pub fn wrapped(glyphs: &[Glyph<'_>], width: usize) -> Vec<Range<usize>> {
 pub fn hang(glyphs: &[Glyph<'_>], width: usize) -> usize {
     let indent =
         glyphs.iter().take(width).take_while(|glyph| glyph.symbol == Symbol::Ascii(b' ')).count();
-    if indent == 0 { 0 } else { (indent + 2).min(width / 3) }
+    if indent == 0 { 0 } else { (indent + 2).min(width / 2) }
 }
 
 /// How many of `glyphs` fit into `width` cells.
