@@ -4,12 +4,12 @@ use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 
-use super::draft::Draft;
+use super::{AgentId, draft::Draft};
 use crate::{
     config::Env,
     git::{Repo, Snapshot},
     model::{
-        FileEdit, RepoPath, Revision,
+        Patch, RepoPath, Revision,
         secrets::{Masker, is_key_file},
     },
 };
@@ -40,9 +40,10 @@ impl Workspace {
         Self { draft, ..Self::new(masker, Some(repo), Revision::Worktree) }
     }
 
-    /// What the agent has changed so far, by path.
-    pub fn edits(&self) -> Vec<FileEdit> {
-        self.draft.as_ref().map(Draft::edits).unwrap_or_default()
+    /// What `agent` has changed so far, if anything.
+    pub fn patch(&self, agent: &AgentId) -> Option<Patch> {
+        let edits = Some(self.draft.as_ref()?.edits()).filter(|edits| !edits.is_empty())?;
+        Some(Patch { title: format!("edits of {agent}"), edits, fixes: Vec::new() })
     }
 
     pub fn has_files(&self) -> bool {

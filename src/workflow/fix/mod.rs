@@ -86,6 +86,7 @@ impl Fix<'_> {
             cx.say(&format!("round {}: back to the agent", self.report.rounds));
         }
         let agent = Hired::editor(cx, AGENT)?;
+        let agent = if self.order.dry_run { agent.without_commands() } else { agent };
         let request = request::for_fixer(&agent, self.order, &self.targets, &self.report);
         let written = agent.ask(&request, None).await?;
         cx.say(&written.response);

@@ -8,7 +8,7 @@ use std::{
 
 use futures_util::future::BoxFuture;
 
-use super::{Context, Host, WriteError, changelog};
+use super::{Context, Host, WriteError, confine_edits};
 use crate::{
     agent::{Activity, Agent, Brief, Library, Runner, Shell, Supervisor, Task, Workspace},
     llm::{Model, Models},
@@ -16,7 +16,8 @@ use crate::{
 };
 
 const MATERIAL: &str = include_str!("prompts/material.md");
-const EDITING: &str = include_str!("prompts/editing.md");
+/// What an agent that has `edit` or `write` must be told about them.
+pub const EDITING: &str = include_str!("prompts/editing.md");
 const READING: &str = "You cannot change files. Your last message is the result, and is used as it \
                        is, so put no remarks around it.";
 
@@ -36,6 +37,7 @@ pub(in crate::workflow) struct Hired<'a> {
     agent: Agent,
     models: Vec<Model>,
     may_edit: bool,
+    may_run: bool,
 }
 
 struct Supervision(Arc<dyn Host>);
@@ -43,9 +45,7 @@ struct Supervision(Arc<dyn Host>);
 /// The agent reads the working tree, and edits a copy of it if it has the tools.
 pub async fn run_agent(cx: &Context, agent: &str, request: &str) -> Result<Written, WriteError> {
     let mut written = Hired::editor(cx, agent)?.ask(request, None).await?;
-    if agent.trim() == changelog::AGENT {
-        written.patch = changelog::confine_any(cx, written.patch.take())?;
-    }
+    written.patch = confine_edits(agent, written.patch.take(), |line| cx.say(line))?;
     Ok(written)
 }
 
@@ -64,6 +64,11 @@ impl<'a> Hired<'a> {
     ) -> Result<Self, WriteError> {
         let workspace = Workspace::new(cx.masker(), Some(cx.repo.clone()), revision);
         Self::new(cx, id, workspace, false, with_context)
+    }
+
+    /// For a step that promises to change nothing beyond its patch.
+    pub fn without_commands(self) -> Self {
+        Self { may_run: false, ..self }
     }
 
     pub fn root(&self) -> &Path {
@@ -93,8 +98,7 @@ impl<'a> Hired<'a> {
         let contract = &format!("{MATERIAL}\n{duty}");
         let runner = self.runner();
         let answer = runner.run(&Brief { agent, models, contract, request }, task).await?;
-        let (title, edits) = (format!("edits of {}", agent.id), self.workspace.edits());
-        let patch = (!edits.is_empty()).then_some(Patch { title, edits, fixes: Vec::new() });
+        let patch = self.workspace.patch(&agent.id);
         cx.host.doing("");
         Ok(Written { response: answer.text.trim().to_owned(), patch, agents: runner.bills() })
     }
@@ -114,7 +118,8 @@ impl<'a> Hired<'a> {
         let models =
             agent.preference.resolve(&Models::new(&cx.config), cx.model.as_deref(), passed_over);
         library.take_warnings().iter().for_each(|warning| cx.say(&format!("warning: {warning}")));
-        Ok(Self { workspace: Arc::new(workspace), cx, agent, models: models?, may_edit })
+        let may_run = may_edit && !cx.is_ci_review();
+        Ok(Self { workspace: Arc::new(workspace), cx, agent, models: models?, may_edit, may_run })
     }
 
     fn runner(&self) -> Runner {
@@ -130,7 +135,7 @@ impl<'a> Hired<'a> {
         let runner =
             Runner::new(self.workspace.clone(), &settings.limits, cx.cancel.clone(), watch)
                 .having_spent(earlier);
-        if !self.may_edit || cx.is_ci_review() {
+        if !self.may_run {
             return runner;
         }
         runner.with_shell(Shell {

@@ -3,6 +3,7 @@
 mod bash;
 mod bench;
 mod changelog;
+mod commands;
 mod describe;
 mod editing;
 mod gates;

@@ -17,7 +17,7 @@ use crate::{
     worktree,
 };
 
-pub(super) const AGENT: &str = "task/changelog-updater";
+const AGENT: &str = "task/changelog-updater";
 /// Best first, in any letter case and with any of [`ENDINGS`].
 const NAMES: [&str; 5] = ["changelog", "changes", "history", "news", "releases"];
 const ENDINGS: [&str; 5] = [".md", ".markdown", ".rst", ".txt", ""];
@@ -58,7 +58,7 @@ pub async fn changelog(
         return nothing(format!("{path} already has the entries for this change."));
     }
 
-    let agent = Hired::editor(cx, AGENT)?;
+    let agent = Hired::editor(cx, AGENT)?.without_commands();
     let now = match before {
         None => format!("{path} does not exist yet, so create it."),
         Some(_) => {
@@ -75,7 +75,7 @@ pub async fn changelog(
         jiff::Timestamp::now().strftime("%F"),
     );
     let mut written = agent.ask(&request, None).await?;
-    written.patch = confine(cx, written.patch.take(), &path, Some(release))?;
+    written.patch = confine(written.patch.take(), &path, Some(release), |line| cx.say(line))?;
     if let Some(edit) = written.patch.as_ref().and_then(|patch| patch.edits.first()) {
         let diff = edit.diff();
         let added = diff.changes.iter().flat_map(|change| change.new.clone());
@@ -85,23 +85,29 @@ pub async fn changelog(
     Ok(written)
 }
 
-/// For a workflow that asks the agent in its own words, and so names no file or section to us.
-pub(super) fn confine_any(cx: &Context, patch: Option<Patch>) -> Result<Option<Patch>, WriteError> {
-    let paths = || patch.iter().flat_map(|patch| &patch.edits).map(|edit| &edit.path);
-    let named = paths().filter_map(|path| Some((rank(path)?, path))).min();
-    let path = named.map_or_else(|| find(cx), |(_, path)| Ok(path.clone()))?;
-    confine(cx, patch, &path, None)
+/// Holds the changelog agent to one section when it was asked in someone's own words, which name no
+/// file or section to us. Any other agent's patch is left as it is. `say` hears what is dropped.
+pub fn confine_edits(
+    agent: &str,
+    patch: Option<Patch>,
+    say: impl Fn(&str),
+) -> Result<Option<Patch>, WriteError> {
+    let paths = patch.iter().flat_map(|patch| &patch.edits).map(|edit| &edit.path);
+    match paths.min_by_key(|path| rank(path).unwrap_or(usize::MAX)).cloned() {
+        Some(path) if agent.trim() == AGENT => confine(patch, &path, None, say),
+        _ => Ok(patch),
+    }
 }
 
 fn confine(
-    cx: &Context,
     patch: Option<Patch>,
     path: &RepoPath,
     release: Option<Release>,
+    say: impl Fn(&str),
 ) -> Result<Option<Patch>, WriteError> {
     let Some(patch) = patch else { return Ok(None) };
     let (ours, others): (Vec<_>, Vec<_>) = patch.edits.into_iter().partition(|it| it.path == *path);
-    others.iter().for_each(|edit| cx.say(&format!("left out the edit of {}", edit.path)));
+    others.iter().for_each(|edit| say(&format!("left out the edit of {}", edit.path)));
     let misplaced = || {
         let why =
             format!("{AGENT} put no entry in the right section of {path}; nothing was written");
@@ -116,7 +122,7 @@ fn confine(
         Merged::Misplaced => return Err(misplaced()),
     };
     if after != proposed {
-        cx.say(&format!("kept only the new entries of one section of {path}"));
+        say(&format!("kept only the new entries of one section of {path}"));
     }
     let edits = vec![FileEdit { after: Some(after), ..edit }];
     Ok(Some(Patch { title: format!("entries in {path}"), edits, fixes: Vec::new() }))
