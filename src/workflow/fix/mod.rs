@@ -113,7 +113,6 @@ impl Fix<'_> {
     /// Judges the work of all rounds so far, since a later one can undo an earlier one.
     async fn check(&mut self, patch: &Patch) -> Result<Next, WriteError> {
         self.leave_open("the fix was not checked");
-        self.report.regressions.clear();
         self.report.gates.clear();
         if self.order.gates {
             self.report.gates = gates::run(self.cx).await?;
@@ -124,11 +123,15 @@ impl Fix<'_> {
         }
         let diff = diff_of(patch);
         if diff.files.is_empty() {
+            self.report.regressions.clear();
             self.leave_open("the agent took its edits back");
             return Ok(Next::Stop);
         }
         let review = rereview::run(self.cx, &diff, &self.targets, &self.order.known).await?;
-        self.report.regressions = review.new;
+        // What an earlier round's review found stands until a whole review replaces it.
+        if review.incomplete.is_none() || self.report.regressions.is_empty() {
+            self.report.regressions = review.new;
+        }
         if let Some(why) = review.incomplete {
             return Err(WriteError::Incomplete(format!("the fix was not reviewed: {why}")));
         }

@@ -114,6 +114,18 @@ fn a_new_finding_in_the_fix_is_a_regression() {
 }
 
 #[test]
+fn a_regression_is_kept_when_the_next_round_never_reaches_its_review() {
+    let new = finding("cart.py", 2, "for item in items[::2])", "Half of the cart is free");
+    let checks = [reporting([new]).finish(), confirming(1), judged("fixed")];
+    let bench = bench([&changing("[1:]", "[::2]"), &checks, &turns([write("broken", "x")])]);
+    bench.desk.configure("gates: {test: 'test ! -e broken'}");
+    let report = fix(&bench, Order { max_rounds: Some(2), ..order(&bench) });
+    assert_ending(&report, Verdict::StillOpen, "the test gate fails");
+    assert_has(bench.desk.server.requests()[5].text(), "Half of the cart is free");
+    assert_eq!(bench.notes().added.len(), 1);
+}
+
+#[test]
 fn a_finding_that_the_review_raises_again_is_open_whatever_the_checker_says() {
     let review = [reporting([bug()]).finish(), confirming(1)];
     let mut bench =
