@@ -8,7 +8,7 @@ mod verdicts;
 
 pub use self::report::{Ending, Report, Verdict};
 use super::{
-    gates::{self, Status},
+    gates::{self, Lineup, Status},
     writers::{Context, Hired, WriteError, diff_of, land_round},
 };
 use crate::model::{Patch, Severity, Thread};
@@ -37,6 +37,8 @@ struct Fix<'a> {
     order: &'a Order,
     /// The threads whose code is still as it was reviewed.
     targets: Vec<Thread>,
+    /// From before the first round, so that a fix cannot pass by getting rid of a gate.
+    lineup: Option<Lineup>,
     report: Report,
 }
 
@@ -48,7 +50,8 @@ enum Next {
 
 /// Once a patch is applied, trouble other than a cancellation ends in a report that names it.
 pub async fn run(cx: &Context, order: Order) -> Result<Report, WriteError> {
-    let mut fix = Fix { cx, order: &order, targets: Vec::new(), report: Report::default() };
+    let lineup = order.gates.then(|| Lineup::now(cx));
+    let mut fix = Fix { cx, order: &order, targets: Vec::new(), lineup, report: Report::default() };
     for thread in &order.threads {
         let obstacle = request::obstacle(cx.repo.root(), thread);
         fix.targets.extend(obstacle.is_none().then(|| thread.clone()));
@@ -120,6 +123,12 @@ impl Fix<'_> {
         if let Some(gate) = self.report.gates.iter().find(|gate| gate.status == Status::Fail) {
             self.leave_open(&format!("the {} gate fails", gate.name));
             return Ok(Next::Again);
+        }
+        if let Some(name) =
+            self.lineup.as_ref().and_then(|it| it.escaped(self.cx, &self.report.gates))
+        {
+            self.leave_open(&format!("the fix changed the {name} gate's task, so it was not run"));
+            return Ok(Next::Stop);
         }
         let diff = diff_of(patch);
         if diff.files.is_empty() {

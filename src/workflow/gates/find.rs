@@ -21,6 +21,7 @@ const PACKAGE_MANAGERS: [(&str, &str); 4] =
 /// What `npm init` writes as the test script.
 const NO_TESTS: &str = "no test specified";
 
+#[derive(PartialEq)]
 pub struct Gate {
     pub name: &'static str,
     pub command: String,
@@ -29,7 +30,7 @@ pub struct Gate {
 }
 
 /// Where a gate was found.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Source {
     pub file: String,
     /// The part of the file that decides what the command does.
@@ -61,6 +62,20 @@ pub fn gates(config: &Config, root: &Path) -> Vec<Gate> {
     };
     let chosen = [&settings.format, &settings.lint, &settings.test];
     GATES.into_iter().zip(chosen).filter_map(gate).collect()
+}
+
+/// A line for each task file that gives no gates because it does not parse.
+pub fn broken_files(root: &Path) -> Vec<String> {
+    let disk = Disk::new(root);
+    let sources = MISE_FILES.iter().chain(&["package.json"]).filter_map(|file| read(&disk, file));
+    let complaint = |Source { file, definition }| {
+        let error = match file.ends_with(".json") {
+            true => serde_json::from_str::<Value>(&definition).err()?.to_string(),
+            false => toml::from_str::<Value>(&definition).err()?.to_string(),
+        };
+        Some(format!("warning: {file} gives no gates: {}", error.lines().next()?))
+    };
+    sources.filter_map(complaint).collect()
 }
 
 fn mise(disk: &Disk) -> Vec<Task> {

@@ -34,9 +34,13 @@ pub enum Status {
     Skip,
 }
 
+/// The gates as they were defined at one moment.
+pub(super) struct Lineup(Vec<Gate>);
+
 /// Runs every gate that the project has, so that one round of fixing can answer them all.
 pub async fn run(cx: &Context) -> Result<Vec<Outcome>, WriteError> {
     let gates = find::gates(&cx.config, cx.repo.root());
+    find::broken_files(cx.repo.root()).iter().for_each(|warning| cx.say(warning));
     let refusals = consent::refusals(cx, &gates).await?;
     let (masker, mut outcomes) = (cx.masker(), Vec::new());
     for (gate, refusal) in gates.iter().zip(refusals) {
@@ -53,6 +57,19 @@ pub async fn run(cx: &Context) -> Result<Vec<Outcome>, WriteError> {
         outcomes.push(outcome);
     }
     Ok(outcomes)
+}
+
+impl Lineup {
+    pub fn now(cx: &Context) -> Self {
+        Self(find::gates(&cx.config, cx.repo.root()))
+    }
+
+    /// A gate that has since been removed, or redefined and then not run.
+    pub fn escaped(&self, cx: &Context, outcomes: &[Outcome]) -> Option<&'static str> {
+        let now = Self::now(cx);
+        let mut changed = self.0.iter().filter(|gate| !now.0.contains(gate)).map(|gate| gate.name);
+        changed.find(|name| outcomes.iter().all(|it| it.name != *name || it.status == Status::Skip))
+    }
 }
 
 impl Outcome {

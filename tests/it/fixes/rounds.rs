@@ -87,6 +87,21 @@ fn the_rounds_are_bounded() {
 }
 
 #[test]
+fn a_fix_cannot_pass_by_getting_rid_of_a_gate() {
+    for manifest in ["{", r#"{"scripts": {"test": "true"}}"#] {
+        let mut bench = bench([&turns([write("package.json", manifest)])]);
+        let repo = &mut bench.desk.repo;
+        repo.write("package.json", r#"{"scripts": {"test": "false"}}"#);
+        repo.write("../bin/npm", "");
+        let path = format!("{}/bin:{}", repo.outside().display(), std::env::var("PATH").unwrap());
+        repo.set_var("PATH", &path);
+        repo.revdeck_ok(&["trust"]);
+        assert_ending(&fix(&bench, order(&bench)), Verdict::StillOpen, "changed the test gate");
+        assert_eq!(bench.notes().log.contains("package.json gives no gates"), manifest == "{");
+    }
+}
+
+#[test]
 fn no_verdict_is_still_open() {
     let bench = bench([&changing("[1:]", ""), &[done(), done()]]);
     let report = fix(&bench, order(&bench));
