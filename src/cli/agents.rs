@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::{EXIT_INCOMPLETE, Failure, client::Client, output};
+use super::{EXIT_INCOMPLETE, Failure, client::Client, output, runs};
 use crate::{
     agent::{Activity, Agent, Brief, Halt, Library, Listing, Runner, Workspace},
     command::agents::{ListArgs, RunArgs},
@@ -15,8 +15,8 @@ use crate::{
     git::Repo,
     llm::{LlmError, Model, Models},
     model::{
-        FileEdit, Patch, Receipt, RepoPath, Request, Revision, secrets::Masker, visible,
-        visible_line,
+        FileEdit, Patch, Receipt, RepoPath, Request, Revision, RunMode, RunOrder, Work,
+        secrets::Masker, visible, visible_line,
     },
     report::json::{Counters, pretty},
     workflow::writers::{EDITING, Written, confine_edits},
@@ -53,6 +53,12 @@ pub fn run(env: Env, args: RunArgs) -> Result<ExitCode, Failure> {
     agent.effort = args.model.effort().or(agent.effort);
     let usual = config.settings.agents.run_settings(agent.id.namespace(), agent.id.as_str());
     let request = request(&env, &args, &usual, &library)?;
+    if args.bg {
+        let (model, effort) = (args.model.model.clone(), args.model.effort());
+        let work = Work::Agent { id: agent.id.to_string(), request };
+        let order = RunOrder { work, target: None, model, effort, mode: RunMode::Background };
+        return runs::detach(&env, Request::Start(order));
+    }
     let passed_over = |error| library.warn(format!("{} passes over a model: {error}", agent.id));
     let models =
         agent.preference.resolve(&Models::new(config), args.model.model.as_deref(), passed_over);

@@ -39,6 +39,9 @@ pub struct RunArgs {
     /// Give the answer as JSON, with its usage
     #[arg(long)]
     pub json: bool,
+    /// Go on in the background; `revdeck runs` shows it
+    #[arg(long, conflicts_with_all = ["json", "output"])]
+    pub bg: bool,
     #[command(flatten)]
     pub log: LogArgs,
 }

@@ -19,13 +19,14 @@ pub(super) fn apply(store: &Store, root: &Path, patch: Patch) -> Result<String> 
 }
 
 /// Applies an agent's patch, whose threads stay open until they have a verdict. One that
-/// `continues` the last patch joins its record, so that one undo takes both back.
+/// `continues` the last patch joins its record, so that one undo takes both back. Returns
+/// true if it has a record of its own.
 pub(super) fn apply_round(
     store: &Store,
     root: &Path,
     patch: Patch,
     continues: bool,
-) -> Result<String> {
+) -> Result<bool> {
     let _editing = store.lock_for_editing()?;
     let last = settle_last(store, root)?;
     let recorded = write(store, root, patch, false)?;
@@ -33,8 +34,9 @@ pub(super) fn apply_round(
         && let Some(whole) = last.patch.then(&recorded.patch)
     {
         store.fold_patches(&last, &recorded, &whole)?;
+        return Ok(false);
     }
-    Ok(format!("Applied {}", recorded.patch.title))
+    Ok(true)
 }
 
 pub(super) fn undo(store: &Store, root: &Path) -> Result<String> {

@@ -74,6 +74,11 @@ pub enum Work {
         dry_run: bool,
     },
     Describe,
+    /// One request to one agent.
+    Agent {
+        id: String,
+        request: String,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]

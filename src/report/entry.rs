@@ -46,7 +46,7 @@ impl Entry {
         let is_unverified =
             matches!(self.thread.verification, Verification::Checking | Verification::Unverified);
         let caveats = [
-            (self.side() == Side::Old, "old version"),
+            (self.side() == Side::Old, "old side"),
             (self.place == Place::Outdated && self.thread.state != State::Fixed, "outdated"),
             (self.place == Place::Elsewhere, "not in this diff"),
             (is_unverified, "unverified"),

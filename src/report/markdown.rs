@@ -5,7 +5,10 @@ use std::{collections::BTreeSet, path::Path};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::{Entry, Review, counted};
-use crate::model::{Thread, visible, visible_line};
+use crate::{
+    model::{Text, Thread, visible, visible_line},
+    worktree::indent_like,
+};
 
 pub fn review(review: &Review) -> String {
     let mut parts = vec![format!("# Review of {}", inline(&review.label))];
@@ -59,7 +62,10 @@ fn thread(entry: &Entry) -> String {
     }
     match thread.suggestion.as_deref() {
         Some("") => add("Delete those lines", Thread::fence("suggestion", "")),
-        Some(code) => add("Replace those lines with", Thread::fence("suggestion", &visible(code))),
+        Some(code) => add(
+            "Replace those lines with",
+            Thread::fence("suggestion", &visible(&indented(code, entry))),
+        ),
         None => {}
     }
     for reply in &thread.replies {
@@ -138,4 +144,13 @@ fn code_span(text: &str) -> String {
 
 fn bullets(items: impl Iterator<Item = String>) -> String {
     Vec::from_iter(items.map(|item| format!("- {item}"))).join("\n")
+}
+
+/// As applying it would write it, since a reader copies it as it stands.
+fn indented(suggestion: &str, entry: &Entry) -> String {
+    let quote = entry.quote.as_deref().unwrap_or_default();
+    let quoted = Vec::from_iter(quote.split('\n').map(str::as_bytes));
+    let lines = suggestion.split('\n').map(Vec::from).collect();
+    let lines = indent_like(lines, &quoted, &Text::new(quote.as_bytes().to_vec()));
+    String::from_utf8_lossy(&lines.join(&b'\n')).into_owned()
 }

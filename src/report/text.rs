@@ -6,6 +6,8 @@ use crate::model::{Severity, visible_line};
 const INDENT: &str = "    ";
 /// The most lines of a quote that are shown when there is no suggestion to compare them with.
 const QUOTE_LINES: usize = 8;
+/// A minified file is one line.
+const LINE_BYTES: usize = 400;
 
 pub fn review(review: &Review, to: Terminal) -> String {
     let mut out = String::new();
@@ -94,7 +96,9 @@ fn code(entry: &Entry, to: Terminal) -> String {
     let digits = lines.end.to_string().len();
     let row = |number: &str, sign, ink, line: &str| {
         let gutter = to.paint(Ink::DIM, &format!("{number:>digits$} │"));
-        format!("{INDENT}{gutter}{}\n", to.code(ink, format!("{sign}{line}").trim_end()))
+        let shown = &line[..line.floor_char_boundary(LINE_BYTES)];
+        let more = if shown.len() < line.len() { "…" } else { "" };
+        format!("{INDENT}{gutter}{}\n", to.code(ink, format!("{sign}{shown}{more}").trim_end()))
     };
     let (sign, ink, most) = match entry.thread.suggestion {
         Some(_) => (" - ", Ink::REMOVED, usize::MAX),

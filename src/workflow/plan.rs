@@ -13,6 +13,7 @@ use super::{
     nodes,
 };
 use crate::{
+    agent::{AgentError, Library},
     config::Config,
     model::{RunOrder, Work},
     worktree,
@@ -38,6 +39,18 @@ impl Plan {
                 let plan = Self { name: chosen, inputs: inputs.clone(), order, workflow };
                 return plan.foresee(config).map(|()| plan);
             }
+            Work::Agent { id, request } => {
+                let can_write = Library::new(config.clone())
+                    .load(&id.parse().map_err(unusable)?, &[])
+                    .map_err(unusable)?
+                    .can_write();
+                let node = Node::new(
+                    id,
+                    Step::Agents { ids: vec![id.clone()], is_team: false, can_write },
+                );
+                let input = Some(Template::literal(request.clone()));
+                return Self::of(Node { input, ..node }, order, config);
+            }
             Work::Review(_) => (Action::Review, Vec::new()),
             Work::Describe => (Action::Describe, Vec::new()),
             Work::Changelog { file, .. } => {
@@ -56,6 +69,16 @@ impl Plan {
             Some((name, kind, Template::literal(text?)))
         };
         node.options = options.into_iter().filter_map(given).collect();
+        Self::of(node, order, config)
+    }
+
+    /// Whether it may change anything, and so needs a record that lasts.
+    pub fn has_effects(&self) -> bool {
+        !self.order.work.is_dry_run()
+            && self.workflow.nodes.iter().any(|node| !node.effects().is_empty())
+    }
+
+    fn of(node: Node, order: RunOrder, config: &Config) -> Result<Self, WorkflowError> {
         let plan = Self {
             name: node.id.clone(),
             order,
@@ -63,12 +86,6 @@ impl Plan {
             inputs: Inputs::new(),
         };
         plan.foresee(config).map(|()| plan)
-    }
-
-    /// Whether it may change anything, and so needs a record that lasts.
-    pub fn has_effects(&self) -> bool {
-        !self.order.work.is_dry_run()
-            && self.workflow.nodes.iter().any(|node| !node.effects().is_empty())
     }
 
     /// Finds what is sure to fail now that the inputs are known, before anything is paid for.
@@ -117,4 +134,8 @@ fn usual_name(config: &Config) -> Result<String, WorkflowError> {
                 .to_owned(),
         )
     })
+}
+
+fn unusable(agent: AgentError) -> WorkflowError {
+    WorkflowError(agent.to_string())
 }

@@ -8,6 +8,7 @@ use tokio::task::{JoinSet, block_in_place};
 
 use super::{
     Ledger, Plan, Setting,
+    definition::Action,
     nodes::{Seat, Stage},
     writers::WriteError,
 };
@@ -81,7 +82,10 @@ async fn play(seat: Seat) {
             _ => why,
         };
     });
-    if ledger.node(index).usage.tokens() > 0 || !seat.node().effects().is_empty() {
+    // Writing a file again is harmless; paying, committing or running a program again is not.
+    let is_repeatable =
+        seat.node().action() == Some(Action::Write) || seat.node().effects().is_empty();
+    if ledger.node(index).usage.tokens() > 0 || !is_repeatable {
         block_in_place(|| seat.stage.setting.site.save());
     }
 }

@@ -14,6 +14,7 @@ pub(crate) use confine::{inspect, open, place, read_all};
 pub use confine::{mode, read};
 pub use error::ApplyError;
 pub use fit::suggestion_patch;
+pub(crate) use indent::fit as indent_like;
 pub use recover::{Recovery, recover};
 pub(crate) use rewrite::rewrite;
 pub use undo::undo;

@@ -14,6 +14,8 @@ mod screen;
 #[expect(clippy::new_without_default)]
 #[path = "../it/support/mod.rs"]
 pub mod support;
+#[cfg(unix)]
+mod workflow;
 
 #[cfg(unix)]
 fn main() {
@@ -30,6 +32,7 @@ fn main() {
     for files in [10, 1000, 10_000].into_iter().filter(|_| given.is_empty()) {
         measure(&format!("{files} generated files"), &generated(files).root);
     }
+    workflow::scheduling();
     println!(
         "\nA finding is drawn {:.1} ms after its last byte is sent.",
         median((0..9).map(|_| finding::latency()))

@@ -131,7 +131,9 @@ impl Site for Desk {
     }
 
     fn apply(&self, patch: Patch, continues: bool) -> Result<(), String> {
-        worded(edits::apply_round(&self.store, self.repo.root(), patch, continues))?;
+        if worded(edits::apply_round(&self.store, self.repo.root(), patch, continues))? {
+            self.board.emit(Event::Edited);
+        }
         let _ = self.worker.send(Message::Edited);
         Ok(())
     }

@@ -41,9 +41,7 @@ pub(super) async fn fix(seat: &Seat) -> Result<Product> {
     product.headline = Some(verdict.to_owned());
     product.shortfall = match &report.incomplete {
         Some(why) => Some(WriteError::Incomplete(why.clone())),
-        None if report.patch.is_some() && !report.is_applied && !dry_run => {
-            Some(WriteError::Cancelled)
-        }
+        None if seat.rejected.get().is_some() && !report.is_applied => Some(WriteError::Cancelled),
         None => (!report.is_success()).then(|| failed(verdict)),
     };
     if let Some(patch) = report.patch.filter(|_| dry_run) {

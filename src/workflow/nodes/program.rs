@@ -31,7 +31,8 @@ pub(super) async fn run(seat: &Seat, words: &[Template]) -> Result<Product> {
         if ran.complaint.is_empty() { String::new() } else { format!(": {}", ran.complaint) };
     let shortfall =
         (ran.code != 0).then(|| failed(format!("{program} exited with {}{complaint}", ran.code)));
-    Ok(Product { shortfall, ..Product::text(ran.output) })
+    let headline = ran.output.lines().rfind(|line| !line.trim().is_empty()).map(str::to_owned);
+    Ok(Product { shortfall, headline, ..Product::text(ran.output) })
 }
 
 /// Starts at the top of the repository, which a path to `program` is also from.

@@ -48,6 +48,8 @@ pub struct Stage {
 pub struct Seat {
     pub stage: Arc<Stage>,
     pub index: usize,
+    /// Set once the user has rejected a whole patch of this node.
+    pub(super) rejected: Arc<OnceLock<()>>,
 }
 
 impl Stage {
@@ -82,7 +84,7 @@ impl Stage {
 
 impl Seat {
     pub fn new(stage: Arc<Stage>, index: usize) -> Self {
-        Self { stage, index }
+        Self { stage, index, rejected: Arc::default() }
     }
 
     pub fn node(&self) -> &Node {
@@ -234,10 +236,14 @@ impl Host for Seat {
 
     fn approve(&self, mut patch: Patch) -> BoxFuture<'_, Option<Patch>> {
         Box::pin(async move {
+            self.doing("waiting for approval");
             match self.stage.setting.site.ask(Consent::Patch(patch.clone())).await {
                 None | Some(Decision::Yes) => {}
                 Some(Decision::No) => patch.edits.clear(),
                 Some(Decision::Files(kept)) => patch.edits.retain(|edit| kept.contains(&edit.path)),
+            }
+            if patch.edits.is_empty() {
+                self.rejected.get_or_init(|| ());
             }
             Some(patch).filter(|patch| !patch.edits.is_empty())
         })

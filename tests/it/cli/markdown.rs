@@ -69,3 +69,12 @@ proptest! {
         prop_assert!(!export.contains(['\x1b', '\r']));
     }
 }
+
+#[test]
+fn an_exported_suggestion_has_the_indentation_of_its_code() {
+    let (lines, code) = (Lines::single(2), Text::new(b"if x:\n\ty = eval(x)\n".to_vec()));
+    let anchor = Anchor::lines("a.py".into(), Side::New, lines, &code).unwrap();
+    let thread = Thread::comment(anchor, "```suggestion\ny = int(x)\n```", Timestamp::now());
+    let export = report::export(&[Placed { thread, place: Place::Lines(Side::New, lines) }]);
+    assert!(export.contains("```suggestion\n\ty = int(x)\n```"), "{export}");
+}

@@ -109,7 +109,20 @@ fn the_palette_parses_verbs_as_the_command_line_does() {
         assert_eq!(command::verb(wrong).unwrap().unwrap_err().lines().count(), 1, "{wrong}");
     }
     let names = Vec::from_iter(command::verbs().into_iter().map(|(name, _)| name));
-    assert_eq!(names, ["review", "undo", "comments import"]);
+    assert_eq!(
+        names,
+        [
+            "review",
+            "fix",
+            "changelog",
+            "describe",
+            "undo",
+            "comments import",
+            "workflow run",
+            "runs cancel",
+            "runs rerun"
+        ]
+    );
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! A front end for tests: it keeps what a cockpit would keep.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeMap, HashSet},
     sync::{
         Arc,
         mpsc::{self, Receiver},
@@ -13,8 +13,8 @@ use revdeck::{
     config::Env,
     engine::Engine,
     model::{
-        Anchor, Diff, Draft, Event, Lines, MarkKey, Outcome, Patch, Placed, Receipt, Request,
-        Scope, Side, Subject, Thread, ThreadId, Ticket,
+        Anchor, Diff, Draft, Event, Lines, MarkKey, Outcome, Patch, Placed, Question, Receipt,
+        Request, RunId, Scope, Side, Subject, Thread, ThreadId, Ticket, WorkflowRun,
     },
 };
 
@@ -30,6 +30,11 @@ pub struct Driver {
     pub drafts: Vec<Draft>,
     pub receipt: Option<Receipt>,
     pub proposed: Option<Patch>,
+    /// Each as it was last sent.
+    pub runs: BTreeMap<RunId, Arc<WorkflowRun>>,
+    /// Those that have not been withdrawn.
+    pub questions: Vec<Question>,
+    pub agents: Vec<(String, String)>,
     pub notices: Vec<String>,
     pub done: Vec<(Ticket, Outcome)>,
 }
@@ -46,6 +51,9 @@ impl Driver {
             drafts: Vec::new(),
             receipt: None,
             proposed: None,
+            runs: BTreeMap::new(),
+            questions: Vec::new(),
+            agents: Vec::new(),
             notices: Vec::new(),
             done: Vec::new(),
         }
@@ -139,6 +147,10 @@ impl Driver {
             Event::Drafts(drafts) => self.drafts = drafts,
             Event::Reviewed(receipt) => self.receipt = Some(receipt),
             Event::Proposed(patch) => self.proposed = Some(patch),
+            Event::Run(run) => drop(self.runs.insert(run.id, run)),
+            Event::Question(question) => self.questions.push(question),
+            Event::Withdrawn(id) => self.questions.retain(|it| it.id != id),
+            Event::Agents(agents) => self.agents = agents,
             Event::Notice(notice) => self.notices.push(notice),
             Event::Done { ticket, outcome } => {
                 assert!(

@@ -171,3 +171,12 @@ fn without_a_store_the_diff_opens_and_nothing_pretends_to_be_saved() {
     let message = driver.refused(Request::Submit(Draft { subject, text: "Lost?".to_owned() }));
     assert!(message.starts_with("nothing can be saved"), "{message}");
 }
+
+#[test]
+fn the_reviewers_are_listed_without_the_verifier() {
+    let repo = changed_repo();
+    let mut driver = Driver::open(repo.env());
+    driver.ok(Request::ListAgents);
+    let has = |id: &str| driver.agents.iter().any(|(it, about)| it == id && !about.is_empty());
+    assert!(has("review/security") && !has("review/verifier") && !has("task/changelog-updater"));
+}
