@@ -5,11 +5,13 @@ mod customising;
 mod deck;
 mod docs;
 mod findings;
+mod fixes;
 mod live;
 mod reading;
 #[cfg(unix)]
 mod terminal;
 mod text;
+mod workflows;
 
 use serde_json::{Value, json};
 
