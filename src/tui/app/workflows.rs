@@ -169,7 +169,7 @@ pub fn status(app: &App) -> Option<Span<'static>> {
     };
     let (symbol, hue) = mark(state);
     let hue = if state == RunState::Waiting { Hue::Medium } else { hue };
-    Some(Span::styled(format!("{symbol} {words} "), app.look.theme.bold(hue)))
+    Some(Span::styled(format!("{symbol} {words}"), app.look.theme.bold(hue)))
 }
 
 fn open_runs(app: &mut App) {

@@ -92,6 +92,7 @@ impl RunsPane {
             let needs =
                 node.needs.iter().filter_map(|need| Some(run.nodes.get(*need)?.id.as_str()));
             about = match needs.collect::<Vec<_>>().join(", ") {
+                needs if needs.is_empty() && node.does == node.id => needs,
                 needs if needs.is_empty() => node.does.clone(),
                 needs => format!("{}, after {needs}", node.does),
             };
@@ -119,7 +120,7 @@ impl RunsPane {
                     muted(format!("  {before}")),
                     Span::styled(symbol, theme.bold(hue)),
                     muted(format!("{after} ")),
-                    Span::raw(node.id.clone()),
+                    Span::raw(format!("{:1$}", node.id, if activity.is_some() { 14 } else { 0 })),
                     muted(format!("  {}", activity.unwrap_or_default()).trim_end().to_owned()),
                 ];
                 let word = if node.is_reused { "reused" } else { node.state.name() };

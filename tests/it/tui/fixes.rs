@@ -31,11 +31,13 @@ pub fn team(
             let count = if request.text().contains("Column has no default") { 2 } else { 1 };
             (1..=count).fold(answer, judge).finish()
         } else if tools.contains(&"describe") {
-            let words = json!({ "type": "feature", "title": "Expire entries", "summary": ["They age"] });
+            let words =
+                json!({ "type": "feature", "title": "Expire entries", "summary": ["They age"] });
             answer.call("describe", words).finish()
         } else if tools.contains(&"report_finding") {
             let is_fix = has_edited && request.text().contains("<= now");
-            let found = [eviction_finding(), migration_finding("low")].into_iter().filter(|_| !is_fix);
+            let found =
+                [eviction_finding(), migration_finding("low")].into_iter().filter(|_| !is_fix);
             found.fold(answer, |answer, finding| answer.call("report_finding", finding)).finish()
         } else if request.tool_results().is_empty() {
             has_edited = true;
@@ -88,7 +90,7 @@ fn no_other_key_answers_a_question_and_esc_rejects() {
     let mut deck = reviewed(&repo);
     deck.press("f<esc>cSo far").awaits("waiting for you").press(" Ay<enter>n").shows("So far Ay");
     deck.press("<esc>yn<enter><esc>").shows(ASKS).press("AA").shows(ASKS);
-    deck.press("u").shows("a run is going").press("A<esc>").awaits("the patch was rejected");
+    deck.press("u").shows("A run is going").press("A<esc>").awaits("the patch was rejected");
     deck.shows("still open").lacks("waiting for you");
     assert!(repo.read(STORE).contains(INVERTED));
 }
@@ -99,7 +101,7 @@ fn chosen_findings_are_fixed_and_a_patch_is_taken_by_file() {
     let calls = vec![mend_store(), edit("schema.sql", "NOT NULL", "NULL")];
     let server = team(&mut repo, "", calls, "still_open");
     let mut deck = reviewed(&repo);
-    deck.press("abf").shows("[x] cache/store.rs:4").shows("[ ] schema.sql:1");
+    deck.press("abf").shows("[x] store.rs:4").shows("[ ] schema.sql:1");
     deck.press("x<enter>").shows("Nothing was ticked");
     assert_eq!(server.requests().len(), 1);
     deck.press("bfjx<enter>").awaits(ASKS).press("A").shows("2 of 2");

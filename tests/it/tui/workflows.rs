@@ -33,6 +33,7 @@ nodes:
   right: { run: [git, rev-parse, --verify, later], needs: [first] }
   last: { run: [git, rev-parse, --sq-quote, the-end], needs: [left, right] }
 ";
+const SLOW: &str = "nodes:\n  slow: { run: [sh, -c, 'echo so far; exec sleep 90'] }\n";
 
 /// The user's workflow `own`, whose agent gives `answer`.
 fn with_workflow(text: &str, answer: Answer) -> (TestRepo, ModelServer) {
@@ -92,7 +93,8 @@ fn the_changelog_workflows_and_verb_ask_before_they_write() {
 
 #[test]
 fn a_release_gets_its_changelog_section() {
-    let (repo, _server) = with_changelog("- Entries are stored.\n\n## [1.1.0]\n\n- Entries expire.\n");
+    let (repo, _server) =
+        with_changelog("- Entries are stored.\n\n## [1.1.0]\n\n- Entries expire.\n");
     repo.git(&["tag", "v1.0.0"]);
     repo.commit("Expire entries");
     repo.git(&["tag", "v1.1.0"]);
@@ -152,13 +154,13 @@ fn a_broken_workflow_says_why_and_does_not_start() {
 fn a_failed_run_is_drawn_and_rerun_without_paying_again() {
     let (repo, server) = with_workflow(DIAMOND, Answer::new().text("Thinking aloud").hold());
     let mut deck = started(&repo, "own");
-    deck.awaits("running own 0/4").awaits("Thinking aloud").press("r").shows("fell short");
+    deck.awaits("running own 0/4").press("r").shows("fell short");
     server.release();
     ends(&mut deck, "failed").shows("Needed a single revision");
     for row in ["✓   first", "├─✓ left", "✗ │ right", "·─┘ last"] {
         deck.shows(row);
     }
-    deck.press("jj").shows("'from-left'").shows("after first");
+    deck.press("j").shows("Thinking aloud").press("j").shows("'from-left'").shows("after first");
     repo.git(&["tag", "later"]);
     ends(deck.press("r"), "succeeded").shows("Run 2").shows("reused").shows("'the-end'");
     assert_eq!(server.requests().len(), 1);
@@ -167,11 +169,11 @@ fn a_failed_run_is_drawn_and_rerun_without_paying_again() {
 
 #[test]
 fn a_run_of_another_process_shows_live_and_can_be_cancelled() {
-    let (repo, _server) = with_workflow(DIAMOND, Answer::new().text("Thinking aloud").hold());
+    let (repo, _server) = with_workflow(SLOW, Answer::new());
     let mut deck = Deck::open(&repo);
     repo.revdeck_ok(&["workflow", "run", "own", "--bg"]);
     assert_eq!(deck.awaits("running own").press("q").errands, [Errand::Quit]);
-    deck.press("W").shows("in the background").awaits("Thinking aloud");
+    deck.press("W").shows("in the background").awaits("so far");
     ends(deck.press("K"), "cancelled");
 }
 
@@ -184,7 +186,9 @@ fn forms_runs_and_questions_fit_any_screen() {
     deck.press("r").awaits("2 findings to decide").press("bf<enter>").awaits(ASKS);
     for (width, height) in [(1, 1), (2, 3), (7, 4), (12, 6), (200, 2), (3, 60), (50, 20)] {
         deck.input(Event::Resize(width, height));
-        for key in "W j G g <tab> A <tab> x j A <esc> !local-fix <enter> <tab> <up> <esc>".split(' ') {
+        for key in
+            "W j G g <tab> A <tab> x j A <esc> !local-fix <enter> <tab> <up> <esc>".split(' ')
+        {
             deck.press(key).screen();
         }
     }

@@ -34,7 +34,7 @@ pub fn draw_header(app: &App, buffer: &mut Buffer) {
     right.truncate(if width < 80 && app.run.progress.is_none() { 1 } else { 2 });
     if let Some(status) = workflows::status(app) {
         right.truncate(if width < 100 { 0 } else { 2 });
-        right.insert(0, status);
+        right.splice(0..0, [status, Span::raw(if right.is_empty() { "" } else { "   " })]);
     }
     let open = app.findings.listed().iter().filter(|placed| placed.thread.state.is_open());
     if !app.areas.shows(Pane::Findings)
