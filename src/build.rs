@@ -1,6 +1,6 @@
 //! The build script: tracks the embedded folders, and orders the release binary's code.
 
-use std::{env, fs, io, path::Path};
+use std::{env, fs, io, path::Path, process::Command};
 
 /// The starts of the symbols that reading a diff runs. `tests/bench/hot_functions.py` makes it.
 const HOT_FUNCTIONS: &str = include_str!("../tests/bench/hot_functions.txt");
@@ -20,6 +20,12 @@ fn main() -> io::Result<()> {
         let script = Path::new(&variable("OUT_DIR")).join("hot.ld");
         fs::write(&script, hot_code_together())?;
         println!("cargo::rustc-link-arg-bins=-T{}", script.display());
+        if variable("HOST") == variable("TARGET")
+            && glibc_version().is_some_and(|version| version >= (2, 36))
+        {
+            // The loader reads every relocation at start-up, and packed ones are a fiftieth of the size.
+            println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+        }
     }
     Ok(())
 }
@@ -30,4 +36,10 @@ fn hot_code_together() -> String {
     let sections: String =
         HOT_FUNCTIONS.lines().map(|name| format!(".text.{name} .text.unlikely.{name}\n")).collect();
     format!("SECTIONS {{ .text.hot : {{ *(\n{sections}) }} }} INSERT BEFORE .text;\n")
+}
+
+fn glibc_version() -> Option<(u32, u32)> {
+    let printed = Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok()?.stdout;
+    let mut numbers = str::from_utf8(&printed).ok()?.trim().strip_prefix("glibc ")?.split('.');
+    Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
 }

@@ -20,7 +20,7 @@ from pathlib import Path
 
 KEYS = "\x04" * 8 + "jk]}Gg"
 # Longer prefixes tell few more functions apart.
-PREFIX = 70
+PREFIX = 120
 # Chosen by processor features, and valgrind hides some of those.
 ALWAYS = ["_ZN7zlib_rs7adler32*", "_ZN7zlib_rs5crc32*", "_ZN6memchr*", "_ZN6blake3*"]
 
@@ -47,7 +47,7 @@ def functions_run(binary: str, repository: str) -> set[str]:
 def pattern(symbol: str) -> str:
     """The part of a symbol that stays the same from one build to the next."""
     if symbol.startswith("_R"):
-        return "_R*"
+        return re.sub(r"Cs\w+?_", "Cs*_", symbol)[:PREFIX] + "*"
     if symbol.startswith("_ZN"):
         return re.sub(r"17h[0-9a-f]{16}E.*", "", symbol)[:PREFIX] + "*"
     return symbol
