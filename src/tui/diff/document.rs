@@ -214,9 +214,14 @@ impl Document {
     }
 
     pub(super) fn paint(&mut self, painted: Painted) {
-        let file = self.diff.position(&painted.job.path).map(|file| &mut self.files[file]);
-        if let Some(body) = file.and_then(|file| file.body.as_mut()) {
+        let Some(index) = self.diff.position(&painted.job.path) else { return };
+        let (file, moves_rows) =
+            (&mut self.files[index], self.look.is_split() && !painted.words.is_empty());
+        if let Some(body) = &mut file.body {
             body.paint(painted);
+        }
+        if moves_rows {
+            file.lay_out(&self.look, &self.marks);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::{
     cell::OnceCell,
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     ops::Range,
     rc::Rc,
     sync::Arc,
@@ -21,7 +21,7 @@ use crate::{
     },
     tui::{
         card,
-        work::{Generation, Painted, Summary, Token},
+        work::{Generation, Painted, Rewrite, Summary, Token},
     },
 };
 
@@ -57,6 +57,8 @@ pub struct Body {
     pub cards: Vec<Card>,
     pub colours: HashMap<(Side, u32), Colours>,
     pub words: HashMap<(Side, u32), Vec<Range<u32>>>,
+    /// The added line that each removed line became, where that is known.
+    pub pairs: BTreeMap<u32, u32>,
     /// The changes whose words have been compared.
     pub compared: HashSet<u32>,
 }
@@ -128,7 +130,7 @@ impl File {
         });
         let hides_viewed = look.only_new && self.fold != Some(false);
         let plan = Plan {
-            split: look.is_split(),
+            split: look.is_split().then_some(&body.pairs),
             hunks: body
                 .hunks
                 .iter()
@@ -153,6 +155,7 @@ impl Body {
             cards: Vec::new(),
             colours: HashMap::new(),
             words: HashMap::new(),
+            pairs: BTreeMap::new(),
             compared: HashSet::new(),
         }
     }
@@ -178,7 +181,10 @@ impl Body {
             }
         }
         self.compared.extend(job.changes);
-        self.words.extend(words.into_iter().map(|(side, line, ranges)| ((side, line), ranges)));
+        for Rewrite { old, new } in words {
+            self.pairs.insert(old.0, new.0);
+            self.words.extend([((Side::Old, old.0), old.1), ((Side::New, new.0), new.1)]);
+        }
     }
 }
 

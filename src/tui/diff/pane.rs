@@ -129,6 +129,9 @@ impl DiffPane {
             Product::Surveyed { generation, summaries, .. } if generation == current => {
                 self.keeping_place(|document| document.survey(summaries));
             }
+            Product::Painted(painted) if self.document.look.is_split() => {
+                self.keeping_place(|document| document.paint(painted));
+            }
             Product::Painted(painted) => self.document.paint(painted),
             Product::Found { search, files } => self.receive_hits(search, files),
             Product::Loaded { .. } | Product::Surveyed { .. } => {}

@@ -1,6 +1,9 @@
 //! The one row model. Drawing, scrolling and the mouse all use it, in unified and split view.
 
-use std::{collections::HashMap, ops::Range};
+use std::{
+    collections::{BTreeMap, HashMap},
+    ops::Range,
+};
 
 use crate::model::{Change, Hunk, Side, TextDiff};
 
@@ -32,7 +35,8 @@ pub enum Row {
 
 /// What to show of a file.
 pub struct Plan<'a> {
-    pub split: bool,
+    /// For the split view, the added lines to put beside removed ones.
+    pub split: Option<&'a BTreeMap<u32, u32>>,
     /// The hunks to show, in order.
     pub hunks: Vec<&'a Hunk>,
     /// More new lines to show, in any order.
@@ -139,12 +143,21 @@ impl Writer<'_> {
         }
     }
 
-    fn changed(&mut self, index: u32, change: &Change, split: bool) {
-        let (mut old, mut new) = (change.old.clone(), change.new.clone());
-        while !old.is_empty() || !new.is_empty() {
-            let removed = old.next();
-            let added = if split || removed.is_none() { new.next() } else { None };
-            self.rows.push(Row::Changed { change: index, old: removed, new: added });
+    fn changed(&mut self, index: u32, change: &Change, split: Option<&BTreeMap<u32, u32>>) {
+        // Each pair starts a row; between pairs the lines go side by side as they come.
+        let pairs = split
+            .into_iter()
+            .flat_map(|pairs| pairs.range(change.old.clone()))
+            .map(|(old, new)| (*old, *new));
+        let mut from = (change.old.start, change.new.start);
+        for until in pairs.chain([(change.old.end, change.new.end)]) {
+            let (mut old, mut new) = (from.0..until.0, from.1..until.1);
+            while !old.is_empty() || !new.is_empty() {
+                let removed = old.next();
+                let added = if split.is_some() || removed.is_none() { new.next() } else { None };
+                self.rows.push(Row::Changed { change: index, old: removed, new: added });
+            }
+            from = until;
         }
     }
 }

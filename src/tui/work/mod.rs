@@ -7,7 +7,6 @@ mod syntax;
 mod words;
 
 use std::{
-    ops::Range,
     sync::{Arc, Weak},
     time::{Duration, Instant},
 };
@@ -15,6 +14,7 @@ use std::{
 use lane::{Lane, Priority};
 pub use search::{Hit, Search};
 pub use syntax::{MAX_LINE_BYTES, Token};
+pub use words::Rewrite;
 
 use crate::{
     model::{Diff, FileDiff, MarkKey, RepoPath, Side, Staged, TextDiff, Whitespace},
@@ -84,8 +84,7 @@ pub enum Product {
 pub struct Painted {
     pub job: Paint,
     pub tokens: Vec<(Side, u32, Box<[Token]>)>,
-    /// The byte ranges that differ from the line's counterpart.
-    pub words: Vec<(Side, u32, Vec<Range<u32>>)>,
+    pub words: Vec<Rewrite>,
 }
 
 /// What is kept of a file when its text is not.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::syntax::MAX_LINE_BYTES;
-use crate::model::{Side, TextDiff, changes_between};
+use crate::model::{TextDiff, changes_between};
 
 /// Lines of each side to compare, in one block of changes.
 const MAX_LINES: usize = 400;
@@ -12,7 +12,13 @@ const CANDIDATES: usize = 6;
 /// Lines with less in common are different lines, and marking their words is only noise.
 const MIN_SHARED: f32 = 0.45;
 
-pub fn compare(diff: &TextDiff, change: u32) -> Vec<(Side, u32, Vec<Range<u32>>)> {
+/// A removed line and the added line that it became, each with the byte ranges that differ.
+pub struct Rewrite {
+    pub old: (u32, Vec<Range<u32>>),
+    pub new: (u32, Vec<Range<u32>>),
+}
+
+pub fn compare(diff: &TextDiff, change: u32) -> Vec<Rewrite> {
     let Some(change) = diff.changes.get(change as usize) else { return Vec::new() };
     if change.old.is_empty() {
         return Vec::new();
@@ -37,8 +43,10 @@ pub fn compare(diff: &TextDiff, change: u32) -> Vec<(Side, u32, Vec<Range<u32>>)
             }
         }
         if let Some((position, comparison)) = best {
-            marked.push((Side::Old, old_index, comparison.old));
-            marked.push((Side::New, unpaired[position].0, comparison.new));
+            marked.push(Rewrite {
+                old: (old_index, comparison.old),
+                new: (unpaired[position].0, comparison.new),
+            });
             unpaired = &unpaired[position + 1..];
         }
     }

@@ -116,3 +116,15 @@ fn a_small_change_shows_in_a_line_that_also_grew() {
     let (x, y) = deck.find("* 3");
     assert_ne!(deck.buffer()[(x, y)].bg, deck.buffer()[(x + 2, y)].bg);
 }
+
+#[test]
+fn the_split_view_puts_a_line_beside_the_one_it_became() {
+    let repo = changed(
+        "a.rs",
+        "let size = read(file);\n",
+        "// Why.\n// And how.\nlet size = read(file, limit);\n",
+    );
+    let mut deck = Deck::open(&repo);
+    deck.press("zs");
+    assert_eq!(deck.find("read(file)").1, deck.find("read(file, limit)").1);
+}
