@@ -145,7 +145,7 @@ pub fn quit(app: &mut App) {
     if app.workflows.attached == 0 || is_asking {
         return app.ask_for(Errand::Quit);
     }
-    let title = format!("Quit and cancel {}?", counted(app.workflows.attached, "run"));
+    let title = format!("Quit and stop {}?", counted(app.workflows.attached, "run"));
     let page =
         pages::message("Finished nodes are kept for a rerun, and applied edits stay.".into());
     app.overlays

@@ -150,7 +150,7 @@ fn a_withdrawn_question_closes_and_quitting_asks_while_a_run_is_going() {
     let mut repo = expiry_change();
     let _server = team(&mut repo, "", vec![mend_store()], "fixed");
     let mut deck = reviewed(&repo);
-    deck.press("f").awaits(ASKS).press("q").shows("Quit and cancel 1 run?").press("<esc>");
+    deck.press("f").awaits(ASKS).press("q").shows("Quit and stop 1 run?").press("<esc>");
     assert_eq!(deck.errands, []);
     assert_eq!(deck.press("qy").errands, [Errand::Quit]);
     deck.press("A").shows("reject");
