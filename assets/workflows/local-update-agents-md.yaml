@@ -11,6 +11,8 @@ nodes:
   guidance:
     agent: task/agents-md-updater
     needs: [change]
+    with:
+      paths: "{{inputs.path}}"
     input: |
       Bring {{inputs.path}} up to date with the repository, or create it if it is missing.
       Edit no other file.

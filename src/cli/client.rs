@@ -102,16 +102,21 @@ impl Client {
         }
     }
 
-    /// Makes Ctrl-C or a request to terminate cancel the review, and a second one end the process.
+    /// Makes Ctrl-C, a hangup or a request to terminate cancel the review or the run, and a second
+    /// one end the process.
     pub fn cancel_on_interrupt(&self) -> Result<(), Failure> {
         #[cfg(unix)]
         {
             use signal_hook::{
-                consts::{SIGINT, SIGTERM},
+                consts::{SIGHUP, SIGINT, SIGTERM},
                 iterator::Signals,
                 low_level::emulate_default_handler,
             };
             let (mut signals, sender) = (Signals::new([SIGINT, SIGTERM])?, self.sender.clone());
+            // SAFETY: ignoring a signal runs no code. Under `nohup` it was ignored, and stays so.
+            if unsafe { libc::signal(SIGHUP, libc::SIG_IGN) } != libc::SIG_IGN {
+                signals.add_signal(SIGHUP)?;
+            }
             std::thread::spawn(move || {
                 let mut signals = signals.forever();
                 let _ = signals.next().map(|_| sender.send(None));

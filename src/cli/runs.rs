@@ -103,14 +103,7 @@ fn follow(
     form: Form,
 ) -> Result<ExitCode, Failure> {
     // Before anything is paid for. The file is left alone, since it may be an input or in the diff.
-    if let Some(file) = &result.output
-        && !env.cwd.join(file).parent().is_some_and(Path::is_dir)
-    {
-        return Err(Failure::new(format!(
-            "cannot write {}: its folder does not exist",
-            file.display()
-        )));
-    }
+    result.output.iter().try_for_each(|file| check_output(env, file))?;
     client.cancel_on_interrupt()?;
     let (mut last, mut patch) = (None::<Arc<WorkflowRun>>, None);
     let ended = client.follow(request, |event| match event {
@@ -167,7 +160,8 @@ fn conclude(
     deliver(env, client, run.id, result, form, text)?;
     output::note(&report::runs::summary(run, Timestamp::now()));
     let Some(why) = &run.error else { return Ok(ExitCode::SUCCESS) };
-    let has_verdicts = run.name == "fix" && !run.output.is_empty();
+    let mut failed = run.nodes.iter().filter(|node| node.state == RunState::Failed);
+    let has_verdicts = failed.all(|node| node.does == "fix") && !run.output.is_empty();
     let (word, code) = match run.state {
         RunState::Failed if has_verdicts => ("not fixed", EXIT_FINDINGS),
         RunState::Failed => ("error", EXIT_ERROR),
@@ -192,6 +186,7 @@ fn deliver(
     let is_json_file = file.is_some_and(|file| {
         form == Form::Workflow || file.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"))
     });
+    file.iter().try_for_each(|file| check_output(env, file))?;
     let mut bytes = text;
     if result.json || is_json_file {
         let envelope = client.fetch(Request::LoadEnvelope(id), |event| match event {
@@ -220,4 +215,13 @@ fn load(client: &mut Client, id: RunId) -> Result<Arc<WorkflowRun>, Failure> {
         Event::Run(run) => Some(run),
         _ => None,
     })
+}
+
+fn check_output(env: &Env, file: &Path) -> Result<(), Failure> {
+    let why = match env.cwd.join(file).parent().and_then(|folder| folder.canonicalize().ok()) {
+        None => "its folder does not exist",
+        Some(folder) if folder.iter().any(|name| name.eq_ignore_ascii_case(".git")) => "it is inside .git",
+        Some(_) => return Ok(()),
+    };
+    Err(Failure::new(format!("cannot write {}: {why}", file.display())))
 }

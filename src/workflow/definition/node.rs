@@ -143,7 +143,7 @@ impl Node {
     fn read_options(&mut self, entry: &NodeEntry, problems: &mut Problems) {
         let (id, does) = (self.id.as_str(), self.does());
         let (known, takes_input): (Options, _) = match self.step {
-            Step::Agents { .. } => (&[], true),
+            Step::Agents { .. } => (&[("paths", Kind::Paths)], true),
             Step::Action(action) => (action.signature().options, action.takes_input()),
             Step::Run(_) => (RUN_OPTIONS, false),
         };

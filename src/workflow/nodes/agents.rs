@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use super::{Product, Result, Seat, failed};
 use crate::{
     agent::Library,
-    model::{Receipt, Scope},
+    model::{Patch, Receipt, Scope},
     report::json::Counters,
     workflow::{
         definition::value,
-        writers::{self, ChangelogOrder, Written},
+        writers::{self, ChangelogOrder, Host, Written},
     },
 };
 
@@ -20,7 +20,7 @@ pub(super) async fn run(seat: &Seat, ids: &[String], is_team: bool) -> Result<Pr
     let (mut answers, mut details) = (Vec::new(), Vec::new());
     for (id, written) in ids.iter().zip(join_all(asked).await) {
         let written = written?;
-        if let Some(patch) = written.patch {
+        if let Some(patch) = written.patch.map(|patch| confine(seat, patch)).transpose()?.flatten() {
             seat.land(patch).await?;
         }
         let usage =
@@ -69,6 +69,22 @@ pub(super) async fn changelog(seat: &Seat) -> Result<Product> {
         None => {}
     }
     Ok(product)
+}
+
+/// The edits to the files and folders of `with.paths`, if that is given.
+fn confine(seat: &Seat, mut patch: Patch) -> Result<Option<Patch>> {
+    if seat.node().option("paths").is_some() {
+        let allowed = seat.required("paths")?;
+        patch.edits.retain(|edit| {
+            let holds = |text| value::path(text).is_ok_and(|it| edit.path.to_path().starts_with(it.to_path()));
+            let is_allowed = value::list(&allowed).any(|text| text == "." || holds(text));
+            if !is_allowed {
+                seat.output(&seat.stage.safe(&format!("left out the edit of {}", edit.path)));
+            }
+            is_allowed
+        });
+    }
+    Ok(Some(patch).filter(|patch| !patch.edits.is_empty()))
 }
 
 async fn ask(seat: &Seat, id: &str) -> Result<Written> {

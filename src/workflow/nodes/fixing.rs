@@ -77,7 +77,9 @@ fn choose(seat: &Seat, diff: Arc<Diff>) -> Result<(Vec<Thread>, Vec<Thread>)> {
     let site = &seat.stage.setting.site;
     let mut listed: Option<Vec<String>> = None;
     if let Some(report) = seat.input()?.filter(|text| !text.trim().is_empty()) {
-        let (line, ids) = site.import(diff.clone(), &report).map_err(failed)?;
+        let (line, ids) = site.import(diff.clone(), &report).map_err(|why| {
+            failed(format!("{why}; save the review to fix with `revdeck review -o review.json`"))
+        })?;
         seat.output(&seat.stage.safe(&line));
         listed = Some(ids.iter().map(ThreadId::to_string).collect());
     } else if seat.node().option("review").is_some() {

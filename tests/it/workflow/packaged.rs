@@ -152,8 +152,10 @@ fn local_fix_review_issues_fixes_a_saved_review() {
 }
 
 #[test]
-fn local_update_agents_md_writes_the_guidance() {
+fn local_update_agents_md_writes_only_the_guidance() {
     let (repo, _server) = project();
+    run(&repo, &["local-update-agents-md", "-i", "path=OTHER.md"]);
+    assert!(!repo.root.join("AGENTS.md").exists());
     run(&repo, &["local-update-agents-md"]);
     assert_eq!(repo.read("AGENTS.md"), "Run the tests.\n");
 }
@@ -172,6 +174,7 @@ fn a_dry_run_prints_what_fix_would_apply() {
     assert!(repo.revdeck_ok(&["fix"]).starts_with("Nothing to fix"));
     repo.revdeck_ok(&["review"]);
     refused(&repo, &["fix", "zz"], &["no thread"]);
+    refused(&repo, &["fix", "-o", ".git/out"], &["inside .git"]);
     let patch = repo.outside().join("fix.patch");
     std::fs::write(&patch, repo.revdeck_ok(&["fix", "--dry-run"])).unwrap();
     assert_eq!((repo.read("src/store.rs").as_str(), state(&repo)), (AFTER, json!("proposed")));
@@ -194,6 +197,9 @@ fn a_fix_that_fails_a_gate_exits_1() {
     let output = repo.revdeck(&["fix", "--attempts", "1"]);
     assert_eq!(output.status.code(), Some(1), "{output:?}");
     assert!(String::from_utf8_lossy(&output.stderr).contains("fix: $ git nonsense"));
+    repo.revdeck_ok(&["undo"]);
+    let output = repo.revdeck(&["workflow", "run", "local-fix-review-issues", "-i", "fixMaxIterations=1"]);
+    assert_eq!(output.status.code(), Some(1), "{output:?}");
 }
 
 #[test]

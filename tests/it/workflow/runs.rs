@@ -113,3 +113,20 @@ fn a_review_and_a_fix_can_go_to_the_background() {
     repo.revdeck_ok(&["fix", "--bg"]);
     assert!(repo.revdeck_ok(&["runs", "wait", "2"]).contains("Fixed 1 of 1"));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_closed_terminal_cancels_its_run() {
+    let repo = changed_repo();
+    install(&repo, "nodes: {a: {run: [sh, -c, 'kill -HUP $PPID; exec tail -f /dev/null']}}");
+    let mut command = repo.command(env!("CARGO_BIN_EXE_revdeck"));
+    // SAFETY: `signal` is safe between fork and exec. The tests may be running under `nohup`.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+            libc::signal(libc::SIGHUP, libc::SIG_DFL);
+            Ok(())
+        });
+    }
+    let (code, all) = envelope(&command.args(["workflow", "run", "w", "--json"]).output().unwrap());
+    assert_eq!((code, states(&all).as_str()), (3, "a=cancelled"));
+}
