@@ -220,7 +220,9 @@ fn load(client: &mut Client, id: RunId) -> Result<Arc<WorkflowRun>, Failure> {
 fn check_output(env: &Env, file: &Path) -> Result<(), Failure> {
     let why = match env.cwd.join(file).parent().and_then(|folder| folder.canonicalize().ok()) {
         None => "its folder does not exist",
-        Some(folder) if folder.iter().any(|name| name.eq_ignore_ascii_case(".git")) => "it is inside .git",
+        Some(folder) if folder.iter().any(|name| name.eq_ignore_ascii_case(".git")) => {
+            "it is inside .git"
+        }
         Some(_) => return Ok(()),
     };
     Err(Failure::new(format!("cannot write {}: {why}", file.display())))

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     git::{self, Repo},
+    model::{Diff, Revision},
     store::{self, News, Store},
 };
 
@@ -66,4 +67,15 @@ impl Watching {
         let now = store.generation()?;
         Ok(self.store.as_mut().is_some_and(|(_, seen)| mem::replace(seen, now) != now))
     }
+}
+
+/// Whether the files changed after `diff` was opened, as they may before a watcher has started.
+pub(super) fn is_stale(repo: &Repo, diff: &Diff) -> bool {
+    let is_same = |fresh: Diff| {
+        fresh.files == diff.files
+            && fresh.old == diff.old
+            && diff.files.iter().all(|file| diff.contents.is_current(file))
+    };
+    matches!(diff.new, Revision::Worktree | Revision::Index)
+        && !repo.open(&diff.target).is_ok_and(is_same)
 }

@@ -18,7 +18,7 @@ use super::{
     runs::Runs,
     verdicts,
     view::View,
-    watching::Watching,
+    watching::{Watching, is_stale},
 };
 use crate::{
     config::Env,
@@ -285,7 +285,7 @@ impl Session {
     }
 
     fn watch(&mut self, reloads: bool) -> Result<()> {
-        self.view()?;
+        let (diff, was_watching) = (self.view()?.diff, self.watching.has_files());
         let resumed = self.watching.files(self.repo.as_ref().filter(|_| reloads));
         if !self.watching.has_store() {
             let store = self.store_or_memory()?;
@@ -294,7 +294,12 @@ impl Session {
             self.store_changed()?;
             self.runs_changed()?;
         }
-        if resumed? { self.reload() } else { Ok(()) }
+        let started = self.repo.as_ref().filter(|_| reloads && !was_watching);
+        if resumed? || started.is_some_and(|repo| is_stale(repo, &diff)) {
+            self.reload()
+        } else {
+            Ok(())
+        }
     }
 
     fn start_review(&mut self, options: ReviewOptions, cancel: CancellationToken) -> Result<()> {

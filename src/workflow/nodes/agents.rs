@@ -20,7 +20,8 @@ pub(super) async fn run(seat: &Seat, ids: &[String], is_team: bool) -> Result<Pr
     let (mut answers, mut details) = (Vec::new(), Vec::new());
     for (id, written) in ids.iter().zip(join_all(asked).await) {
         let written = written?;
-        if let Some(patch) = written.patch.map(|patch| confine(seat, patch)).transpose()?.flatten() {
+        if let Some(patch) = written.patch.map(|patch| confine(seat, patch)).transpose()?.flatten()
+        {
             seat.land(patch).await?;
         }
         let usage =
@@ -76,7 +77,9 @@ fn confine(seat: &Seat, mut patch: Patch) -> Result<Option<Patch>> {
     if seat.node().option("paths").is_some() {
         let allowed = seat.required("paths")?;
         patch.edits.retain(|edit| {
-            let holds = |text| value::path(text).is_ok_and(|it| edit.path.to_path().starts_with(it.to_path()));
+            let holds = |text| {
+                value::path(text).is_ok_and(|it| edit.path.to_path().starts_with(it.to_path()))
+            };
             let is_allowed = value::list(&allowed).any(|text| text == "." || holds(text));
             if !is_allowed {
                 seat.output(&seat.stage.safe(&format!("left out the edit of {}", edit.path)));

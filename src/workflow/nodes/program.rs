@@ -1,6 +1,6 @@
 //! Runs a program from a list of arguments, with no shell in between.
 
-use std::{process::Command, time::Duration};
+use std::{cmp::Ordering, process::Command, time::Duration};
 
 use super::{Product, Result, Seat, failed};
 use crate::{
@@ -12,6 +12,7 @@ use crate::{
 };
 
 const MAX_OUTPUT_BYTES: usize = 32 << 20;
+const MAX_SHOWN_LINES: usize = 20_000;
 
 /// How a program ended.
 pub(super) struct Ran {
@@ -54,6 +55,7 @@ pub(super) async fn capture(
     let name = command.get_program().display().to_string();
     let seconds = seconds.unwrap_or(seat.stage.setting.config.settings.limits.timeout_seconds);
     let (mut output, mut complaint) = (String::new(), String::new());
+    let mut lines = 0;
     let is_error = |line: &str| line.starts_with("error") || line.starts_with("fatal");
     let on_line = |pipe, line: &str| {
         let is_output = matches!(pipe, Pipe::Out);
@@ -63,7 +65,13 @@ pub(super) async fn capture(
             line.trim().clone_into(&mut complaint);
         }
         if is_shown || !is_output {
-            seat.output(&seat.stage.safe(line));
+            lines += 1;
+            // Whoever shows them must not fall minutes behind a program that floods its output.
+            match lines.cmp(&MAX_SHOWN_LINES) {
+                Ordering::Less => seat.output(&seat.stage.safe(line)),
+                Ordering::Equal => seat.output("… the rest of its output is not shown"),
+                Ordering::Greater => {}
+            }
         }
     };
     let exit =

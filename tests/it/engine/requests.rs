@@ -180,3 +180,12 @@ fn the_reviewers_are_listed_without_the_verifier() {
     let has = |id: &str| driver.agents.iter().any(|(it, about)| it == id && !about.is_empty());
     assert!(has("review/security") && !has("review/verifier") && !has("task/changelog-updater"));
 }
+
+#[test]
+fn an_edit_before_the_watcher_starts_is_seen() {
+    let repo = changed_repo();
+    let mut driver = Driver::open(repo.env());
+    repo.write("early.txt", "early");
+    driver.ok(Request::Watch(true));
+    assert!(driver.diff.unwrap().file(&"early.txt".into()).is_some());
+}

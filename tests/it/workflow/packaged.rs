@@ -198,7 +198,8 @@ fn a_fix_that_fails_a_gate_exits_1() {
     assert_eq!(output.status.code(), Some(1), "{output:?}");
     assert!(String::from_utf8_lossy(&output.stderr).contains("fix: $ git nonsense"));
     repo.revdeck_ok(&["undo"]);
-    let output = repo.revdeck(&["workflow", "run", "local-fix-review-issues", "-i", "fixMaxIterations=1"]);
+    let output =
+        repo.revdeck(&["workflow", "run", "local-fix-review-issues", "-i", "fixMaxIterations=1"]);
     assert_eq!(output.status.code(), Some(1), "{output:?}");
 }
 
