@@ -140,14 +140,13 @@ dialog:
   y: confirm
   esc: cancel
   q: cancel
-  n: cancel
+  n: refuse
   "?": cancel
   x: tick
   tab: next-file
   shift-tab: previous-file
   "}": next-file
   "{": previous-file
-  A: show-question
   ctrl-c: cancel
   j: down
   k: up
@@ -187,6 +186,7 @@ runs:
   y: copy-output
   A: show-question
   W: toggle-runs
+  /: search
   ":": palette
   "?": help
   esc: cancel

@@ -61,6 +61,7 @@ pub fn perform(app: &mut App, action: Action) {
         Action::General(General::Cancel) => reading::back_out(app),
         Action::General(
             General::Confirm
+            | General::Refuse
             | General::Tick
             | General::Save
             | General::ExternalEditor

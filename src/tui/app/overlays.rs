@@ -4,7 +4,7 @@ use super::{App, Effect, Errand, input, menus, questions, reading, triage, workf
 use crate::{
     model::{
         Request,
-        action::{Action, Flow, General, Jump},
+        action::{Action, General, Jump},
     },
     tui::{
         custom::Key,
@@ -25,7 +25,8 @@ pub fn perform(app: &mut App, action: Action) {
             dialog.step(Direction::Backward)
         }
         (Action::General(General::Tick), Some(Overlay::Dialog(dialog))) => dialog.toggle_tick(),
-        (Action::Flow(Flow::ShowQuestion), Some(overlay))
+        // Closing a question only puts it off: a patch has been paid for.
+        (Action::General(General::Cancel), Some(overlay))
             if matches!(overlay.matter(), Some(Matter::Answer(_))) =>
         {
             app.overlays.pop();
@@ -33,6 +34,10 @@ pub fn perform(app: &mut App, action: Action) {
         (Action::General(General::Palette), _) => {
             workflows::close_runs(app);
             menus::open_palette(app);
+        }
+        (Action::Jump(Jump::Search), _) => {
+            workflows::close_runs(app);
+            menus::open_search(app);
         }
         (Action::General(General::Help), _) => {
             let help = Dialog::new("Keys", pages::help(&app.keymap));
@@ -47,7 +52,7 @@ pub fn perform(app: &mut App, action: Action) {
             app.ask_for(Errand::EditText(text));
         }
         (Action::General(General::Confirm | General::Save), _) => close(app, true),
-        (Action::General(General::Cancel), _) => close(app, false),
+        (Action::General(General::Cancel | General::Refuse), _) => close(app, false),
         _ => {}
     }
 }

@@ -89,8 +89,8 @@ fn no_other_key_answers_a_question_and_esc_rejects() {
     let _server = team(&mut repo, "", vec![mend_store()], "fixed");
     let mut deck = reviewed(&repo);
     deck.press("f<esc>cSo far").awaits("waiting for you").press(" Ay<enter>n").shows("So far Ay");
-    deck.press("<esc>yn<enter><esc>").shows(ASKS).press("AA").shows(ASKS);
-    deck.press("u").shows("A run is going").press("A<esc>").awaits("the patch was rejected");
+    deck.press("<esc>yn<enter><esc>").shows(ASKS).press("A<esc>").shows(ASKS);
+    deck.press("u").shows("A run is going").press("An").awaits("the patch was rejected");
     deck.shows("still open").lacks("waiting for you");
     assert!(repo.read(STORE).contains(INVERTED));
 }

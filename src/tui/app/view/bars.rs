@@ -182,11 +182,11 @@ fn hints(app: &App) -> Vec<Hint> {
         (Some(Overlay::Dialog(dialog)), _) => match dialog.verb() {
             Some(verb) => {
                 let is_asked = matches!(dialog.matter(), Some(Matter::Answer(_)));
-                let mut hints: Vec<Hint> = hints![General::Confirm => verb, General::Cancel => if is_asked { "reject" } else { "cancel" }];
+                let mut hints: Vec<Hint> = hints![General::Confirm => verb, if is_asked { General::Refuse } else { General::Cancel } => if is_asked { "reject" } else { "cancel" }];
                 if dialog.has_ticks() {
                     hints.extend::<Vec<Hint>>(hints![General::Tick => "tick", Jump::NextFile => "next"]);
                 }
-                hints.extend(is_asked.then_some((Flow::ShowQuestion.into(), "later")));
+                hints.extend(is_asked.then_some((General::Cancel.into(), "later")));
                 [hints, hints![Motion::Down => "scroll"]].concat()
             }
             None => hints![General::Cancel => "close", Motion::Down => "scroll", Motion::PageDown => "page"],
