@@ -1,15 +1,18 @@
 //! An agent's edits, held in memory until its work is approved.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::BTreeMap,
     path::Path,
     process::Stdio,
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use super::Workspace;
+use super::{
+    Workspace,
+    sight::{Excerpt, Seen, Sights},
+};
 use crate::{
-    config::Env,
+    config::{DRS_DIR, DRS_FILES, Env, PROJECT_DIR},
     model::{FileEdit, RepoPath, secrets::is_key_file},
     process, worktree,
 };
@@ -24,8 +27,9 @@ pub(super) struct Draft {
 #[derive(Default)]
 struct State {
     edits: BTreeMap<RepoPath, FileEdit>,
-    /// Each file as the agent last read it.
-    read: HashMap<RepoPath, blake3::Hash>,
+    sights: Sights,
+    /// The files and folders of revdeck's own that the job is about.
+    unlocked: Vec<RepoPath>,
 }
 
 impl Draft {
@@ -43,16 +47,41 @@ impl Draft {
         self.state().edits.get(path).cloned()
     }
 
-    pub fn put(&self, edit: FileEdit) {
-        self.state().edits.insert(edit.path.clone(), edit);
+    /// `is_known` if the model can tell the whole text that the edit leaves.
+    pub fn put(&self, edit: FileEdit, is_known: bool) {
+        let mut state = self.state();
+        if let Some(after) = edit.after.as_ref().filter(|_| is_known) {
+            state.sights.know(edit.path.clone(), after);
+        }
+        state.edits.insert(edit.path.clone(), edit);
     }
 
-    pub fn discard(&self) {
-        *self.state() = State::default();
+    /// Before each conversation.
+    pub fn restart(&self) {
+        let mut state = self.state();
+        state.edits.clear();
+        state.sights.restart();
     }
 
-    pub fn note_reading(&self, path: &RepoPath, bytes: &[u8]) {
-        self.state().read.insert(path.clone(), blake3::hash(bytes));
+    /// Before each request to the model.
+    pub fn begin_turn(&self) {
+        self.state().sights.send();
+    }
+
+    pub fn note_showing(&self, excerpt: Excerpt) {
+        self.state().sights.add(excerpt);
+    }
+
+    /// How much the model has seen of the file as `edit` leaves it.
+    pub fn seen(&self, edit: &FileEdit) -> Seen {
+        match edit.after.as_deref() {
+            None | Some([]) => Seen::Wholly,
+            Some(bytes) => self.state().sights.of(&edit.path, bytes),
+        }
+    }
+
+    pub fn unlock(&self, path: &RepoPath) {
+        self.state().unlocked.extend(is_revdecks_own(path).then(|| path.clone()));
     }
 
     /// Adds the created files to sorted `paths`, and takes the deleted ones out.
@@ -74,15 +103,22 @@ impl Draft {
         } else if is_key_file(&path) {
             return Err(format!("{path} is a key file, which cannot be changed."));
         }
+        let holds = |named: &RepoPath| path.to_path().starts_with(named.to_path());
+        if is_revdecks_own(&path) && !self.state().unlocked.iter().any(holds) {
+            return Err(format!("{path} sets up revdeck itself, so it is left to the user."));
+        }
         let root = &self.env.cwd;
         let before = worktree::read(root, &path).map_err(|error| format!("{error}."))?;
         match &before {
+            None if self.state().sights.of(&path, b"") != Seen::Never => {
+                return Err(format!("{path} was deleted after you read it, so it is left alone."));
+            }
             None => self.check_new(&path)?,
             Some(bytes) if workspace.bytes(&path).as_ref() != Ok(bytes) => {
                 return Err(format!("{path} is ignored or hidden from git, so it is left alone."));
             }
             Some(bytes) => {
-                if self.state().read.get(&path).is_some_and(|seen| *seen != blake3::hash(bytes)) {
+                if self.state().sights.of(&path, bytes) == Seen::OtherVersion {
                     return Err(format!("{path} changed after you read it. Read it again."));
                 }
             }
@@ -109,4 +145,12 @@ impl Draft {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Settings, agents, workflows and review instructions, which judge an agent's work. In any letter
+/// case, since a file system may ignore it.
+fn is_revdecks_own(path: &RepoPath) -> bool {
+    let path = path.to_text().to_lowercase();
+    DRS_FILES.contains(&&*path)
+        || path.split('/').any(|name| [PROJECT_DIR, DRS_DIR].contains(&name))
 }

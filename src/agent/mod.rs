@@ -9,6 +9,7 @@ mod parallel;
 mod preference;
 mod runner;
 mod session;
+mod sight;
 mod skills;
 mod tools;
 mod workspace;

@@ -129,7 +129,7 @@ impl Runner {
             let ending = match self.lasting_trouble(model.id()) {
                 Some(error) => Err(Halt::Model(error)),
                 None => {
-                    self.workspace.draft.iter().for_each(Draft::discard);
+                    self.workspace.draft.iter().for_each(Draft::restart);
                     let task = task.as_mut().map(|task| &mut **task as &mut dyn Task);
                     let ending = Session::new(self, brief, model, task).run().await;
                     self.record(brief.agent.id.as_str(), model.id(), ending.as_ref().err());

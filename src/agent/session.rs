@@ -111,6 +111,7 @@ impl<'a> Session<'a> {
         let max_turns = self.runner.limits.max_turns;
         let (mut was_idle, mut was_cut) = (false, false);
         for turns_left in (0..max_turns).rev() {
+            self.runner.workspace.draft.iter().for_each(|draft| draft.begin_turn());
             let (turn, early) = self.ask().await?;
             let calls = &turn.message.calls;
             if turn.stop == Stop::Refused {

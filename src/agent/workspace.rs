@@ -1,10 +1,10 @@
 //! All that a model may see of a repository: one revision, less its key files, with secrets masked.
 
-use std::sync::OnceLock;
+use std::{ops::Range, sync::OnceLock};
 
 use bstr::ByteSlice;
 
-use super::{AgentId, draft::Draft};
+use super::{AgentId, draft::Draft, sight::Excerpt};
 use crate::{
     config::Env,
     git::{Repo, Snapshot},
@@ -50,15 +50,35 @@ impl Workspace {
         self.source.is_some()
     }
 
+    /// Lets the agent change `path`, or what is under it, even if that sets up revdeck itself.
+    pub fn unlock(&self, path: &RepoPath) {
+        self.draft.iter().for_each(|draft| draft.unlock(path));
+    }
+
     /// The masked text of the file that the model calls `name`.
     pub fn text(&self, name: &str) -> Result<String, String> {
+        self.show(name, |text| (text.to_owned(), 0..usize::MAX))
+    }
+
+    /// What `excerpt` makes of that text for the model. It also gives the indexes of the lines that
+    /// it shows, since a model may overwrite only what it has seen.
+    pub fn show(
+        &self,
+        name: &str,
+        excerpt: impl FnOnce(&str) -> (String, Range<usize>),
+    ) -> Result<String, String> {
         let path = RepoPath::new(self.relative(name)?);
         let bytes = self.bytes(&path)?;
         if is_binary(&bytes) {
             return Err(format!("{path} is a binary file."));
         }
-        self.draft.iter().for_each(|draft| draft.note_reading(&path, &bytes));
-        Ok(self.masked(&bytes))
+        let text = self.masked(&bytes);
+        let (shown, lines) = excerpt(&text);
+        if let Some(draft) = &self.draft {
+            let (version, line_count) = (blake3::hash(&bytes), text.lines().count());
+            draft.note_showing(Excerpt { path, version, lines, line_count });
+        }
+        Ok(shown)
     }
 
     /// `name` as a path from the top of the repository; empty for the top itself.

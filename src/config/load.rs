@@ -13,8 +13,8 @@ use crate::model::visible_line;
 /// A project's settings files, in the order in which they are read.
 pub const PROJECT_FILES: [&str; 2] = [".revdeck/config.yaml", ".revdeck/config.yml"];
 pub const DRS_FILES: [&str; 2] = [".drs/drs.config.yaml", ".gitlab-review.yml"];
-const PROJECT_DIR: &str = ".revdeck";
-const DRS_DIR: &str = ".drs";
+pub const PROJECT_DIR: &str = ".revdeck";
+pub const DRS_DIR: &str = ".drs";
 
 /// Everything that shapes a run in one project.
 #[derive(Clone)]

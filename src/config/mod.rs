@@ -26,7 +26,7 @@ pub use built_in::{BUILT_IN, BuiltIn, built_in, split_model};
 pub use credential::{Credential, Secret};
 pub use env::Env;
 pub use error::ConfigError;
-pub use load::{Config, DRS_FILES, PROJECT_FILES, Project, uses_drs};
+pub use load::{Config, DRS_DIR, DRS_FILES, PROJECT_DIR, PROJECT_FILES, Project, uses_drs};
 pub use providers::*;
 pub use review::*;
 pub use schema::json_schema;

@@ -93,6 +93,28 @@ impl Store {
         Ok(self.db().query_row(query, [root.as_os_str().as_encoded_bytes()], |row| row.get(0))?)
     }
 
+    /// The agents' patches for any of `threads` that have not been undone, oldest first.
+    pub fn attempts(&self, root: &Path, threads: &[ThreadId]) -> Result<Vec<Patch>> {
+        let db = self.db();
+        let mut records = db.prepare(
+            "SELECT id, title, fixes FROM patches WHERE worktree = ?1 AND applied AND NOT is_proof
+             ORDER BY id",
+        )?;
+        let records = records.query_map([root.as_os_str().as_encoded_bytes()], |row| {
+            <(i64, String, String)>::try_from(row)
+        })?;
+        let mut patches = Vec::new();
+        for record in records {
+            let (id, title, states) = record?;
+            let states: Vec<(ThreadId, State)> = serde_json::from_str(&states)?;
+            let fixes = Vec::from_iter(states.iter().map(|(id, _)| *id));
+            if fixes.iter().any(|id| threads.contains(id)) {
+                patches.push(Patch { title, edits: load_edits(&db, id)?, fixes });
+            }
+        }
+        Ok(patches)
+    }
+
     pub fn last_patch(&self, root: &Path) -> Result<Option<Recorded>> {
         let db = self.db();
         let last = db.query_row(
@@ -105,17 +127,21 @@ impl Store {
             return Ok(None);
         };
         let states: Vec<(ThreadId, State)> = serde_json::from_str(&states)?;
-        let mut edits = db.prepare(
-            "SELECT path, before, after, mode FROM edits WHERE patch = ?1 ORDER BY position",
-        )?;
-        let edits = edits.query_map([id], |row| {
-            let path = RepoPath::new(row.get::<_, Vec<u8>>(0)?);
-            Ok(FileEdit { path, before: row.get(1)?, after: row.get(2)?, mode: row.get(3)? })
-        })?;
         let fixes = states.iter().map(|(id, _)| *id).collect();
-        let patch = Patch { title, edits: edits.collect::<Result<_, _>>()?, fixes };
+        let patch = Patch { title, edits: load_edits(&db, id)?, fixes };
         Ok(Some(Recorded { id, patch, applied, is_proof, states }))
     }
+}
+
+fn load_edits(db: &Connection, id: i64) -> Result<Vec<FileEdit>> {
+    let mut edits = db.prepare(
+        "SELECT path, before, after, mode FROM edits WHERE patch = ?1 ORDER BY position",
+    )?;
+    let edits = edits.query_map([id], |row| {
+        let path = RepoPath::new(row.get::<_, Vec<u8>>(0)?);
+        Ok(FileEdit { path, before: row.get(1)?, after: row.get(2)?, mode: row.get(3)? })
+    })?;
+    Ok(edits.collect::<Result<_, _>>()?)
 }
 
 fn insert_edits(tx: &Connection, id: i64, patch: &Patch) -> Result<()> {

@@ -40,6 +40,9 @@ pub trait Site: Send + Sync {
     /// A patch that `continues` the last one is undone with it.
     fn apply(&self, patch: Patch, continues: bool) -> Result<(), String>;
 
+    /// The agents' patches for any of `threads` that have not been undone, oldest first.
+    fn attempts(&self, threads: &[ThreadId]) -> Result<Vec<Patch>, String>;
+
     /// Reviews `diff` and stores the findings. Returns all the threads of its review.
     fn review(
         &self,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::Arguments;
 use crate::{
-    agent::{Workspace, draft::Draft, workspace::is_binary},
+    agent::{Workspace, draft::Draft, sight::Seen, workspace::is_binary},
     model::{FileEdit, MAX_TEXT_BYTES, RepoPath, secrets::PLACEHOLDER, visible},
     worktree,
 };
@@ -41,8 +41,9 @@ pub fn edit(arguments: Arguments, workspace: &Workspace) -> Result<String, Strin
     if count.saturating_mul(new.len()).saturating_add(shown.len()) as u64 > MAX_TEXT_BYTES {
         return Err(format!("{path} would become too large."));
     }
+    let is_known = draft.seen(&edit) == Seen::Wholly;
     carry_over(&mut edit, &shown, &shown.replace(&old, &new), workspace)?;
-    draft.put(edit);
+    draft.put(edit, is_known);
     let line = shown[..first].matches('\n').count() + 1;
     Ok(match count {
         1 => format!("Edited {path} at line {line}."),
@@ -53,7 +54,19 @@ pub fn edit(arguments: Arguments, workspace: &Workspace) -> Result<String, Strin
 pub fn write(arguments: Arguments, workspace: &Workspace) -> Result<String, String> {
     let (draft, mut edit) = open(arguments, workspace)?;
     let (path, shown) = (edit.path.clone(), shown(&edit, workspace)?);
-    let done = if arguments.flag("delete") {
+    let deletes = arguments.flag("delete");
+    match draft.seen(&edit) {
+        Seen::Wholly => {}
+        Seen::Partly if deletes => {}
+        _ if deletes => return Err(format!("Read {path} before you delete it.")),
+        _ => {
+            return Err(format!(
+                "{path} has lines that you have not seen, which would be lost. Use edit, or read \
+                 all of it and write it in a later turn."
+            ));
+        }
+    }
+    let done = if deletes {
         edit.after.take().ok_or_else(|| format!("There is no file {path}."))?;
         "Deleted"
     } else {
@@ -64,7 +77,7 @@ pub fn write(arguments: Arguments, workspace: &Workspace) -> Result<String, Stri
         carry_over(&mut edit, &shown, content.trim_start_matches('\u{feff}'), workspace)?;
         "Wrote"
     };
-    draft.put(edit);
+    draft.put(edit, true);
     Ok(format!("{done} {path}."))
 }
 

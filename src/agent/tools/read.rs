@@ -1,5 +1,7 @@
 //! The `read` tool.
 
+use std::ops::Range;
+
 use super::{Arguments, MAX_ANSWER_BYTES, clip};
 use crate::agent::Workspace;
 
@@ -10,10 +12,13 @@ pub fn read(arguments: Arguments, workspace: &Workspace) -> Result<String, Strin
     let path = arguments.text("path")?;
     let first = arguments.number("offset")?.unwrap_or(1) as usize;
     let limit = arguments.number("limit")?.unwrap_or(USUAL_LINES) as usize;
-    let text = workspace.text(path)?;
+    workspace.show(path, |text| numbered(text, first, limit))
+}
+
+fn numbered(text: &str, first: usize, limit: usize) -> (String, Range<usize>) {
     let total = text.lines().count();
     if first > total {
-        return Ok(format!("[The file has {total} lines.]"));
+        return (format!("[The file has {total} lines.]"), 0..0);
     }
     let (mut answer, mut last) = (String::new(), first);
     for (line, number) in text.lines().zip(1..).skip(first - 1).take(limit) {
@@ -27,5 +32,5 @@ pub fn read(arguments: Arguments, workspace: &Workspace) -> Result<String, Strin
     if last < total {
         answer += &format!("[Lines {first}-{last} of {total}. Go on with offset {}.]", last + 1);
     }
-    Ok(answer)
+    (answer, first - 1..last)
 }

@@ -138,6 +138,10 @@ impl Site for Desk {
         Ok(())
     }
 
+    fn attempts(&self, threads: &[ThreadId]) -> Result<Vec<Patch>, String> {
+        worded(self.store.attempts(self.repo.root(), threads))
+    }
+
     fn review(
         &self,
         diff: Arc<Diff>,

@@ -11,7 +11,10 @@ use super::{
     gates::{self, Lineup, Status},
     writers::{Context, Hired, WriteError, diff_of, land_round},
 };
-use crate::model::{Patch, Severity, Thread};
+use crate::{
+    model::{Patch, Severity, Thread},
+    worktree,
+};
 
 const AGENT: &str = "task/review-issue-fixer";
 /// A new finding below this is reported, and neither fails the fix nor costs another round.
@@ -23,6 +26,8 @@ pub struct Order {
     pub threads: Vec<Thread>,
     /// The review's other threads, so that an old finding is not blamed on the fix.
     pub known: Vec<Thread>,
+    /// The patches of earlier runs that left these threads open, oldest first.
+    pub attempts: Vec<Patch>,
     /// What the user wants beyond the threads.
     pub instructions: Option<String>,
     /// Else `fix.maxIterations`.
@@ -35,7 +40,7 @@ pub struct Order {
 struct Fix<'a> {
     cx: &'a Context,
     order: &'a Order,
-    /// The threads whose code is still as it was reviewed.
+    /// The threads whose code is still as it was reviewed, or as an earlier attempt left it.
     targets: Vec<Thread>,
     /// From before the first round, so that a fix cannot pass by getting rid of a gate.
     lineup: Option<Lineup>,
@@ -50,15 +55,24 @@ enum Next {
 
 /// Once a patch is applied, trouble other than a cancellation ends in a report that names it.
 pub async fn run(cx: &Context, order: Order) -> Result<Report, WriteError> {
-    let lineup = order.gates.then(|| Lineup::now(cx));
-    let mut fix = Fix { cx, order: &order, targets: Vec::new(), lineup, report: Report::default() };
+    let earlier = still_in_files(cx, &order.attempts);
+    let lineup = order.gates.then(|| {
+        earlier.as_ref().map_or_else(|| Lineup::now(cx), |patch| Lineup::before(cx, patch))
+    });
+    let report =
+        Report { earlier: earlier.clone(), is_dry_run: order.dry_run, ..Report::default() };
+    let mut fix = Fix { cx, order: &order, targets: Vec::new(), lineup, report };
     for thread in &order.threads {
-        let obstacle = request::obstacle(cx.repo.root(), thread);
+        let is_attempted = earlier.as_ref().is_some_and(|patch| patch.fixes.contains(&thread.id));
+        let obstacle = request::obstacle(cx.repo.root(), thread, is_attempted);
         fix.targets.extend(obstacle.is_none().then(|| thread.clone()));
         fix.report.findings.push(Ending::open(thread, &obstacle.unwrap_or_default()));
     }
     let max_rounds = order.max_rounds.unwrap_or(cx.config.settings.fix.max_iterations).max(1);
     let mut next = if fix.targets.is_empty() { Next::Stop } else { Next::Again };
+    if let Some(earlier) = earlier.filter(|_| next == Next::Again && !order.dry_run) {
+        next = fix.resume(&earlier).await?;
+    }
     while next == Next::Again && fix.report.rounds < max_rounds {
         fix.report.rounds += 1;
         next = match fix.round().await {
@@ -83,6 +97,18 @@ pub async fn run(cx: &Context, order: Order) -> Result<Report, WriteError> {
 }
 
 impl Fix<'_> {
+    /// Checks an earlier run's fix before paying for another: a gate may have been mended since.
+    async fn resume(&mut self, earlier: &Patch) -> Result<Next, WriteError> {
+        self.cx.say("checking the earlier fix, which is still in the files");
+        let next = self.check(earlier).await?;
+        let is_untried = |thread: &Thread| {
+            let is_fixed =
+                self.report.ending(thread).is_some_and(|it| it.verdict == Verdict::Fixed);
+            !is_fixed && !earlier.fixes.contains(&thread.id)
+        };
+        Ok(if self.targets.iter().any(is_untried) { Next::Again } else { next })
+    }
+
     async fn round(&mut self) -> Result<Next, WriteError> {
         let (cx, is_first) = (self.cx, self.report.rounds == 1);
         if !is_first {
@@ -90,6 +116,7 @@ impl Fix<'_> {
         }
         let agent = Hired::editor(cx, AGENT)?;
         let agent = if self.order.dry_run { agent.without_commands() } else { agent };
+        self.targets.iter().for_each(|thread| agent.workspace.unlock(&thread.anchor.path));
         let request = request::for_fixer(&agent, self.order, &self.targets, &self.report);
         let written = agent.ask(&request, None).await?;
         cx.say(&written.response);
@@ -107,8 +134,8 @@ impl Fix<'_> {
         };
         let is_whole = patch.edits.len() == offered;
         let whole = self.report.patch.take().map_or_else(|| patch.clone(), |it| it.through(&patch));
-        (self.report.patch, self.report.is_applied) = (Some(whole.clone()), true);
-        let next = self.check(&whole).await?;
+        (self.report.patch, self.report.is_applied) = (Some(whole), true);
+        let next = self.check(&self.report.all_attempts().unwrap_or(patch)).await?;
         // An agent asked again would only offer the rejected files again.
         Ok(if is_whole { next } else { Next::Stop })
     }
@@ -150,7 +177,12 @@ impl Fix<'_> {
             if review.raised_again.contains(&thread.id) {
                 *ending = Some(Ending::open(thread, "the review of the fix raised it again"));
             }
-            let ending = ending.take().unwrap_or_else(|| Ending::open(thread, "it got no verdict"));
+            let mut ending =
+                ending.take().unwrap_or_else(|| Ending::open(thread, "it got no verdict"));
+            if ending.verdict == Verdict::Fixed && diff.file(&ending.path).is_none() {
+                let Ending { path, reason, .. } = &ending;
+                ending.reason = format!("the fix did not touch {path}; the checker says: {reason}");
+            }
             self.report.set(ending);
         }
         let serious = self.report.regressions.iter().filter(|new| new.severity >= Some(SERIOUS));
@@ -169,7 +201,7 @@ impl Fix<'_> {
 
     /// The verdicts of an earlier round stand, since nothing has changed.
     fn stop(&mut self, why: &str) -> Next {
-        match self.report.is_applied {
+        match self.report.is_checked() {
             true => self.cx.say(why),
             false => self.leave_open(why),
         }
@@ -186,6 +218,17 @@ impl Fix<'_> {
             all => format!("fix of {} findings", all.len()),
         }
     }
+}
+
+/// From the files as the first attempt found them to the files as they are now, if those differ.
+fn still_in_files(cx: &Context, attempts: &[Patch]) -> Option<Patch> {
+    let mut whole = attempts.iter().cloned().reduce(|whole, next| whole.through(&next))?;
+    whole.edits.retain_mut(|edit| {
+        let Ok(now) = worktree::read(cx.repo.root(), &edit.path) else { return false };
+        edit.after = now;
+        edit.before != edit.after
+    });
+    Some(whole).filter(|whole| !whole.edits.is_empty())
 }
 
 /// A new finding counts against the nearest thread in its file, or else against them all.

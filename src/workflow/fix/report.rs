@@ -12,6 +12,9 @@ pub struct Report {
     /// All rounds together.
     pub patch: Option<Patch>,
     pub is_applied: bool,
+    pub is_dry_run: bool,
+    /// What earlier runs did for these threads, as far as it is still in the files.
+    pub earlier: Option<Patch>,
     /// One for each thread of the order.
     pub findings: Vec<Ending>,
     /// What the review of the fix found that is new.
@@ -52,11 +55,22 @@ impl Report {
     pub fn text(&self) -> String {
         let mut lines = Vec::new();
         for Ending { id, path, title, verdict, reason } in &self.findings {
-            lines.push(format!("{:10}  {id}  {path}  {title}", verdict.name().replace('_', " ")));
+            let is_proposal = self.is_dry_run && self.patch.is_some();
+            let label = if is_proposal { "unchecked" } else { verdict.name() }.replace('_', " ");
+            lines.push(format!("{label:10}  {id}  {path}  {title}"));
             lines.extend((!reason.is_empty()).then(|| format!("{:10}  {reason}", "")));
         }
         for new in &self.regressions {
             lines.push(format!("{:10}  {}  {}  {}", "new", new.id, location(new), new.headline()));
+        }
+        for edit in self.patch.iter().flat_map(|patch| &patch.edits) {
+            let label = match (&edit.before, &edit.after) {
+                _ if !self.is_applied => "in patch",
+                (None, _) => "created",
+                (_, None) => "deleted",
+                _ => "changed",
+            };
+            lines.push(format!("{label:10}  {}", edit.path));
         }
         lines.extend(self.gates.iter().map(Outcome::headline));
         lines.extend(self.incomplete.iter().map(|why| format!("incomplete: {why}")));
@@ -87,6 +101,16 @@ impl Report {
         })
     }
 
+    /// The work of earlier runs and of this one.
+    pub(super) fn all_attempts(&self) -> Option<Patch> {
+        self.earlier.iter().chain(&self.patch).cloned().reduce(|whole, next| whole.through(&next))
+    }
+
+    /// Whether the endings judge a fix that is in the files.
+    pub(super) fn is_checked(&self) -> bool {
+        self.is_applied || (self.earlier.is_some() && !self.is_dry_run)
+    }
+
     pub(super) fn ending(&self, thread: &Thread) -> Option<&Ending> {
         self.findings.iter().find(|ending| ending.id == thread.id)
     }
@@ -108,13 +132,16 @@ impl Report {
         let files = if count == 1 { "1 file".to_owned() } else { format!("{count} files") };
         let fixed = self.findings.iter().filter(|ending| ending.verdict == Verdict::Fixed).count();
         let is_tested = self.gates.iter().any(|gate| gate.status != Status::Skip);
+        let untested = if is_tested { "" } else { ", with no gate run" };
         match (self.findings.len(), count) {
             (0, _) => "There is nothing to fix.".to_owned(),
+            (all, 0) if self.is_checked() => format!(
+                "Fixed {fixed} of {all}{untested}. The earlier fix is in the files, unchanged."
+            ),
             (_, 0) => "No file was changed.".to_owned(),
             _ if !self.is_applied => format!("The patch would change {files}."),
             (all, _) => format!(
-                "Fixed {fixed} of {all}{}. Changed {files}; `undo` takes that back.",
-                if is_tested { "" } else { ", with no gate run" },
+                "Fixed {fixed} of {all}{untested}. Changed {files}; `undo` takes that back.",
             ),
         }
     }

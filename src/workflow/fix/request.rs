@@ -20,8 +20,9 @@ use crate::{
 const SURROUNDINGS: u32 = 20;
 const MAX_LINE_BYTES: usize = 500;
 
-/// Why `thread` cannot be fixed: above all, because its code has drifted since the review.
-pub fn obstacle(root: &Path, thread: &Thread) -> Option<String> {
+/// Why `thread` cannot be fixed: above all, because its code has drifted since the review. Once
+/// a fix `is_attempted`, that is to be expected.
+pub fn obstacle(root: &Path, thread: &Thread, is_attempted: bool) -> Option<String> {
     let path = &thread.anchor.path;
     if is_key_file(path) {
         return Some(format!("{path} is a key file, which no agent may read; edit it by hand"));
@@ -29,7 +30,7 @@ pub fn obstacle(root: &Path, thread: &Thread) -> Option<String> {
         return Some(error.to_string());
     }
     let quotes_code = thread.anchor.span.as_ref().is_some_and(|span| span.side == Side::New);
-    (quotes_code && lines_now(root, thread).is_none())
+    (quotes_code && !is_attempted && lines_now(root, thread).is_none())
         .then(|| "its code has changed since the review; review again".to_owned())
 }
 
@@ -42,15 +43,15 @@ pub fn for_fixer(agent: &Hired, order: &Order, targets: &[Thread], report: &Repo
     for (thread, number) in open.iter().zip(1..) {
         let lines = lines_now(root, thread);
         // The file is masked first, so that a secret which the finding quotes is known by then.
-        let code = excerpt(workspace, thread, lines).filter(|code| code.len() <= room);
+        let code = excerpt(workspace, thread, lines, room);
         room -= code.as_ref().map_or(0, String::len);
         let mut section = entry(workspace, thread, number, lines);
-        if let Some(ending) = report.ending(thread).filter(|_| report.is_applied) {
+        if let Some(ending) = report.ending(thread).filter(|_| report.is_checked()) {
             section += &format!("Not accepted as fixed: {}\n", ending.reason);
         }
         sections.push(fenced("finding", &(section + &code.unwrap_or_default())));
     }
-    if let Some(patch) = &report.patch {
+    if let Some(patch) = &report.all_attempts() {
         let diff = diff_of(patch);
         let change = change(&diff, &diff.files, &workspace.masker, agent.room() / 2);
         sections.push(format!("An earlier attempt is already in the files:\n\n{change}"));
@@ -104,14 +105,29 @@ pub fn lines_now(root: &Path, thread: &Thread) -> Option<Lines> {
     span.locate(&Text::new(worktree::read(root, &thread.anchor.path).ok()??))
 }
 
-fn excerpt(workspace: &Workspace, thread: &Thread, lines: Option<Lines>) -> Option<String> {
-    let text = workspace.text(&thread.anchor.path.to_text()).ok()?;
-    let Lines { start, end } = lines.or(thread.anchor.span.as_ref().map(|span| span.lines))?;
-    let shown = start.saturating_sub(SURROUNDINGS)..=end.saturating_add(SURROUNDINGS);
-    let rows = (1..).zip(text.lines()).filter(|(number, _)| shown.contains(number));
-    let rows = rows.map(|(number, line)| match line.len() {
-        ..=MAX_LINE_BYTES => format!("{number}\t{}\n", visible(line)),
-        _ => format!("{number}\t[A long line. Use read.]\n"),
-    });
-    Some(format!("The file as it is now:\n{}", rows.collect::<String>()))
+/// Empty if it takes more than `room` bytes.
+fn excerpt(
+    workspace: &Workspace,
+    thread: &Thread,
+    lines: Option<Lines>,
+    room: usize,
+) -> Option<String> {
+    let lines = lines.or(thread.anchor.span.as_ref().map(|span| span.lines));
+    let around = |text: &str| {
+        let Some(Lines { start, end }) = lines else { return Default::default() };
+        let first = start.saturating_sub(SURROUNDINGS + 1) as usize;
+        let end = end.saturating_add(SURROUNDINGS) as usize;
+        let mut code = format!("The file as it is now, of {} lines:\n", text.lines().count());
+        let mut shown = first..end;
+        for (number, line) in (1..).zip(text.lines()).take(end).skip(first) {
+            if line.len() <= MAX_LINE_BYTES {
+                code += &format!("{number}\t{}\n", visible(line));
+            } else {
+                code += &format!("{number}\t[A long line. Use read.]\n");
+                shown.end = shown.end.min(number - 1);
+            }
+        }
+        if code.len() <= room { (code, shown) } else { Default::default() }
+    };
+    workspace.show(&thread.anchor.path.to_text(), around).ok()
 }

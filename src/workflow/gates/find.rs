@@ -46,9 +46,14 @@ struct Task {
 /// For each gate: its setting, else a task of mise, just, package.json, Cargo or make, in that
 /// order. A task runner that is not installed is passed over.
 pub fn gates(config: &Config, root: &Path) -> Vec<Gate> {
-    let (disk, settings) = (Disk::new(root), &config.settings.gates);
+    gates_in(config, &Disk::new(root))
+}
+
+/// The same, among any files.
+pub fn gates_in(config: &Config, disk: &dyn FileSource) -> Vec<Gate> {
+    let settings = &config.settings.gates;
     let finders = [mise, just, package, cargo, make];
-    let mut tasks = Vec::from_iter(finders.iter().flat_map(|tasks_of| tasks_of(&disk)));
+    let mut tasks = Vec::from_iter(finders.iter().flat_map(|tasks_of| tasks_of(disk)));
     tasks.retain(|task| is_installed(task.command.split(' ').next().unwrap_or_default(), config));
     let gate = |((name, aliases), setting): ((&'static str, &[&str]), &Option<String>)| {
         let Some(command) = setting.as_deref().map(str::trim) else {
@@ -78,7 +83,7 @@ pub fn broken_files(root: &Path) -> Vec<String> {
     sources.filter_map(complaint).collect()
 }
 
-fn mise(disk: &Disk) -> Vec<Task> {
+fn mise(disk: &dyn FileSource) -> Vec<Task> {
     let mut tasks = Vec::new();
     for source in MISE_FILES.iter().filter_map(|file| read(disk, file)) {
         let table: Value = toml::from_str(&source.definition).unwrap_or_default();
@@ -97,7 +102,7 @@ fn mise(disk: &Disk) -> Vec<Task> {
     tasks
 }
 
-fn just(disk: &Disk) -> Vec<Task> {
+fn just(disk: &dyn FileSource) -> Vec<Task> {
     let Some(source) = first(disk, &["justfile", "Justfile", ".justfile"]) else { return vec![] };
     let names = source.definition.lines().filter_map(|line| {
         if let Some(alias) = line.strip_prefix("alias ") {
@@ -111,7 +116,7 @@ fn just(disk: &Disk) -> Vec<Task> {
     named("just", names, &source)
 }
 
-fn package(disk: &Disk) -> Vec<Task> {
+fn package(disk: &dyn FileSource) -> Vec<Task> {
     let Some(Source { file, definition }) = read(disk, "package.json") else { return vec![] };
     let manifest: Value = serde_json::from_str(&definition).unwrap_or_default();
     let declared = manifest["packageManager"].as_str().and_then(|name| name.split('@').next());
@@ -125,7 +130,7 @@ fn package(disk: &Disk) -> Vec<Task> {
     named(&format!("{manager} run"), real.map(|(name, _)| name.as_str()), &source)
 }
 
-fn cargo(disk: &Disk) -> Vec<Task> {
+fn cargo(disk: &dyn FileSource) -> Vec<Task> {
     let Some(Source { file, .. }) = read(disk, "Cargo.toml") else { return vec![] };
     let commands = [
         ("format:check", "cargo fmt --all --check"),
@@ -141,7 +146,7 @@ fn cargo(disk: &Disk) -> Vec<Task> {
     commands.map(task).into()
 }
 
-fn make(disk: &Disk) -> Vec<Task> {
+fn make(disk: &dyn FileSource) -> Vec<Task> {
     let Some(source) = first(disk, &["GNUmakefile", "makefile", "Makefile"]) else { return vec![] };
     let targets = source.definition.lines().filter_map(rule).filter(|left| !left.contains('='));
     named("make", targets.flat_map(str::split_whitespace), &source)
@@ -164,12 +169,12 @@ fn named<'a>(runner: &str, names: impl Iterator<Item = &'a str>, source: &Source
     names.map(task).collect()
 }
 
-fn first(disk: &Disk, files: &[&str]) -> Option<Source> {
+fn first(disk: &dyn FileSource, files: &[&str]) -> Option<Source> {
     files.iter().find_map(|file| read(disk, file))
 }
 
 /// Task files need not be UTF-8, and one too large to approve whole is passed over.
-fn read(disk: &Disk, file: &str) -> Option<Source> {
+fn read(disk: &dyn FileSource, file: &str) -> Option<Source> {
     let bytes = disk.read(file).ok()?.filter(|bytes| bytes.len() <= MAX_FILE_BYTES)?;
     let text = String::from_utf8_lossy(&bytes);
     Some(Source { file: file.to_owned(), definition: text.trim_start_matches('\u{feff}').into() })

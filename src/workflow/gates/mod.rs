@@ -4,7 +4,7 @@ mod authors;
 mod consent;
 mod find;
 
-use std::time::Duration;
+use std::{io, time::Duration};
 
 use serde::Serialize;
 
@@ -12,7 +12,8 @@ pub use self::consent::claims;
 use self::find::Gate;
 use super::writers::{Context, WriteError};
 use crate::{
-    model::{secrets::Masker, visible, visible_line},
+    config::{Disk, FileSource},
+    model::{Patch, secrets::Masker, visible, visible_line},
     process::{self, Exit, Tail},
 };
 
@@ -36,6 +37,9 @@ pub enum Status {
 
 /// The gates as they were defined at one moment.
 pub(super) struct Lineup(Vec<Gate>);
+
+/// The working tree as it was before a patch.
+struct Unpatched<'a>(Disk, &'a Patch);
 
 /// Runs every gate that the project has, so that one round of fixing can answer them all.
 pub async fn run(cx: &Context) -> Result<Vec<Outcome>, WriteError> {
@@ -64,11 +68,31 @@ impl Lineup {
         Self(find::gates(&cx.config, cx.repo.root()))
     }
 
+    /// As they were before `patch`, which is in the files.
+    pub fn before(cx: &Context, patch: &Patch) -> Self {
+        Self(find::gates_in(&cx.config, &Unpatched(Disk::new(cx.repo.root()), patch)))
+    }
+
     /// A gate that has since been removed, or redefined and then not run.
     pub fn escaped(&self, cx: &Context, outcomes: &[Outcome]) -> Option<&'static str> {
         let now = Self::now(cx);
         let mut changed = self.0.iter().filter(|gate| !now.0.contains(gate)).map(|gate| gate.name);
         changed.find(|name| outcomes.iter().all(|it| it.name != *name || it.status == Status::Skip))
+    }
+}
+
+impl FileSource for Unpatched<'_> {
+    fn read(&self, path: &str) -> io::Result<Option<Vec<u8>>> {
+        let edit = self.1.edits.iter().find(|edit| edit.path.to_text() == path);
+        edit.map_or_else(|| self.0.read(path), |edit| Ok(edit.before.clone()))
+    }
+
+    fn list(&self, dir: &str) -> Vec<String> {
+        let deleted = self.1.edits.iter().filter(|edit| edit.after.is_none());
+        let deleted = deleted.map(|edit| edit.path.to_text().into_owned());
+        let mut paths = self.0.list(dir);
+        paths.extend(deleted.filter(|path| path.starts_with(&format!("{dir}/"))));
+        paths
     }
 }
 

@@ -92,7 +92,9 @@ fn confine(seat: &Seat, mut patch: Patch) -> Result<Option<Patch>> {
 
 async fn ask(seat: &Seat, id: &str) -> Result<Written> {
     let request = seat.input()?.map_or_else(|| usual_request(seat, id), Ok)?;
-    writers::run_agent(&seat.context(), id, &request).await
+    let paths = seat.option("paths")?.unwrap_or_default();
+    let named = Vec::from_iter(value::list(&paths).flat_map(value::path));
+    writers::run_agent(&seat.context(), id, &request, &named).await
 }
 
 /// The agent's `run.prompt` or `run.promptFile`.

@@ -7,7 +7,7 @@ use tokio::task::block_in_place;
 
 use super::{Product, Result, Seat, failed, reviewing::issues};
 use crate::{
-    model::{Diff, Place, Placed, Severity, Thread, ThreadId, Work},
+    model::{Diff, Patch, Place, Placed, Severity, Thread, ThreadId, Work},
     report::counted,
     workflow::{
         fix,
@@ -16,19 +16,36 @@ use crate::{
     },
 };
 
+struct Choice {
+    threads: Vec<Thread>,
+    /// The review's others.
+    known: Vec<Thread>,
+    attempts: Vec<Patch>,
+    /// How many were passed over because someone has changed their code.
+    outdated: usize,
+}
+
 pub(super) async fn fix(seat: &Seat) -> Result<Product> {
     let diff = seat.change()?;
-    let (threads, known) = block_in_place(|| choose(seat, diff))?;
+    let Choice { threads, known, attempts, outdated } = block_in_place(|| choose(seat, diff))?;
     if threads.is_empty() {
         let least = seat.parsed::<Severity>("severity")?;
         let which = least.map_or(String::new(), |least| format!(" at {least} or worse"));
         let output = output_of(&fix::Report::default());
-        return Ok(Product::data(output, format!("Nothing to fix: no finding{which} is open")));
+        let why = match outdated {
+            0 => format!("no finding{which} is open"),
+            _ => format!(
+                "the code of {} has changed; review again",
+                counted(outdated, "open finding")
+            ),
+        };
+        return Ok(Product::data(output, format!("Nothing to fix: {why}")));
     }
     let dry_run = seat.stage.plan.order.work.is_dry_run();
     let order = fix::Order {
         threads,
         known,
+        attempts,
         instructions: seat.option("instructions")?,
         max_rounds: seat.parsed("maxIterations")?,
         gates: seat.flag("gates")? != Some(false),
@@ -72,8 +89,7 @@ fn output_of(report: &fix::Report) -> Value {
     output
 }
 
-/// The threads to fix, and the review's others.
-fn choose(seat: &Seat, diff: Arc<Diff>) -> Result<(Vec<Thread>, Vec<Thread>)> {
+fn choose(seat: &Seat, diff: Arc<Diff>) -> Result<Choice> {
     let site = &seat.stage.setting.site;
     let mut listed: Option<Vec<String>> = None;
     if let Some(report) = seat.input()?.filter(|text| !text.trim().is_empty()) {
@@ -95,16 +111,24 @@ fn choose(seat: &Seat, diff: Arc<Diff>) -> Result<(Vec<Thread>, Vec<Thread>)> {
         |typed: &String| ThreadId::find(typed, all.iter().map(|it| it.thread.id)).map_err(failed);
     let named: Vec<ThreadId> = typed.iter().map(find).collect::<Result<_>>()?;
     let least = seat.parsed::<Severity>("severity")?;
-    let is_wanted = |Placed { thread, place }: &Placed| match named.is_empty() {
+    let is_wanted = |Placed { thread, .. }: &Placed| match named.is_empty() {
         false => named.contains(&thread.id),
         true => {
             thread.state.is_open()
-                && *place != Place::Outdated
                 && thread.severity >= least
                 && listed.as_ref().is_none_or(|ids| ids.contains(&thread.id.to_string()))
         }
     };
-    let (wanted, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_wanted);
+    let (wanted, mut others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_wanted);
+    let open = wanted.iter().filter(|it| it.thread.state.is_open()).map(|it| it.thread.id);
+    let attempts = site.attempts(&Vec::from_iter(open)).map_err(failed)?;
+    // Code that a failed fix has changed is still waiting for its fix.
+    let (wanted, stale): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|it| {
+        let is_attempted = attempts.iter().any(|patch| patch.fixes.contains(&it.thread.id));
+        it.place != Place::Outdated || !named.is_empty() || is_attempted
+    });
+    let outdated = stale.len();
+    others.extend(stale);
     let threads = |placed: Vec<Placed>| placed.into_iter().map(|it| it.thread).collect();
-    Ok((threads(wanted), threads(others)))
+    Ok(Choice { threads: threads(wanted), known: threads(others), attempts, outdated })
 }

@@ -12,7 +12,7 @@ use super::{Context, Host, WriteError, confine_edits};
 use crate::{
     agent::{Activity, Agent, Brief, Library, Runner, Shell, Supervisor, Task, Workspace},
     llm::{Model, Models},
-    model::{AgentUsage, Consent, Patch, Revision, Usage},
+    model::{AgentUsage, Consent, Patch, RepoPath, Revision, Usage},
 };
 
 const MATERIAL: &str = include_str!("prompts/material.md");
@@ -42,9 +42,17 @@ pub(in crate::workflow) struct Hired<'a> {
 
 struct Supervision(Arc<dyn Host>);
 
-/// The agent reads the working tree, and edits a copy of it if it has the tools.
-pub async fn run_agent(cx: &Context, agent: &str, request: &str) -> Result<Written, WriteError> {
-    let mut written = Hired::editor(cx, agent)?.ask(request, None).await?;
+/// The agent reads the working tree, and edits a copy of it if it has the tools. Of revdeck's own
+/// files it may edit only those that are `named`.
+pub async fn run_agent(
+    cx: &Context,
+    agent: &str,
+    request: &str,
+    named: &[RepoPath],
+) -> Result<Written, WriteError> {
+    let hired = Hired::editor(cx, agent)?;
+    named.iter().for_each(|path| hired.workspace.unlock(path));
+    let mut written = hired.ask(request, None).await?;
     written.patch = confine_edits(agent, written.patch.take(), |line| cx.say(line))?;
     Ok(written)
 }

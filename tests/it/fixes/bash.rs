@@ -39,7 +39,7 @@ fn only_trusted_settings_turn_bash_on() {
 
     let mut in_ci = bench.context();
     Arc::<Config>::make_mut(&mut in_ci.config).project.trusted = true;
-    wait(run_agent(&in_ci, "task/helper", "Go.")).unwrap();
+    wait(run_agent(&in_ci, "task/helper", "Go.", &[])).unwrap();
     assert_eq!(last_tools(&bench), "read grep glob skill edit");
 }
 

@@ -81,7 +81,7 @@ impl Bench {
     }
 
     pub fn ask(&self, agent: &str) -> Result<Written, WriteError> {
-        wait(run_agent(&self.context(), agent, "Go."))
+        wait(run_agent(&self.context(), agent, "Go.", &[]))
     }
 
     /// What the tools had answered by the last request.
@@ -151,6 +151,11 @@ pub fn edit(path: &str, old: &str, new: &str) -> (&'static str, Value) {
 
 pub fn write(path: &str, content: &str) -> (&'static str, Value) {
     ("write", json!({ "path": path, "content": content }))
+}
+
+/// A turn that reads `path`.
+pub fn reading(path: &str) -> Answer {
+    Answer::new().call("read", json!({ "path": path }))
 }
 
 /// One turn of `calls`, then the agent's last message.

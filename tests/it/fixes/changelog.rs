@@ -81,7 +81,7 @@ fn a_second_run_asks_no_model_until_the_change_grows() {
     let script =
         [turns([write("CHANGELOG.md", log)]), turns([edit("CHANGELOG.md", ".", ".\n- More.")])];
     let bench = Bench::new(changed("README", ""), script.concat());
-    update(&bench, None).unwrap();
+    assert_eq!(update(&bench, None).unwrap().response, log.trim());
     assert!(update(&bench, None).unwrap().patch.is_none());
     assert_eq!(bench.desk.server.requests().len(), 2);
 

@@ -4,7 +4,7 @@ use std::{fs, os::unix::fs::PermissionsExt};
 
 use serde_json::json;
 
-use super::bench::{FIXER, edit, turns, write};
+use super::bench::{FIXER, edit, reading, turns, write};
 use crate::{
     review::fixture::{BUGGY_LINE, CART, Desk, assert_has, done},
     support::model_server::{Answer, ModelServer},
@@ -21,6 +21,7 @@ fn one_undo_takes_back_every_round_and_keeps_later_edits() {
     let delete = ("write", json!({ "path": "old.sh", "delete": true }));
     let verdict = json!({ "number": 1, "verdict": "fixed", "reason": "It counts them." });
     let desk = commented(&[
+        &[reading("old.sh")],
         &turns([edit("cart.py", "[1:]", "[2:]"), delete]),
         &turns([edit("cart.py", "[2:]", ""), write("new.py", "x = 1\n")]),
         &[done(), Answer::new().call("fix_verdict", verdict).finish()],
@@ -61,4 +62,33 @@ fn run_agent_applies_edits_that_undo_takes_back() {
     assert_eq!(desk.repo.read("cart.py"), CART);
     desk.repo.revdeck_ok(&["undo"]);
     assert_has(desk.repo.read("cart.py"), BUGGY_LINE);
+}
+
+#[test]
+fn a_failed_fix_is_taken_up_again_until_it_passes() {
+    let verdict = json!({ "number": 1, "verdict": "fixed", "reason": "It counts them." });
+    let desk = commented(&[
+        &turns([edit("cart.py", "[1:]", "[2:]")]),
+        &turns([edit("cart.py", "[2:]", "[0:]")]),
+        &[Answer::new().text("I see nothing to change.")],
+        &[done(), Answer::new().call("fix_verdict", verdict).finish()],
+    ]);
+    desk.configure("gates: {test: 'test -e ../mended'}");
+    let fix = ["fix", "--attempts", "1"];
+    for command in [fix, fix, ["runs", "rerun", "2"]] {
+        let output = desk.repo.revdeck(&command);
+        assert_eq!(output.status.code(), Some(1), "{output:?}");
+    }
+    assert_has(desk.server.requests()[2].text(), "An earlier attempt is already in the files");
+
+    desk.repo.write("../mended", "");
+    assert_has(desk.repo.revdeck_ok(&fix), "Fixed 1 of 1. The earlier fix");
+    assert_has(desk.repo.revdeck_ok(&fix), "no finding is open");
+}
+
+#[test]
+fn a_thread_whose_code_you_changed_is_not_said_to_be_closed() {
+    let desk = commented(&[]);
+    desk.repo.write("cart.py", "def total(items):\n    return 0\n");
+    assert_has(desk.repo.revdeck_ok(&["fix"]), "the code of 1 open finding has changed");
 }

@@ -8,7 +8,7 @@ use std::{
 use revdeck::{model::Patch, workflow::writers::unified, worktree};
 use serde_json::{Value, json};
 
-use super::bench::{Bench, FIXER, edit, turns, write};
+use super::bench::{Bench, FIXER, edit, reading, turns, write};
 use crate::{
     review::fixture::{Desk, assert_has},
     support::{
@@ -20,10 +20,10 @@ use crate::{
 fn after(file: &[u8], call: (&'static str, Value)) -> Result<Vec<u8>, String> {
     let repo = TestRepo::new();
     repo.write("a", file);
-    let bench = Bench::new(repo, turns([call]));
+    let bench = Bench::new(repo, [reading("a")].into_iter().chain(turns([call])));
     match bench.ask(FIXER).unwrap().patch {
         Some(mut patch) => Ok(patch.edits.remove(0).after.unwrap()),
-        None => Err(bench.results().remove(0)),
+        None => Err(bench.results().remove(1)),
     }
 }
 
@@ -51,10 +51,10 @@ fn the_agent_sees_its_edits_and_the_disk_does_not() {
         ("grep", json!({ "pattern": "two" })),
         ("glob", json!({ "pattern": "*.txt" })),
     ];
-    let bench = Bench::new(repo, turns(calls));
+    let bench = Bench::new(repo, [reading("gone.txt")].into_iter().chain(turns(calls)));
     assert_eq!(bench.ask(FIXER).unwrap().patch.unwrap().edits.len(), 3);
     let seen = ["1\ttwo\n2\tthree\n", "a.txt:1: two\nnew/b.txt:1: two\n", "a.txt\nnew/b.txt"];
-    assert_eq!(bench.results()[4..], seen);
+    assert_eq!(bench.results()[5..], seen);
     assert_eq!(bench.desk.repo.git(&["status", "--porcelain"]), "");
 }
 
@@ -99,6 +99,8 @@ fn only_what_an_agent_may_read_can_be_written() {
     let outside = repo.outside().join("x").display().to_string();
     let paths = ["../x", &outside, ".git/config", ".GIT/x", "link/x", ".env", "k.pem", "a/b", ""];
     let paths = paths.into_iter().chain(["build/old", "build/new"]);
+    let paths =
+        paths.chain([".revdeck/config.yaml", ".DRS/x", "b/.revdeck/x", ".gitlab-review.yml"]);
     let bench = Bench::new(repo, turns(paths.map(|path| write(path, "x"))));
     assert_eq!(bench.ask(FIXER).unwrap().patch, None);
     assert!(bench.results().iter().all(|result| !result.starts_with("Wrote")));
@@ -162,7 +164,7 @@ fn git_applies_the_printed_patch_and_undo_brings_back_modes() {
         ("write", json!({ "path": "bin/go", "content": "#!\n", "executable": true })),
         write("empty", ""),
     ];
-    let bench = Bench::new(repo, turns(calls));
+    let bench = Bench::new(repo, [reading("run")].into_iter().chain(turns(calls)));
     let (repo, patch) = (&bench.desk.repo, bench.ask(FIXER).unwrap().patch.unwrap());
     assert_eq!(patch.edits.len(), 6);
     let mode = |path| fs::metadata(repo.root.join(path)).unwrap().permissions().mode() & 0o777;
@@ -177,4 +179,26 @@ fn git_applies_the_printed_patch_and_undo_brings_back_modes() {
     repo.write("../fix.patch", unified(&patch));
     repo.git(&["apply", "../fix.patch"]);
     assert_eq!(tree(), applied);
+}
+
+#[test]
+fn only_a_file_that_was_shown_whole_can_be_written_over() {
+    let lines = |offset: u32| ("read", json!({ "path": "a", "offset": offset, "limit": 1 }));
+    let over = || write("a", "x\n");
+    let cases = [
+        (vec![lines(9)], vec![over()], false),
+        (vec![lines(1)], vec![over()], false),
+        (vec![lines(1)], vec![lines(2), over()], false),
+        (vec![edit("a", "1", "3")], vec![over()], false),
+        (vec![write("b", "")], vec![("write", json!({ "path": "a", "delete": true }))], false),
+        (vec![lines(2), lines(1)], vec![over()], true),
+        (vec![lines(1), lines(2)], vec![edit("a", "1", "3"), over(), over()], true),
+    ];
+    for (first, second, is_written) in cases {
+        let script = turns(first).into_iter().take(1).chain(turns(second));
+        let bench = Bench::new(TestRepo::with(&[("a", "1\n2\n")]), script);
+        bench.ask(FIXER).unwrap();
+        let last = bench.results().pop().unwrap();
+        assert_eq!(["Wrote a.", "Deleted a."].contains(&&*last), is_written, "{last}");
+    }
 }

@@ -11,7 +11,7 @@ use revdeck::{
 };
 use serde_json::json;
 
-use super::bench::{Bench, edit, turns, wait, write};
+use super::bench::{Bench, edit, reading, turns, wait, write};
 use crate::{
     review::fixture::{
         BUGGY_LINE, CART, Desk, assert_has, bug, confirming, done, finding, reporting,
@@ -89,14 +89,19 @@ fn the_rounds_are_bounded() {
 #[test]
 fn a_fix_cannot_pass_by_getting_rid_of_a_gate() {
     for manifest in ["{", r#"{"scripts": {"test": "true"}}"#] {
-        let mut bench = bench([&turns([write("package.json", manifest)])]);
+        let mut bench =
+            bench([&[reading("package.json")], &turns([write("package.json", manifest)])]);
         let repo = &mut bench.desk.repo;
         repo.write("package.json", r#"{"scripts": {"test": "false"}}"#);
         repo.write("../bin/npm", "");
         let path = format!("{}/bin:{}", repo.outside().display(), std::env::var("PATH").unwrap());
         repo.set_var("PATH", &path);
         repo.revdeck_ok(&["trust"]);
-        assert_ending(&fix(&bench, order(&bench)), Verdict::StillOpen, "changed the test gate");
+        let order = order(&bench);
+        let report = fix(&bench, order.clone());
+        assert_ending(&report, Verdict::StillOpen, "changed the test gate");
+        let again = fix(&bench, Order { attempts: Vec::from_iter(report.patch), ..order });
+        assert_ending(&again, Verdict::StillOpen, "changed the test gate");
         assert_eq!(bench.notes().log.contains("package.json gives no gates"), manifest == "{");
     }
 }
@@ -190,4 +195,42 @@ fn what_earlier_steps_spent_counts_towards_the_cap() {
     };
     assert_has(why, "cost cap of $5");
     assert!(bench.desk.server.requests().is_empty());
+}
+
+#[test]
+fn an_edit_made_while_the_model_thinks_is_not_overwritten_from_its_prompt() {
+    for is_edited in [true, false] {
+        let file = std::sync::Arc::new(std::sync::OnceLock::new());
+        let theirs = std::sync::Arc::clone(&file);
+        let server = ModelServer::with(move |request| {
+            if is_edited {
+                std::fs::write(theirs.get().unwrap(), "# typed meanwhile\n").unwrap();
+            }
+            turns([write("cart.py", CART)])[request.tool_results().len()].clone()
+        });
+        let bench = Bench::on(Desk::with_bug(server));
+        file.set(bench.desk.repo.root.join("cart.py")).unwrap();
+        let report = fix(&bench, Order { dry_run: true, ..order(&bench) });
+        assert_eq!(report.patch.is_none(), is_edited);
+        assert_has(&bench.results()[0], if is_edited { "changed after you read" } else { "Wrote" });
+    }
+}
+
+#[test]
+fn settings_are_changed_only_for_a_thread_about_them() {
+    let (ours, other) = (".revdeck/context.md", ".revdeck/config.yaml");
+    let bench = bench([&turns([edit(ours, "Old", "New"), write(other, "gates: {test: ''}\n")])]);
+    bench.desk.repo.write(ours, "Old\n");
+    let threads = vec![Thread::comment(Anchor::file(ours.into()), "Stale.", Timestamp::now())];
+    let report = fix(&bench, Order { threads, dry_run: true, ..Order::default() });
+    assert_eq!(report.json()["files"], json!([ours]));
+    assert_has(&bench.results()[1], "sets up revdeck itself");
+}
+
+#[test]
+fn the_report_says_when_a_fixed_threads_file_was_not_touched() {
+    let bench = bench([&turns([write("other.py", "x = 1\n")]), &[done(), judged("fixed")]]);
+    let report = fix(&bench, order(&bench));
+    assert_ending(&report, Verdict::Fixed, "the fix did not touch cart.py");
+    assert_has(report.text(), "created     other.py\n");
 }

@@ -59,11 +59,14 @@ pub async fn changelog(
     }
 
     let agent = Hired::editor(cx, AGENT)?.without_commands();
+    agent.workspace.unlock(&path);
     let now = match before {
         None => format!("{path} does not exist yet, so create it."),
         Some(_) => {
-            let text = agent.workspace.text(&path.to_text()).map_err(WriteError::Failed)?;
-            let start: String = text.split_inclusive('\n').take(SHOWN_LINES).collect();
+            let start = agent.workspace.show(&path.to_text(), |text| {
+                (text.split_inclusive('\n').take(SHOWN_LINES).collect(), 0..SHOWN_LINES)
+            });
+            let start = start.map_err(WriteError::Failed)?;
             format!("{path} begins:\n\n{}", fenced("changelog", &start))
         }
     };
@@ -79,8 +82,10 @@ pub async fn changelog(
     if let Some(edit) = written.patch.as_ref().and_then(|patch| patch.edits.first()) {
         let diff = edit.diff();
         let added = diff.changes.iter().flat_map(|change| change.new.clone());
-        let added = added.map(|index| diff.new.line(index).to_str_lossy().trim().to_owned());
-        cx.cache.put(&key, &Vec::from_iter(added).join("\n"));
+        let added = Vec::from_iter(added.map(|index| diff.new.line(index).to_str_lossy()));
+        cx.cache.put(&key, &Vec::from_iter(added.iter().map(|line| line.trim())).join("\n"));
+        // What the model says it wrote may be more than was kept.
+        written.response = agent.workspace.masker.mask(added.join("\n").trim()).into_owned();
     }
     Ok(written)
 }
