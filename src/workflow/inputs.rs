@@ -1,31 +1,39 @@
 //! The value of each input: from a file, else as given, else as the workflow says.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use bstr::ByteSlice;
 
 use super::definition::{Workflow, WorkflowError, unknown, value};
 use crate::{
     config::Config,
-    model::{WorkflowInput, secrets::is_key_file},
+    git::Repo,
+    model::{Revision, WorkflowInput, secrets::is_key_file},
     worktree,
 };
 
 pub(super) type Inputs = BTreeMap<String, String>;
+
+/// Who has named a file.
+#[derive(Clone, Copy, PartialEq)]
+enum Namer {
+    User,
+    /// Anyone may have written it, so it gets only what a model's tools could read.
+    Workflow,
+}
 
 pub(super) fn resolve(
     workflow: &Workflow,
     mut values: Inputs,
     files: &BTreeMap<String, PathBuf>,
     config: &Config,
+    repo: &Repo,
 ) -> Result<Inputs, WorkflowError> {
-    let (root, mut problems) = (config.project.root.as_path(), workflow.problems.clone());
+    let (root, mut problems) = (repo.root(), workflow.problems.clone());
     for (name, file) in files {
         let full = config.env.cwd.join(file);
-        let text = read(root, &full.strip_prefix(root).unwrap_or(&full).to_string_lossy());
+        let path = full.strip_prefix(root).unwrap_or(&full).to_string_lossy();
+        let text = read(repo, &path, Namer::User);
         values.insert(
             name.clone(),
             text.map_err(|why| WorkflowError(format!("input {name}: {why}")))?,
@@ -38,7 +46,7 @@ pub(super) fn resolve(
     }
     workflow.check_input_names(|name| values.contains_key(name), &mut problems);
     for input in &workflow.inputs {
-        let value = value_of(input, values.remove(&input.name), root);
+        let value = value_of(input, values.remove(&input.name), repo);
         values.extend(
             problems.take(&["inputs", &input.name], value).map(|it| (input.name.clone(), it)),
         );
@@ -46,12 +54,12 @@ pub(super) fn resolve(
     problems.check().map(|()| values)
 }
 
-fn value_of(input: &WorkflowInput, given: Option<String>, root: &Path) -> Result<String, String> {
+fn value_of(input: &WorkflowInput, given: Option<String>, repo: &Repo) -> Result<String, String> {
     let name = &input.name;
     let text = match (given, &input.file) {
         (Some(text), _) => text,
-        (None, Some(file)) => read(root, file)
-            .map_err(|why| format!("{why}; name another with --input-file {name}=FILE"))?,
+        (None, Some(file)) => read(repo, file, Namer::Workflow)
+            .map_err(|why| format!("{why}; name a file yourself with --input-file {name}=FILE"))?,
         (None, None) => input.default.clone().unwrap_or_default(),
     };
     if input.required && text.trim().is_empty() {
@@ -60,13 +68,20 @@ fn value_of(input: &WorkflowInput, given: Option<String>, root: &Path) -> Result
     value::typed(&input.kind, &text)
 }
 
-fn read(root: &Path, file: &str) -> Result<String, String> {
+fn read(repo: &Repo, file: &str, namer: Namer) -> Result<String, String> {
     let path = value::path(file)?;
     if is_key_file(&path) {
         return Err(format!("{path} is a key file, which cannot be read"));
     }
-    let bytes = worktree::read(root, &path).map_err(|error| error.to_string())?;
-    let bytes = bytes.ok_or_else(|| format!("{path} does not exist"))?;
+    let bytes = worktree::read(repo.root(), &path).map_err(|error| error.to_string())?;
+    let mut bytes = bytes.ok_or_else(|| format!("{path} does not exist"))?;
+    if namer == Namer::Workflow {
+        let files = repo.snapshot(&Revision::Worktree).map_err(|error| error.to_string())?;
+        if files.paths().binary_search(&path).is_err() {
+            return Err(format!("git ignores {path}, so a workflow cannot read it"));
+        }
+        bytes = files.read(&path).map_err(|error| error.to_string())?;
+    }
     if bytes.contains(&0) {
         return Err(format!("{path} is not UTF-8 text; save it as UTF-8"));
     }

@@ -15,6 +15,7 @@ use super::{
 use crate::{
     agent::{AgentError, Library},
     config::Config,
+    git::Repo,
     model::{RunOrder, Work},
     worktree,
 };
@@ -29,12 +30,16 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(mut order: RunOrder, config: &Arc<Config>) -> Result<Self, WorkflowError> {
+    pub fn new(
+        mut order: RunOrder,
+        config: &Arc<Config>,
+        repo: &Repo,
+    ) -> Result<Self, WorkflowError> {
         let (action, options) = match &mut order.work {
             Work::Workflow { name, inputs, files } => {
                 let chosen = name.take().map_or_else(|| usual_name(config), Ok)?;
                 let workflow = Shelf::new(config.clone()).load(&chosen)?;
-                *inputs = inputs::resolve(&workflow, mem::take(inputs), files, config)?;
+                *inputs = inputs::resolve(&workflow, mem::take(inputs), files, config, repo)?;
                 (*name, *files) = (Some(chosen.clone()), BTreeMap::new());
                 let plan = Self { name: chosen, inputs: inputs.clone(), order, workflow };
                 return plan.foresee(config).map(|()| plan);

@@ -149,7 +149,7 @@ impl Session {
     ) -> Result<Ready> {
         let config = Arc::new(project::config_of(&env, Some(&repo))?);
         config.warnings.iter().for_each(|warning| self.board.warn(warning.clone()));
-        let plan = Plan::new(order, &config)?;
+        let plan = Plan::new(order, &config, &repo)?;
         Ok(Ready { ledger: Ledger::new(&plan, earlier), env, repo, config, plan })
     }
 }

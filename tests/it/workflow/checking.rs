@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 use super::{install, refused, run};
 use crate::{
     engine::changed_repo,
-    support::{TestRepo, model_server::ModelServer},
+    support::{
+        TestRepo,
+        model_server::{Answer, ModelServer},
+    },
 };
 
 /// Lines 1 and 2. It would be paid for if anything ran.
@@ -147,4 +150,30 @@ fn a_projects_workflow_acts_only_as_it_was_approved() {
     assert_eq!(run(&repo, &[]).1["output"], "one");
     repo.write("tool.sh", "echo two");
     refused(&repo, &["workflow", "run", "w"], &["revdeck trust"]);
+}
+
+#[test]
+fn only_the_user_can_name_a_file_that_git_does_not_show() {
+    let (mut repo, server) = (changed_repo(), ModelServer::with(|_| Answer::new().text("Seen")));
+    server.connect(&mut repo);
+    repo.write("local.txt", "as committed");
+    repo.git(&["add", "local.txt"]);
+    repo.git(&["commit", "-m", "Add local settings"]);
+    repo.git(&["update-index", "--skip-worktree", "local.txt"]);
+    repo.write(".gitignore", "notes/\n");
+    repo.write("local.txt", "for my eyes");
+    repo.write("notes/mine.txt", "for my eyes");
+    let name = |file: &str| {
+        let node = "{agent: task/change-summarizer, input: '{{inputs.x}}'}";
+        let yaml = format!("inputs: {{x: {{file: {file}}}}}\nnodes: {{a: {node}}}");
+        repo.write(".revdeck/workflows/w.yaml", yaml);
+    };
+    let is_sent = || server.requests().iter().any(|it| it.text().contains("for my eyes"));
+    name("local.txt");
+    assert_eq!(run(&repo, &[]).1["inputs"]["x"], "as committed");
+    name("./notes/mine.txt");
+    refused(&repo, &["workflow", "run", "w"], &["git ignores notes/mine.txt", "--input-file x="]);
+    assert!(!is_sent());
+    run(&repo, &["--input-file", "x=notes/mine.txt"]);
+    assert!(is_sent());
 }
