@@ -59,6 +59,8 @@ pub fn run(env: Env, args: RunArgs) -> Result<ExitCode, Failure> {
         let order = RunOrder { work, target: None, model, effort, mode: RunMode::Background };
         return runs::detach(&env, Request::Start(order));
     }
+    let mut client = Client::start(&env);
+    client.ask(Request::Recover)?;
     let passed_over = |error| library.warn(format!("{} passes over a model: {error}", agent.id));
     let models =
         agent.preference.resolve(&Models::new(config), args.model.model.as_deref(), passed_over);
@@ -93,7 +95,6 @@ pub fn run(env: Env, args: RunArgs) -> Result<ExitCode, Failure> {
     // The answer has been paid for, so it is printed rather than lost.
     written.or_else(|failure| output::write(&env, None, &result).and(Err(failure)))?;
     if let Some(patch) = confine_edits(agent.id.as_str(), patch, output::note)? {
-        let mut client = Client::start(&env);
         client.ask(Request::Apply(patch))?.iter().for_each(|line| output::note(line));
     }
     Ok(ExitCode::SUCCESS)

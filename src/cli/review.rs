@@ -31,6 +31,7 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     }
     let (options, format, masker) = (args.options(), args.report.format(), masker(&env));
     let mut client = Client::start(&env);
+    client.ask(Request::Recover)?;
     let diff = client.open(&env, args.target.read(&env).map_err(Failure::new)?)?.diff;
     // Before any request is paid for, and so that no earlier report is left to pass for this one.
     let mut out = Output::open(&env, args.report.output.as_deref())?;

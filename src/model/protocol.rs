@@ -57,6 +57,8 @@ pub enum Request {
     Undo,
     /// Leaves the last patch in place for good, so that `Undo` reaches the one before it.
     KeepPatch,
+    /// Completes or takes back a patch whose process died while writing it. A run does so itself.
+    Recover,
     /// Sends `Marks`.
     Mark {
         keys: Vec<MarkKey>,

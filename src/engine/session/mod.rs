@@ -122,6 +122,7 @@ impl Session {
             Request::Apply(patch) => {
                 return self.edit(|store, root| edits::apply(store, root, patch));
             }
+            Request::Recover => self.recover_or_warn(),
             Request::Undo => return self.edit(edits::undo),
             Request::KeepPatch => return self.edit(edits::keep),
             Request::Mark { keys, viewed } => {

@@ -8,7 +8,7 @@ use super::Session;
 use crate::{
     config::Env,
     engine::{
-        Asked,
+        Asked, edits,
         failure::{Failure, Result},
         project,
         runs::{Ready, Wish},
@@ -27,6 +27,7 @@ impl Session {
     /// here, and not when its run does.
     pub fn start_run(&mut self, asked: &Asked) -> Result<Option<String>> {
         let repo = self.repo()?;
+        self.recover()?;
         let ready = match asked.request.clone() {
             Request::Start(mut order) => {
                 if order.target.is_none() && !matches!(order.work, Work::Workflow { .. }) {
@@ -53,6 +54,7 @@ impl Session {
     pub fn runs_changed(&mut self) -> Result<()> {
         let Some(repo) = self.repo.clone() else { return Ok(()) };
         if self.runs.show_others(&self.records.any()?, repo.root())? && self.shows_review {
+            self.recover()?;
             self.send_receipt()?;
         }
         Ok(())
@@ -63,6 +65,16 @@ impl Session {
         if self.shows_review { self.reload() } else { Ok(()) }
     }
 
+    /// Completes or takes back a patch whose process died, before anything reads the working tree.
+    pub(super) fn recover(&mut self) -> Result<()> {
+        let Ok(repo) = self.repo() else { return Ok(()) };
+        self.records.existing()?.map_or(Ok(()), |store| edits::recover(&store, repo.root()))
+    }
+
+    pub(super) fn recover_or_warn(&mut self) {
+        self.recover().unwrap_or_else(|failure| self.board.warn(failure.to_string()));
+    }
+
     pub(super) fn list_workflows(&self) -> Result<()> {
         let shelf = Shelf::new(project::load_config(&self.env)?.into());
         self.board.emit(Event::Workflows(shelf.list()));
@@ -70,6 +82,7 @@ impl Session {
     }
 
     pub(super) fn list_runs(&mut self) -> Result<()> {
+        self.recover_or_warn();
         let (repo, store) = (self.repo()?, self.records.existing()?);
         let runs = store.map(|store| store.runs(repo.root(), 0)).transpose()?.unwrap_or_default();
         self.board.emit(Event::Runs(runs.into_iter().map(Arc::new).collect()));
@@ -77,6 +90,7 @@ impl Session {
     }
 
     pub(super) fn load_run(&mut self, id: RunId) -> Result<()> {
+        self.recover_or_warn();
         let (repo, store) = (self.repo()?, self.records.any()?);
         self.board.emit(Event::Run(Arc::new(store.run(repo.root(), id)?)));
         Ok(())

@@ -1,7 +1,7 @@
 //! Applying and undoing, also when a process dies half way.
 
 use revdeck::{
-    model::{Patch, Request, State},
+    model::{FileEdit, Patch, Request, State},
     store::{ProjectKey, Store},
 };
 
@@ -12,14 +12,17 @@ fn fixed() -> String {
     AFTER.replace("> now", "<= now")
 }
 
+fn store(repo: &TestRepo) -> Store {
+    let project = ProjectKey::Repository { common_dir: repo.root.join(".git"), remote: None };
+    Store::open(&repo.env().data_dir().unwrap(), &project).unwrap()
+}
+
 /// Does what applying does, up to the point where the files would be written.
 fn record_and_die(repo: &TestRepo) -> Patch {
     let mut driver = Driver::open(repo.env());
     let id = driver.comment("src/store.rs", 3, SUGGESTION);
     driver.ok(Request::ProposeSuggestion(id));
-    let project = ProjectKey::Repository { common_dir: repo.root.join(".git"), remote: None };
-    let store = Store::open(&repo.env().data_dir().unwrap(), &project).unwrap();
-    store.record_patch(&repo.root, driver.proposed.unwrap(), true).unwrap().patch
+    store(repo).record_patch(&repo.root, driver.proposed.unwrap(), true).unwrap().patch
 }
 
 #[test]
@@ -95,4 +98,31 @@ fn each_worktree_undoes_only_its_own_edits() {
     linked.cwd = repo.outside().join("linked");
     assert!(Driver::open(linked).refused(Request::Undo).contains("no edit"));
     assert_eq!(repo.read("src/store.rs"), fixed());
+}
+
+#[test]
+fn half_a_patch_is_settled_before_a_run_or_a_review_and_by_runs() {
+    for (command, shows_it) in [
+        (&["workflow", "run", "w"][..], true),
+        (&["review", "--checks-only", "--format", "json"], true),
+        (&["runs"], false),
+        (&["runs", "show", "1"], false),
+    ] {
+        let repo = changed_repo();
+        repo.write_user_file("workflows/w.yaml", "nodes: {a: {run: [git, status, --short]}}");
+        repo.revdeck_ok(&["workflow", "run", "w"]);
+        let new = |path: &str| FileEdit {
+            path: path.into(),
+            before: None,
+            after: Some("new\n".into()),
+            mode: None,
+        };
+        let edits = vec![new("first.txt"), new("second.txt")];
+        let patch = Patch { title: "two files".into(), edits, fixes: Vec::new() };
+        store(&repo).record_patch(&repo.root, patch, false).unwrap();
+        repo.write("first.txt", "new\n");
+        let output = repo.revdeck_ok(command);
+        assert_eq!(repo.read("second.txt"), "new\n", "{command:?}");
+        assert_eq!(output.contains("second.txt"), shows_it, "{output}");
+    }
 }
