@@ -3,13 +3,10 @@
 use std::{
     collections::HashMap,
     path::{Component, Path, PathBuf},
-    sync::{
-        Arc,
-        mpsc::{self, Receiver, Sender},
-    },
+    sync::Arc,
 };
 
-use super::{Failure, output};
+use super::{Failure, backlog::Backlog, output};
 use crate::{
     config::{Env, is_secret_variable},
     engine::Engine,
@@ -22,10 +19,8 @@ use crate::{
 pub struct Client {
     /// Every thread that the engine has sent, as it last sent it.
     pub threads: HashMap<ThreadId, Placed>,
-    engine: Engine,
-    sender: Sender<Option<Event>>,
-    /// None stands for an interrupt.
-    events: Receiver<Option<Event>>,
+    engine: Arc<Engine>,
+    events: Arc<Backlog>,
 }
 
 /// A change that is open.
@@ -38,10 +33,10 @@ pub struct Opened {
 
 impl Client {
     pub fn start(env: &Env) -> Self {
-        let (sender, events) = mpsc::channel();
-        let sink = sender.clone();
-        let engine = Engine::start(env.clone(), move |event| drop(sink.send(Some(event))));
-        Self { threads: HashMap::new(), engine, sender, events }
+        let events = Arc::new(Backlog::default());
+        let sink = events.clone();
+        let engine = Engine::start(env.clone(), move |event| sink.push(Some(event)));
+        Self { threads: HashMap::new(), engine: engine.into(), events }
     }
 
     pub fn open(&mut self, env: &Env, target: Target) -> Result<Opened, Failure> {
@@ -80,7 +75,7 @@ impl Client {
     ) -> Result<Option<String>, Failure> {
         let ours = self.engine.send(request);
         loop {
-            let Some(event) = self.events.recv()? else {
+            let Some(event) = self.events.pop() else {
                 self.engine.send(Request::Cancel);
                 continue;
             };
@@ -112,14 +107,19 @@ impl Client {
                 iterator::Signals,
                 low_level::emulate_default_handler,
             };
-            let (mut signals, sender) = (Signals::new([SIGINT, SIGTERM])?, self.sender.clone());
+            let mut signals = Signals::new([SIGINT, SIGTERM])?;
+            let (engine, events) = (Arc::downgrade(&self.engine), self.events.clone());
             // SAFETY: ignoring a signal runs no code. Under `nohup` it was ignored, and stays so.
             if unsafe { libc::signal(SIGHUP, libc::SIG_IGN) } != libc::SIG_IGN {
                 signals.add_signal(SIGHUP)?;
             }
             std::thread::spawn(move || {
                 let mut signals = signals.forever();
-                let _ = signals.next().map(|_| sender.send(None));
+                signals.next();
+                // At once, since showing events may be stuck on a full pipe; and in its turn, for a
+                // request that is not sent yet.
+                let _ = engine.upgrade().map(|engine| engine.send(Request::Cancel));
+                events.push(None);
                 let _ = signals.next().map(emulate_default_handler);
             });
         }

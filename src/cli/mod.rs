@@ -1,6 +1,7 @@
 //! The program: reads the arguments, picks a front end and turns its result into an exit code.
 
 mod agents;
+mod backlog;
 mod changes;
 mod client;
 mod comments;

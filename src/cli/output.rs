@@ -46,7 +46,7 @@ pub fn note_as(level: &str, text: &str) {
         _ => visible(text),
     };
     // With standard error gone there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "{line}");
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
 pub fn set_format(format: LogFormat) {

@@ -130,3 +130,22 @@ fn a_closed_terminal_cancels_its_run() {
     let (code, all) = envelope(&command.args(["workflow", "run", "w", "--json"]).output().unwrap());
     assert_eq!((code, states(&all).as_str()), (3, "a=cancelled"));
 }
+
+#[cfg(unix)]
+#[test]
+fn output_that_nobody_reads_neither_piles_up_nor_delays_a_cancel() {
+    use std::io::Read;
+
+    let repo = changed_repo();
+    let script = "seq 100000; kill -TERM $PPID; exec tail -f /dev/null";
+    repo.write_user_file("config.yaml", format!("gates: {{test: '{script}'}}"));
+    install(&repo, "nodes: {a: {action: gates}}");
+    let mut command = repo.command(env!("CARGO_BIN_EXE_revdeck"));
+    let mut child = command.args(["workflow", "run", "w"]).stderr(Stdio::piped()).spawn().unwrap();
+    // The run is recorded before anything is said about it.
+    child.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    let (code, all) = envelope(&repo.revdeck(&["runs", "wait", "1", "--json"]));
+    assert_eq!((code, states(&all).as_str()), (3, "a=cancelled"));
+    let said = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+    assert!(said.contains("came too fast") && said.lines().count() < 60_000);
+}
