@@ -3,7 +3,8 @@
 use std::{
     fs::File,
     io::{self, Write},
-    path::Path,
+    iter,
+    path::{Path, PathBuf},
     sync::OnceLock,
 };
 
@@ -12,6 +13,9 @@ use serde_json::json;
 
 use super::Failure;
 use crate::{command::shared::LogFormat, config::Env, model::visible, report::Terminal};
+
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
 
 /// How notes are written, for the whole process.
 static FORMAT: OnceLock<LogFormat> = OnceLock::new();
@@ -49,6 +53,18 @@ pub fn note_as(level: &str, text: &str) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
+/// Refuses a file that is `.git` or inside it, also by way of links.
+pub fn keep_out_of_git(env: &Env, file: &Path) -> Result<(), Failure> {
+    let target = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    let real = |path: PathBuf| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    let mut paths =
+        iter::successors(Some(env.cwd.join(file)), target).take(MAX_LINKS).filter_map(real);
+    if paths.any(|path| path.iter().any(|name| name.eq_ignore_ascii_case(".git"))) {
+        return Err(Failure::new(format!("cannot write {}: it is inside .git", file.display())));
+    }
+    Ok(())
+}
+
 pub fn set_format(format: LogFormat) {
     FORMAT.get_or_init(|| format);
 }
@@ -59,6 +75,7 @@ impl Output {
             let (terminal, name) = (Terminal::stdout(env), "standard output".to_owned());
             return Ok(Self { terminal, name, writer: Box::new(io::stdout()) });
         };
+        keep_out_of_git(env, path)?;
         let name = path.display().to_string();
         match File::create(env.cwd.join(path)) {
             Ok(file) => Ok(Self { terminal: None, name, writer: Box::new(file) }),

@@ -186,7 +186,6 @@ fn deliver(
     let is_json_file = file.is_some_and(|file| {
         form == Form::Workflow || file.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"))
     });
-    file.iter().try_for_each(|file| check_output(env, file))?;
     let mut bytes = text;
     if result.json || is_json_file {
         let envelope = client.fetch(Request::LoadEnvelope(id), |event| match event {
@@ -218,12 +217,9 @@ fn load(client: &mut Client, id: RunId) -> Result<Arc<WorkflowRun>, Failure> {
 }
 
 fn check_output(env: &Env, file: &Path) -> Result<(), Failure> {
-    let why = match env.cwd.join(file).parent().and_then(|folder| folder.canonicalize().ok()) {
-        None => "its folder does not exist",
-        Some(folder) if folder.iter().any(|name| name.eq_ignore_ascii_case(".git")) => {
-            "it is inside .git"
-        }
-        Some(_) => return Ok(()),
-    };
-    Err(Failure::new(format!("cannot write {}: {why}", file.display())))
+    if !env.cwd.join(file).parent().is_some_and(Path::is_dir) {
+        let name = file.display();
+        return Err(Failure::new(format!("cannot write {name}: its folder does not exist")));
+    }
+    output::keep_out_of_git(env, file)
 }

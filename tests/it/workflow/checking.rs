@@ -177,3 +177,18 @@ fn only_the_user_can_name_a_file_that_git_does_not_show() {
     run(&repo, &["--input-file", "x=notes/mine.txt"]);
     assert!(is_sent());
 }
+
+#[test]
+fn no_result_is_written_into_git() {
+    let repo = changed_repo();
+    install(&repo, "nodes: {a: {action: git-diff}}");
+    std::os::unix::fs::symlink(".git/new", repo.root.join("link")).unwrap();
+    for command in
+        [&["workflow", "run", "w"][..], &["review"], &["show-changes"], &["comments", "export"]]
+    {
+        for file in [".git/new", "src/../.git/new", "link", ".git"] {
+            refused(&repo, &[command, &["-o", file]].concat(), &["inside .git"]);
+        }
+    }
+    assert!(!repo.root.join(".git/new").exists());
+}
