@@ -15,7 +15,7 @@ use crate::{
     report::counted,
 };
 
-const TEMPLATE: &str = "{spinner} {bar:20} {pos}/{len} files · {elapsed} · {wide_msg}";
+const TEMPLATE: &str = "{spinner} {bar:20} {prefix} · {elapsed} · {wide_msg}";
 /// A log gets a line for each such part of the files.
 const LOG_STEPS: usize = 10;
 
@@ -31,6 +31,7 @@ impl Meter {
         let style = ProgressStyle::with_template(TEMPLATE).ok().filter(|_| has_bar);
         let bar = style.map(|style| {
             let bar = ProgressBar::new(diff.files.len() as u64).with_style(style);
+            bar.set_prefix(counted(diff.files.len(), "file"));
             bar.enable_steady_tick(Duration::from_millis(100));
             bar.with_finish(ProgressFinish::AndClear)
         });
@@ -42,8 +43,9 @@ impl Meter {
     }
 
     pub fn show(&mut self, progress: &Progress) {
-        let step = |it: &Progress| (it.done * LOG_STEPS).checked_div(it.total).unwrap_or(0);
-        let is_new_step = step(progress) > step(&self.last) && progress.done < progress.total;
+        let settled = |it: &Progress| it.done + it.failed;
+        let step = |it: &Progress| (settled(it) * LOG_STEPS).checked_div(it.total).unwrap_or(0);
+        let is_new_step = step(progress) > step(&self.last) && settled(progress) < progress.total;
         self.last = progress.clone();
         let (findings, usage) =
             (counted(self.open_findings.len(), "finding"), progress.usage.brief());
@@ -51,16 +53,14 @@ impl Meter {
             Some(bar) => {
                 bar.set_length(progress.total as u64);
                 bar.set_position(progress.done as u64);
+                bar.set_prefix(progress.files());
                 bar.set_message(format!(
                     "{findings} · {usage}  {}",
                     visible_line(&progress.activity)
                 ));
             }
             None if is_new_step => {
-                output::note(&format!(
-                    "{}/{} files · {findings} · {usage}",
-                    progress.done, progress.total
-                ));
+                output::note(&format!("{} · {findings} · {usage}", progress.files()));
             }
             None => {}
         }

@@ -56,8 +56,10 @@ pub struct Estimate {
 
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Progress {
-    /// Files finished, of those that the run will review.
+    /// Files reviewed, of those that the run will review.
     pub done: usize,
+    /// Files given up.
+    pub failed: usize,
     pub total: usize,
     pub usage: Usage,
     /// The latest thing worth saying: `reading src/cache.rs`, `rate limited, retrying in 4 s`.
@@ -108,6 +110,16 @@ impl ReviewOptions {
     /// For a front end where someone is there to ask before a costly run.
     pub fn attended(self) -> Self {
         Self { ask_above: Some(1.0), ..self }
+    }
+}
+
+impl Progress {
+    /// `3/10 files, 2 failed`.
+    pub fn files(&self) -> String {
+        match self {
+            Self { done, total, failed: 0, .. } => format!("{done}/{total} files"),
+            Self { done, total, failed, .. } => format!("{done}/{total} files, {failed} failed"),
+        }
     }
 }
 

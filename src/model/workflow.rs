@@ -182,6 +182,8 @@ pub enum Consent {
     Command(String),
     /// Run these commands on commits that someone else wrote.
     Gates { head: String, authors: Vec<String>, commands: Vec<String> },
+    /// Start a review that is expected to cost this much.
+    Review(super::Estimate),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

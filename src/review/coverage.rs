@@ -62,7 +62,11 @@ impl Tracker {
                 (file.status, file.reason) = (CoverageStatus::Failed, Some(reason.to_owned()));
             }
             state.waiting[index] -= 1;
-            state.progress.done += usize::from(state.waiting[index] == 0);
+            match (state.waiting[index], state.files[index].status) {
+                (0, CoverageStatus::Failed) => state.progress.failed += 1,
+                (0, _) => state.progress.done += 1,
+                _ => {}
+            }
         }
         (self.report)(Update::Progress(state.progress.clone()));
     }

@@ -70,6 +70,9 @@ async fn play(seat: Seat) {
         Err(WriteError::Cancelled) if seat.stage.stop.is_cancelled() => {
             (RunState::Cancelled, "the run was stopped".to_owned())
         }
+        Err(WriteError::Cancelled) if seat.node().action() == Some(Action::Review) => {
+            (RunState::Cancelled, "its cost was declined".to_owned())
+        }
         Err(WriteError::Cancelled) => (RunState::Cancelled, "the edit was rejected".to_owned()),
         Err(WriteError::Incomplete(why)) => (RunState::Incomplete, why),
         Err(WriteError::Failed(why)) => (RunState::Failed, why),

@@ -8,10 +8,8 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     config::Config,
     git::Repo,
-    model::{
-        Consent, Decision, Diff, Patch, Placed, Progress, Receipt, ReviewOptions, Thread, ThreadId,
-    },
-    review::Cache,
+    model::{Consent, Decision, Diff, Patch, Placed, Progress, ReviewOptions, Thread, ThreadId},
+    review::{Cache, Ending},
 };
 
 /// Where a run takes place.
@@ -51,7 +49,7 @@ pub trait Site: Send + Sync {
         options: ReviewOptions,
         cancel: CancellationToken,
         progress: Box<dyn Fn(Progress) + Send + Sync>,
-    ) -> Result<(Receipt, HashMap<ThreadId, Placed>), String>;
+    ) -> Result<(Ending, HashMap<ThreadId, Placed>), String>;
 
     /// The threads of the review that `diff` belongs to.
     fn threads(&self, diff: Arc<Diff>) -> Result<Vec<Placed>, String>;

@@ -24,8 +24,8 @@ use crate::{
     },
     git::Repo,
     model::{
-        Consent, Decision, Diff, Event, Patch, Placed, Progress, Receipt, ReviewOptions, RunId,
-        RunMode, Scope, State, Thread, ThreadId, visible_line,
+        Consent, Decision, Diff, Event, Patch, Placed, Progress, ReviewOptions, RunId, RunMode,
+        Scope, State, Thread, ThreadId, visible_line,
     },
     review::Ending,
     store::{Author, Store},
@@ -75,7 +75,7 @@ impl Desk {
         config: Arc<Config>,
         options: ReviewOptions,
         cancel: CancellationToken,
-    ) -> Result<Receipt> {
+    ) -> Result<Ending> {
         let (worker, messages) = mpsc::channel();
         let order = Order {
             config: Box::new(|| Ok(config)),
@@ -93,11 +93,11 @@ impl Desk {
                 }
                 Message::Ended(ending) => {
                     run.stop_checking(view, &self.store).unwrap_or_else(warn);
-                    let Ending::Reviewed(mut receipt) = ending? else {
-                        return Err(Failure::new("the review would cost too much"));
-                    };
-                    run.finish(view, &self.store, &mut receipt).unwrap_or_else(warn);
-                    return Ok(receipt);
+                    let mut ending = ending?;
+                    if let Ending::Reviewed(receipt) = &mut ending {
+                        run.finish(view, &self.store, receipt).unwrap_or_else(warn);
+                    }
+                    return Ok(ending);
                 }
                 _ => {}
             }
@@ -149,16 +149,16 @@ impl Site for Desk {
         options: ReviewOptions,
         cancel: CancellationToken,
         progress: Box<dyn Fn(Progress) + Send + Sync>,
-    ) -> Result<(Receipt, HashMap<ThreadId, Placed>), String> {
+    ) -> Result<(Ending, HashMap<ThreadId, Placed>), String> {
         let board = self.board.clone();
         let view = worded(self.view(diff, move |event| match event {
             Event::Progress(now) => progress(now),
             Event::Notice(notice) => board.warn(notice),
             _ => {}
         }))?;
-        let receipt = worded(self.reviewed(&view, config, options, cancel))?;
+        let ending = worded(self.reviewed(&view, config, options, cancel))?;
         let threads = worded(view.load(&self.store, false))?;
-        Ok((receipt, threads.into_iter().map(|it| (it.thread.id, it)).collect()))
+        Ok((ending, threads.into_iter().map(|it| (it.thread.id, it)).collect()))
     }
 
     fn threads(&self, diff: Arc<Diff>) -> Result<Vec<Placed>, String> {

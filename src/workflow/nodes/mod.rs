@@ -118,7 +118,7 @@ impl Seat {
             Action::GitCommit => git::commit(self).await,
             Action::GitBranch => git::branch(self).await,
             Action::GitPush => git::push(self).await,
-            Action::Review => reviewing::review(self),
+            Action::Review => reviewing::review(self).await,
             Action::ReviewThreshold => reviewing::threshold(self),
             Action::CodeQualityReport => reviewing::code_quality(self).await,
             Action::Describe => agents::describe(self).await,

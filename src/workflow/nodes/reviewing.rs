@@ -8,14 +8,17 @@ use tokio::task::block_in_place;
 use super::{Product, Result, Seat, failed};
 use crate::{
     config::Config,
-    model::{Progress, Receipt, ReviewOptions, Severity, Work},
+    model::{
+        Consent, Diff, Placed, Progress, Receipt, ReviewOptions, RunMode, Severity, ThreadId, Work,
+    },
     report::{self, Review, Terminal, counted},
+    review::Ending,
     workflow::writers::{Host, WriteError},
 };
 
 const CODE_QUALITY_FILE: &str = "gl-code-quality-report.json";
 
-pub(super) fn review(seat: &Seat) -> Result<Product> {
+pub(super) async fn review(seat: &Seat) -> Result<Product> {
     let (diff, stage) = (seat.change()?, &seat.stage);
     let order = &stage.plan.order;
     let options = match &order.work {
@@ -24,19 +27,11 @@ pub(super) fn review(seat: &Seat) -> Result<Product> {
             ReviewOptions { model: order.model.clone(), effort: order.effort, ..Default::default() }
         }
     };
-    let (checks_only, watcher) = (options.checks_only, seat.clone());
-    let progress = Box::new(move |progress: Progress| {
-        watcher.spend(|usage| *usage = progress.usage);
-        watcher
-            .doing(&format!("{}/{} files  {}", progress.done, progress.total, progress.activity));
-    });
-    let (config, site) = (with_what_is_left(seat), &stage.setting.site);
+    let checks_only = options.checks_only;
+    let options = if order.mode == RunMode::Attended { options.attended() } else { options };
     let (receipt, threads) = match diff.files.is_empty() {
-        true => (Receipt::default(), HashMap::new()),
-        false => block_in_place(|| {
-            site.review(diff.clone(), config, options, stage.stop.clone(), progress)
-        })
-        .map_err(failed)?,
+        true => Default::default(),
+        false => reviewed(seat, &diff, options).await?,
     };
     seat.spend(|usage| *usage = receipt.usage());
     let summary = stage.masker.mask(&receipt.summaries.join("\n\n")).into_owned();
@@ -76,6 +71,33 @@ pub(super) async fn code_quality(seat: &Seat) -> Result<Product> {
 pub(super) fn issues(seat: &Seat) -> Result<&[Value]> {
     let issues = seat.artifact("review")?.and_then(|review| review["issues"].as_array());
     Ok(issues.map_or(&[], Vec::as_slice))
+}
+
+/// Asks first if it would cost more than `options` allow.
+async fn reviewed(
+    seat: &Seat,
+    diff: &Arc<Diff>,
+    mut options: ReviewOptions,
+) -> Result<(Receipt, HashMap<ThreadId, Placed>)> {
+    loop {
+        let (watcher, stage) = (seat.clone(), &seat.stage);
+        let progress = Box::new(move |progress: Progress| {
+            watcher.spend(|usage| *usage = progress.usage);
+            watcher.doing(&format!("{}  {}", progress.files(), progress.activity));
+        });
+        let (config, site) = (with_what_is_left(seat), &stage.setting.site);
+        let review =
+            || site.review(diff.clone(), config, options.clone(), stage.stop.clone(), progress);
+        let estimate = match block_in_place(review).map_err(failed)? {
+            (Ending::Reviewed(receipt), threads) => return Ok((receipt, threads)),
+            (Ending::TooCostly(estimate), _) => estimate,
+        };
+        seat.doing("waiting for approval");
+        if seat.confirm(Consent::Review(estimate)).await == Some(false) {
+            return Err(WriteError::Cancelled);
+        }
+        options.ask_above = None;
+    }
 }
 
 /// GitLab's Code Quality format.

@@ -233,3 +233,14 @@ fn progress_counts_files_and_tokens_up_to_the_receipt() {
     assert_eq!((seen[0], seen[seen.len() - 1]), ((0, 2, 0), (2, 2, 220)));
     assert_eq!(receipt.usage().tokens(), 220);
 }
+
+#[test]
+fn progress_does_not_count_a_failed_file_as_done() {
+    let mut desk = Desk::with_bug(ModelServer::with(|_| Answer::error(400, "no such model")));
+    desk.review();
+    let last = desk.updates.iter().rev().find_map(|update| match update {
+        Update::Progress(now) => Some(now.files()),
+        _ => None,
+    });
+    assert_eq!(last.unwrap(), "0/1 files, 1 failed");
+}

@@ -64,3 +64,23 @@ fn a_rejected_edit_stops_what_needs_it_and_a_cancel_withdraws_the_question() {
     assert!(repo.revdeck_ok(&["runs"]).starts_with("3  w  cancelled"));
     assert_eq!(repo.git(&["status", "--short"]).trim(), "M src/store.rs");
 }
+
+#[test]
+fn a_costly_review_node_asks_first() {
+    let (repo, server) = project();
+    let prices = "pricing: {models: {stand-in/model: {input: 5000, output: 5000}}}";
+    repo.write_user_file("config.yaml", format!("{prices}\nlimits: {{maxCost: 10000}}"));
+    let mut driver = Driver::open(repo.env());
+    for (decision, outcome) in
+        [(Decision::No, Outcome::Cancelled), (Decision::Yes, Outcome::Finished(None))]
+    {
+        let ticket = start(&driver, "workflow run local-review");
+        let Question { id, about: Consent::Review(estimate), .. } = question(&mut driver) else {
+            panic!()
+        };
+        assert!(estimate.cost > 1.0 && server.requests().is_empty());
+        driver.ok(Request::Answer(id, decision));
+        assert_eq!(driver.outcome(ticket), outcome);
+    }
+    assert_eq!(driver.only().state, State::Proposed);
+}
