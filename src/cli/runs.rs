@@ -167,7 +167,11 @@ fn conclude(
         RunState::Failed => ("error", EXIT_ERROR),
         _ => ("incomplete", EXIT_INCOMPLETE),
     };
-    output::note(&format!("{word}: {why}"));
+    // A fix's report has said so.
+    if code != EXIT_FINDINGS || result.json || result.output.is_some() || !run.output.contains(why)
+    {
+        output::note(&format!("{word}: {why}"));
+    }
     if run.nodes.len() > 1 {
         output::note(&format!("`revdeck runs rerun {}` goes on from there", run.id));
     }

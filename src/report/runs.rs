@@ -28,7 +28,7 @@ pub fn list(runs: &[Arc<WorkflowRun>], now: Timestamp) -> String {
             run.name.clone(),
             run.state.name().to_owned(),
             format!("{} ago", rough(age)),
-            cost(Some(run.elapsed(now)), run.usage()),
+            run_cost(run, now),
             news.unwrap_or_default().trim_end_matches([':', ' ']).to_owned(),
         ]
     };
@@ -53,8 +53,9 @@ pub fn list_json(runs: &[Arc<WorkflowRun>]) -> String {
 
 /// `Run 7 (local-review) succeeded: 4.2 s · 41k tokens · $0.09`
 pub fn summary(run: &WorkflowRun, now: Timestamp) -> String {
-    let (name, cost) = (visible_line(&run.name), cost(Some(run.elapsed(now)), run.usage()));
-    format!("Run {} ({name}) {}: {cost}", run.id, run.state.name())
+    let (name, cost) = (visible_line(&run.name), run_cost(run, now));
+    let colon = if cost.is_empty() { "" } else { ": " };
+    format!("Run {} ({name}) {}{colon}{cost}", run.id, run.state.name())
 }
 
 /// Every node, then the result.
@@ -64,7 +65,7 @@ pub fn show(run: &WorkflowRun, with_logs: bool, now: Timestamp) -> String {
             node.id.clone(),
             node.does.clone(),
             state(node).to_owned(),
-            cost(node.elapsed(now), node.usage),
+            cost(node.elapsed(now).filter(|_| node.state != RunState::Interrupted), node.usage),
             node.activity.clone(),
         ]
     };
@@ -91,6 +92,11 @@ pub fn node(node: &NodeRun, now: Timestamp) -> String {
 
 fn state(node: &NodeRun) -> &'static str {
     if node.is_reused { "kept" } else { node.state.name() }
+}
+
+/// When an interrupted run died is not known.
+fn run_cost(run: &WorkflowRun, now: Timestamp) -> String {
+    cost((run.state != RunState::Interrupted).then(|| run.elapsed(now)), run.usage())
 }
 
 fn cost(time: Option<Duration>, usage: Usage) -> String {

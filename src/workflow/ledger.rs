@@ -41,6 +41,8 @@ struct State {
     run: WorkflowRun,
     unsaved: BTreeSet<usize>,
     is_unshown: bool,
+    /// Among what is not shown, a node has started or ended.
+    has_moved: bool,
 }
 
 impl Ledger {
@@ -83,7 +85,10 @@ impl Ledger {
             output: String::new(),
             error: None,
         };
-        Self { state: Mutex::new(State { run, unsaved, is_unshown: true }), results }
+        Self {
+            state: Mutex::new(State { run, unsaved, is_unshown: true, has_moved: false }),
+            results,
+        }
     }
 
     pub fn run(&self) -> WorkflowRun {
@@ -99,7 +104,13 @@ impl Ledger {
     /// The run, if it has changed since this was last asked.
     pub fn take_unshown(&self) -> Option<WorkflowRun> {
         let mut state = self.state();
+        state.has_moved = false;
         mem::take(&mut state.is_unshown).then(|| state.run.clone())
+    }
+
+    /// Whether a node has started or ended since [`Self::take_unshown`].
+    pub fn has_moved(&self) -> bool {
+        self.state().has_moved
     }
 
     /// The run, and the position and result of each node that has changed since this was last asked.
@@ -111,7 +122,9 @@ impl Ledger {
 
     pub(super) fn change(&self, index: usize, change: impl FnOnce(&mut NodeRun)) {
         let mut state = self.state();
+        let before = state.run.nodes[index].state;
         change(Arc::make_mut(&mut state.run.nodes[index]));
+        state.has_moved |= state.run.nodes[index].state != before;
         state.unsaved.insert(index);
         state.is_unshown = true;
     }

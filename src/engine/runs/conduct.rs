@@ -20,7 +20,7 @@ use crate::{
         failure::{Failure, Result, guarded},
         review::cache_in,
     },
-    model::{Event, RunId, RunState},
+    model::{RunId, RunState},
     store::Lock,
     workflow::{self, Plan, Setting},
 };
@@ -36,7 +36,7 @@ pub fn on_a_thread(plan: Plan, config: Arc<Config>, desk: Desk, lock: Lock) -> R
     let (repo, cancel) = (desk.repo.clone(), desk.cancel.clone());
     let setting =
         Setting { config, repo, cancel, cache: cache_in(&desk.store)?, site: desk.clone() };
-    show(&desk);
+    desk.show();
     thread::Builder::new().name("run".to_owned()).spawn(move || {
         let (running, ended) = mpsc::channel::<()>();
         let ending = thread::scope(|scope| {
@@ -45,7 +45,7 @@ pub fn on_a_thread(plan: Plan, config: Arc<Config>, desk: Desk, lock: Lock) -> R
                 for beat in
                     (1..).take_while(|_| ended.recv_timeout(BEAT) == Err(RecvTimeoutError::Timeout))
                 {
-                    show(desk);
+                    desk.show();
                     if beat % BEATS_TO_A_SAVE == 0 {
                         desk.record(false);
                         if desk.store.is_run_cancelled(desk.id).unwrap_or(false) {
@@ -96,11 +96,4 @@ pub fn in_the_background(id: RunId, env: &Env, lock: Lock) -> Result<()> {
     // A cockpit may stay open for days, and must not collect dead children.
     thread::spawn(move || child.wait());
     Ok(())
-}
-
-fn show(desk: &Desk) {
-    // The end is shown by the worker, after the threads and files that the run has changed.
-    if let Some(run) = desk.ledger.take_unshown().filter(|run| !run.state.has_ended()) {
-        desk.board.emit(Event::Run(Arc::new(run)));
-    }
 }

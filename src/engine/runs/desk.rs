@@ -45,9 +45,20 @@ pub struct Desk {
     pub questions: Arc<Questions>,
     /// Keeps an older state from being stored after a newer one.
     pub saving: Mutex<()>,
+    /// And from being shown after one.
+    pub showing: Mutex<()>,
 }
 
 impl Desk {
+    /// Sends the run to the front end, if it has changed.
+    pub fn show(&self) {
+        let _showing = locked(&self.showing);
+        // The end is shown by the worker, after the threads and files that the run has changed.
+        if let Some(run) = self.ledger.take_unshown().filter(|run| !run.state.has_ended()) {
+            self.board.emit(Event::Run(Arc::new(run)));
+        }
+    }
+
     /// Stores the run if it has changed, or `always`.
     pub fn record(&self, always: bool) {
         let _saving = locked(&self.saving);
@@ -112,6 +123,12 @@ impl Site for Desk {
 
     fn print(&self, node: &str, line: &str) {
         if self.mode == RunMode::Headless {
+            // A node's lines come after its start, and after the end of those that it needs.
+            let showing = locked(&self.showing);
+            if self.ledger.has_moved() {
+                drop(showing);
+                self.show();
+            }
             self.board.emit(Event::Notice(format!("{}: {line}", visible_line(node))));
         }
     }

@@ -113,6 +113,7 @@ impl Runs {
             worker: self.worker.clone(),
             questions: self.questions.clone(),
             saving: Mutex::default(),
+            showing: Mutex::default(),
         };
         conduct::on_a_thread(plan, config, desk, lock)?;
         self.active.insert(id, (asked.ticket, cancel));

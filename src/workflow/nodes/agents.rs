@@ -22,7 +22,18 @@ pub(super) async fn run(seat: &Seat, ids: &[String], is_team: bool) -> Result<Pr
         let written = written?;
         if let Some(patch) = written.patch.map(|patch| confine(seat, patch)).transpose()?.flatten()
         {
-            seat.land(patch).await?;
+            let plan = &seat.stage.plan;
+            // Each node has an undo of its own.
+            let title = match plan.workflow.nodes.len() {
+                1 => patch.title,
+                _ => seat.stage.safe(&format!(
+                    "{} in {} of {}",
+                    patch.title,
+                    seat.node().id,
+                    plan.name
+                )),
+            };
+            seat.land(Patch { title, ..patch }).await?;
         }
         let usage =
             Counters::from(Receipt { agents: written.agents, ..Receipt::default() }.usage());

@@ -67,8 +67,11 @@ impl Seat {
             let _turn = if has_turn { None } else { Some(stage.turn.lock().await) };
             let content =
                 as_text(product.detail.as_ref().filter(|_| node.json).unwrap_or(&product.output));
-            product.shortfall = self.write(&path.to_text(), &content).await.err();
-            product.headline = Some(format!("Wrote {path}"));
+            match self.write(&path.to_text(), &content).await {
+                Ok(true) => product.headline = Some(format!("Wrote {path}")),
+                Ok(false) => product.headline = Some(format!("{path} is up to date")),
+                Err(stop) => product.shortfall = Some(stop),
+            }
         }
         let text = product.text.as_deref().unwrap_or(&product.response).trim_end();
         let first_line = || text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
@@ -131,16 +134,16 @@ impl Seat {
         }
     }
 
-    /// Replaces a file, as a patch that can be undone.
-    async fn write(&self, path: &str, content: &str) -> Result<()> {
+    /// Replaces a file, as a patch that can be undone. Returns false if it already has `content`.
+    async fn write(&self, path: &str, content: &str) -> Result<bool> {
         let path = value::path(path).map_err(failed)?;
         let before = worktree::read(self.stage.setting.repo.root(), &path).map_err(failed)?;
         if before.as_deref() == Some(content.as_bytes()) {
-            return Ok(());
+            return Ok(false);
         }
         let title = format!("{path} from {}", self.stage.plan.name);
         let edits = vec![FileEdit { path, before, after: Some(content.into()), mode: None }];
-        self.land(Patch { title, edits, fixes: Vec::new() }).await
+        self.land(Patch { title, edits, fixes: Vec::new() }).await.map(|()| true)
     }
 
     /// A rejected patch stops the node, since those after it count on the edit.

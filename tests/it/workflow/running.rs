@@ -219,3 +219,17 @@ fn logs_can_be_json_and_detailed() {
         assert!(command[0] != "workflow" || lines.iter().any(|line| line["level"] == "debug"));
     }
 }
+
+#[test]
+fn progress_says_what_happened_in_order() {
+    let repo = changed_repo();
+    install(
+        &repo,
+        "nodes:\n  a: {action: git-diff}\n  b: {action: write, needs: [a], input: x, writes: x}",
+    );
+    let said = || String::from_utf8(repo.revdeck(&["workflow", "run", "w"]).stderr).unwrap();
+    let first = said();
+    let places = ["a: succeeded", "b: running", "b: wrote x", "b: succeeded"];
+    assert!(places.map(|line| first.find(line).unwrap()).is_sorted(), "{first}");
+    assert!(said().contains("x is up to date"));
+}

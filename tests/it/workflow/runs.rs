@@ -97,6 +97,7 @@ fn a_killed_run_is_interrupted_and_keeps_what_it_paid_for() {
     await_state(&mut cockpit, 1, RunState::Running);
     child.kill().and_then(|()| child.wait()).unwrap();
     await_state(&mut cockpit, 1, RunState::Interrupted);
+    assert!(!repo.revdeck_ok(&["runs"]).contains(".0 s"));
 
     repo.revdeck_ok(&["runs", "rerun", "1", "--bg"]);
     server.wait_for_holds(2);
