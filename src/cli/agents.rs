@@ -135,9 +135,12 @@ fn request(
     let text = match (file, args.prompt.as_ref().or(usual.prompt.as_ref()), &usual.prompt_file) {
         (Some(file), ..) => read_input(file, env)?.to_str_lossy().into_owned(),
         (_, Some(prompt), _) => prompt.clone(),
-        (.., Some(path)) => (library.project_text(path)?).ok_or_else(|| {
-            Failure::new(format!("run.promptFile names {path}, which does not exist"))
-        })?,
+        (.., Some(path)) => {
+            library.config().check_prompt_file(path)?;
+            (library.project_text(path)?).ok_or_else(|| {
+                Failure::new(format!("run.promptFile names {path}, which does not exist"))
+            })?
+        }
         _ => String::new(),
     };
     match text.trim_start_matches('\u{feff}').trim() {

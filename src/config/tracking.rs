@@ -6,7 +6,10 @@ use std::{
     process::{Command, Stdio},
 };
 
-use super::{Config, is_secret_variable};
+use super::{
+    Config, ConfigError, is_secret_variable,
+    load::{DRS_FILES, PROJECT_FILES},
+};
 
 impl Config {
     /// Whether the repository has made `path` a link to a file that git ignores. Anyone can commit
@@ -24,6 +27,22 @@ impl Config {
             self.git_lists(options, &pathspec) == Some(true)
         };
         lists(&[], link) && lists(&["--others", "--ignored", "--exclude-standard"], &target)
+    }
+
+    /// Refuses a `run.promptFile` that git ignores, if the repository's settings may have named it.
+    pub fn check_prompt_file(&self, path: &str) -> Result<(), ConfigError> {
+        let lists = |options: &[&str], path: &str| {
+            self.git_lists(options, format!(":(literal,icase){path}").as_ref()) == Some(true)
+        };
+        if lists(&["--others", "--ignored", "--exclude-standard"], path)
+            && PROJECT_FILES.iter().chain(&DRS_FILES).any(|file| lists(&[], file))
+        {
+            return Err(ConfigError::invalid(
+                path,
+                "git ignores this file, so run.promptFile cannot name it",
+            ));
+        }
+        Ok(())
     }
 
     /// Whether `git ls-files` lists anything; `None` outside a repository.

@@ -116,7 +116,9 @@ fn usual_request(seat: &Seat, id: &str) -> Result<String> {
     let path = usual.prompt_file.unwrap_or_default();
     match usual.prompt {
         Some(prompt) => Ok(prompt),
-        None => (Library::new(config.clone()).project_text(&path).map_err(failed)?)
+        None => (config.check_prompt_file(&path))
+            .and_then(|()| Library::new(config.clone()).project_text(&path))
+            .map_err(failed)?
             .ok_or_else(|| failed(format!("run.promptFile names {path}, which does not exist"))),
     }
 }

@@ -173,6 +173,12 @@ fn only_the_user_can_name_a_file_that_git_does_not_show() {
     assert_eq!(run(&repo, &[]).1["inputs"]["x"], "as committed");
     name("./notes/mine.txt");
     refused(&repo, &["workflow", "run", "w"], &["git ignores notes/mine.txt", "--input-file x="]);
+    let settings = "agents: {default: {run: {promptFile: notes/mine.txt}}}";
+    repo.write(".revdeck/config.yaml", settings);
+    repo.write(".revdeck/workflows/p.yaml", "nodes: {a: {agent: task/change-summarizer}}");
+    repo.git(&["add", ".revdeck"]);
+    refused(&repo, &["workflow", "run", "p"], &["git ignores"]);
+    refused(&repo, &["run-agent", "task/change-summarizer"], &["git ignores"]);
     assert!(!is_sent());
     run(&repo, &["--input-file", "x=notes/mine.txt"]);
     assert!(is_sent());
