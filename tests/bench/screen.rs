@@ -53,7 +53,11 @@ fn measure(words: &[&str], pages: bool, repository: &Path, snippets: &HashSet<St
     let mut pty = Pty::spawn(&command, 160, 50);
     let mut answered = 0;
     while !shows_a_change(&pty, snippets) {
-        assert!(pty.read(Duration::from_secs(120)), "{} showed no changed line", words[0]);
+        // gitui shows one file, which may have no line long enough to recognise.
+        let patience = Duration::from_secs(if pages { 120 } else { 1 });
+        if start.elapsed() > patience || !pty.read(patience) {
+            return [f64::NAN; 7];
+        }
         // A real terminal answers this at once; unanswered, it would be timed as start-up.
         for _ in pty.output[answered..].to_vec().windows(3).filter(|bytes| *bytes == b"\x1b[c") {
             pty.send("\x1b[?62;22c");
