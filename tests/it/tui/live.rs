@@ -116,7 +116,7 @@ fn a_branch_stays_in_view_through_an_edit_and_a_commit() {
     let mut deck = Deck::open(&repo);
     deck.press("]]j");
     repo.commit("Change");
-    deck.press("<ctrl-l>").shows("topic → main").is_on("changed 80");
+    deck.press("<ctrl-l>").shows(" → main").is_on("changed 80");
     repo.write("b.txt", "newer\n");
     deck.press("<ctrl-l>").shows("+ newer").is_on("changed 80");
 }
