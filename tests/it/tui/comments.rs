@@ -1,6 +1,6 @@
 //! Your own comments: writing, drafts, suggestions, copying.
 
-use crossterm::event::Event;
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use revdeck::tui::Errand;
 
 use super::{INVERTED, comments, deck::Deck, expiry_change, numbered};
@@ -129,4 +129,12 @@ fn a_comment_on_an_old_line_that_is_unchanged_again_shows_under_that_line() {
     repo.write("a.txt", format!("first\n{}", numbered(60, &[])));
     deck.press("<ctrl-l>").shows("a.txt:30 (old)");
     assert_eq!(deck.find("┃ ◆ you").1, deck.find("line 30 ").1 + 1);
+}
+
+#[test]
+fn a_character_typed_with_alt_gr_is_text() {
+    let repo = expiry_change();
+    let at = KeyEvent::new(KeyCode::Char('@'), KeyModifiers::CONTROL | KeyModifiers::ALT);
+    Deck::open(&repo).press("]cSee ").input(Event::Key(at)).press("docs<ctrl-s>");
+    assert_eq!(comments(&repo)[0]["body"], "See @docs");
 }

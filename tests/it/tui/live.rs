@@ -120,3 +120,21 @@ fn a_branch_stays_in_view_through_an_edit_and_a_commit() {
     repo.write("b.txt", "newer\n");
     deck.press("<ctrl-l>").shows("+ newer").is_on("changed 80");
 }
+
+#[test]
+fn a_comment_follows_its_code_through_a_commit_an_amend_and_a_rebase() {
+    let repo = two_hunks();
+    repo.git(&["switch", "-qc", "topic"]);
+    Deck::open(&repo).press("]]jcWhy eighty?<ctrl-s>").shows("a.txt:80");
+    repo.commit("Change");
+    repo.write("a.txt", numbered(100, &[20, 80]).replace("line 50\n", "line 50\nextra\n"));
+    repo.git(&["commit", "-qa", "--amend", "--no-edit"]);
+    Deck::open(&repo).shows("a.txt:81").lacks("outdated");
+    repo.git(&["switch", "-q", "main"]);
+    repo.write("a.txt", format!("from main\n{}", numbered(100, &[])));
+    repo.commit("Move on");
+    repo.git(&["rebase", "-q", "main", "topic"]);
+    let mut deck = Deck::open(&repo);
+    deck.shows("a.txt:82").lacks("outdated");
+    assert_eq!(deck.find("┃ ◆ you").1, deck.find("changed 80").1 + 1);
+}
