@@ -7,15 +7,12 @@ use bstr::ByteSlice;
 use super::{AgentId, draft::Draft, sight::Excerpt};
 use crate::{
     config::Env,
-    git::{Repo, Snapshot},
+    git::{Repo, Snapshot, is_binary},
     model::{
         Patch, RepoPath, Revision,
         secrets::{Masker, is_key_file},
     },
 };
-
-/// Git looks this far for a zero byte.
-const BINARY_PROBE: usize = 8000;
 
 /// Errors are sentences for the model.
 pub struct Workspace {
@@ -137,8 +134,4 @@ impl Workspace {
         };
         self.snapshot.get_or_init(list).as_ref().map_err(String::clone)
     }
-}
-
-pub(super) fn is_binary(bytes: &[u8]) -> bool {
-    memchr::memchr(0, &bytes[..bytes.len().min(BINARY_PROBE)]).is_some()
 }

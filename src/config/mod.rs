@@ -37,4 +37,4 @@ pub use ui::Ui;
 pub use variables::{
     CUSTOM_PROVIDER, GITHUB_TOKENS, GITLAB_TOKENS, is_forge_token, is_secret_variable,
 };
-pub use yaml::{line_of, parse_yaml, yaml_nests_too_deep};
+pub use yaml::{is_yaml, line_of, parse_yaml, yaml_nests_too_deep};

@@ -1,6 +1,6 @@
 //! YAML that a person wrote, or a stranger: errors name the line, and aliases cannot explode.
 
-use std::{cell::Cell, fmt};
+use std::{cell::Cell, fmt, path::Path};
 
 use serde::de::{
     DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, Error, IgnoredAny, MapAccess,
@@ -8,6 +8,12 @@ use serde::de::{
 };
 
 use super::{ConfigError, MAX_FILE_BYTES};
+
+/// Whether the name ends in `.yaml` or `.yml`, in any letter case.
+pub fn is_yaml(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["yaml", "yml"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
 
 /// Parses `text`, which came from `file`.
 pub fn parse_yaml<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, ConfigError> {

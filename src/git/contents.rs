@@ -134,6 +134,9 @@ impl Contents for RepoContents {
     }
 
     fn staged(&self, file: &FileChange) -> Staged {
+        if !self.shows_staged || file.status == Status::Conflicted {
+            return Staged::Nothing;
+        }
         let in_index = |path| {
             indexed(&self.checkout.index, path)
                 .map(|(mode, id)| Entry { mode, id: Some(id.as_bytes().into()) })
@@ -143,7 +146,7 @@ impl Contents for RepoContents {
             Some(from) => entry.is_none() && in_index(from) == file.old,
             None => entry == file.old,
         };
-        if !self.shows_staged || is_as_committed || file.status == Status::Conflicted {
+        if is_as_committed {
             return Staged::Nothing;
         } else if entry == file.new {
             return Staged::All;

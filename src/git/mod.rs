@@ -32,6 +32,7 @@ mod unified;
 mod walk;
 mod watch;
 
+pub use contents::is_binary;
 pub use error::GitError;
 pub use identity::Identity;
 pub use patch::open_patch;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::definition::{Node, Step, Template, Workflow, WorkflowError, unknown};
 use crate::{
     agent::{Library, Source},
-    config::{Claim, Config, Disk, FileSource, assets, parse_yaml},
+    config::{Claim, Config, Disk, FileSource, assets, is_yaml, parse_yaml},
     model::{WorkflowInfo, visible_line},
 };
 
@@ -180,9 +180,4 @@ fn scripts<'a>(node: &'a Node, root: &Path) -> Vec<(&'a str, Vec<u8>)> {
         (position == 0 || is_script).then_some((word, bytes))
     };
     words.zip(0..).filter_map(script).collect()
-}
-
-fn is_yaml(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    ["yaml", "yml"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }

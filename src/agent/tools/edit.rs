@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use super::Arguments;
 use crate::{
-    agent::{Workspace, draft::Draft, sight::Seen, workspace::is_binary},
+    agent::{Workspace, draft::Draft, sight::Seen},
+    git::is_binary,
     model::{FileEdit, MAX_TEXT_BYTES, RepoPath, secrets::PLACEHOLDER, visible},
     worktree,
 };

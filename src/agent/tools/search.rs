@@ -12,7 +12,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Arguments, MAX_ANSWER_BYTES, clip};
 use crate::{
-    agent::{Workspace, parallel::map_until, workspace::is_binary},
+    agent::{Workspace, parallel::map_until},
+    git::is_binary,
     model::{RepoPath, visible_line},
 };
 

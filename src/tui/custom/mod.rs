@@ -11,7 +11,7 @@ pub use keymap::{Keymap, Lookup};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 pub use theme::{Hue, Theme};
 
-use crate::config::{ConfigError, Env, assets, parse_yaml, read_text};
+use crate::config::{ConfigError, Env, assets, is_yaml, parse_yaml, read_text};
 
 /// Enough for any real chain of `extends`; a longer one is a circle.
 const MAX_LAYERS: usize = 16;
@@ -67,7 +67,7 @@ fn layers<L: Layer>(env: &Env, name: &str) -> Result<Vec<L>, ConfigError> {
 /// The name and text of the user's file for `name`, which may also be a path to a YAML file.
 fn own_file<L: Layer>(env: &Env, name: &str) -> Result<Option<(String, String)>, ConfigError> {
     let paths = match env.config_dir() {
-        _ if is_yaml(name) => vec![env.cwd.join(name)],
+        _ if is_yaml(name.as_ref()) => vec![env.cwd.join(name)],
         Some(dir) => {
             ["yaml", "yml"].map(|end| dir.join(format!("{}s/{name}.{end}", L::KIND))).into()
         }
@@ -87,16 +87,12 @@ fn names<L: Layer>(env: &Env) -> Vec<String> {
     let own =
         own.into_iter().flatten().flatten().filter_map(|file| file.file_name().into_string().ok());
     let mut names: Vec<String> = (assets::list(&folder).into_iter().chain(own))
-        .filter(|file| is_yaml(file))
+        .filter(|file| is_yaml(file.as_ref()))
         .filter_map(|file| Some(file.rsplit('/').next()?.rsplit_once('.')?.0.to_owned()))
         .collect();
     names.sort();
     names.dedup();
     names
-}
-
-fn is_yaml(name: &str) -> bool {
-    [".yaml", ".yml"].iter().any(|ending| name.to_lowercase().ends_with(ending))
 }
 
 /// Parses one scalar while the YAML reader is still on it, so that a complaint gets its line.
