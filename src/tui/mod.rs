@@ -24,7 +24,8 @@ use std::{
 pub use app::Errand;
 pub use cockpit::{Cockpit, Message};
 pub use custom::{Hue, Key, Keymap, Theme};
-use system::{Terminal, clipboard, editor, input::Reader};
+pub use system::Terminal;
+use system::{clipboard, editor, input::Reader};
 
 use crate::{
     config::{ConfigError, Env},

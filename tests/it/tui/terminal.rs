@@ -222,3 +222,19 @@ fn a_key_that_changes_nothing_sends_nothing_and_nothing_is_asked_of_the_terminal
             .all(|query| !pty.output.contains_str(query))
     );
 }
+
+/// No input makes the cockpit panic, so this test runs itself again as the program that does.
+#[test]
+fn a_panic_restores_the_terminal_before_it_is_reported() {
+    if std::env::var_os("IS_ON_A_PTY").is_some() {
+        let _taken = revdeck::tui::Terminal::take(true).unwrap();
+        panic!("on purpose");
+    }
+    let repo = TestRepo::new();
+    let mut command = repo.command(std::env::current_exe().unwrap().to_str().unwrap());
+    command.args(["a_panic_restores_the_terminal", "--nocapture"]).env("IS_ON_A_PTY", "1");
+    let mut pty = Pty::spawn(&command, 160, 40);
+    while pty.read(GIVE_UP) {}
+    assert!(pty.output.contains_str("\x1b[?1049h") && is_restored(&pty));
+    assert!(pty.parser.screen().contents().contains("on purpose"));
+}
