@@ -4,19 +4,28 @@
 
 pub mod cli;
 
+pub mod mcp;
 pub mod tui;
 
 pub mod command;
 
 pub mod engine;
 
+pub mod plan;
+pub mod stats;
+
 pub mod workflow;
+
+pub mod publish;
+
+pub mod pull;
 
 pub mod report;
 pub mod review;
 
 pub mod agent;
 
+pub mod forge;
 pub mod git;
 pub mod llm;
 pub mod store;

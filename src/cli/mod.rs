@@ -4,10 +4,18 @@ mod agents;
 mod backlog;
 mod changes;
 mod client;
+mod collect;
 mod comments;
+mod digest;
 mod doctor;
 mod eval;
 mod init;
+mod mcp;
+mod open;
+mod plan;
+mod post;
+mod stats;
+
 mod log;
 mod output;
 mod progress;
@@ -76,6 +84,13 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
         Some(Verb::ShowChanges(args)) => changes::run(env, args),
         Some(Verb::ListAgents(args)) => agents::list(env, args),
         Some(Verb::RunAgent(args)) => agents::run(env, args),
+        Some(Verb::PostComments(args)) => post::run(env, args),
+        Some(Verb::Plan(args)) => plan::run(env, args),
+        Some(Verb::Open(args)) => open::run(env, args),
+        Some(Verb::Mcp(args)) => mcp::run(env, args),
+        Some(Verb::Stats(args)) => stats::run(env, args),
+        Some(Verb::Collect(args)) => collect::run(env, args),
+        Some(Verb::Digest(args)) => digest::run(env, args),
         Some(Verb::Eval(args)) => eval::run(env, args),
         Some(Verb::Init(args)) => init::run(env, args),
         Some(Verb::Doctor(args)) => doctor::run(env, args),

@@ -1,10 +1,18 @@
 //! What can be typed, on the command line or in the palette, and the requests that it means.
 
 pub mod agents;
+pub mod collect;
 pub mod comments;
+pub mod digest;
 pub mod doctor;
 pub mod eval;
 pub mod init;
+pub mod mcp;
+pub mod open;
+pub mod plan;
+pub mod post;
+pub mod stats;
+
 mod palette;
 pub mod review;
 pub mod shared;
@@ -88,6 +96,20 @@ pub enum Verb {
     /// Run one agent on a prompt
     #[command(visible_alias = "run")]
     RunAgent(agents::RunArgs),
+    /// Post saved reviews on a pull or merge request
+    PostComments(post::Args),
+    /// Write, annotate and carry out durable plans
+    Plan(plan::Args),
+    /// Open the cockpit in a tmux, zellij or screen pane
+    Open(open::Args),
+    /// Let a coding agent review and read comments, over MCP
+    Mcp(mcp::Args),
+    /// Show ratings, acceptance, cost and health
+    Stats(stats::Args),
+    /// Read runs, ratings and replies from the forges
+    Collect(collect::Args),
+    /// Print or send the week's digest
+    Digest(digest::Args),
     /// Measure review quality on a folder of cases
     Eval(eval::Args),
     /// Write a starting configuration for this project

@@ -3,6 +3,7 @@
 //! One worker thread serves requests in order and makes every decision about the store. A review,
 //! or a run of a workflow, has threads of its own. Nothing but git is touched until a request needs it.
 
+mod aside;
 mod board;
 mod edits;
 mod failure;

@@ -7,7 +7,9 @@ use super::{
     view::View,
 };
 use crate::{
-    model::{Draft, Origin, Reply, Severity, State, Subject, Thread, ThreadId, Verification},
+    model::{
+        Draft, Origin, Reply, ReplyKey, Severity, State, Subject, Thread, ThreadId, Verification,
+    },
     store::{Author, Store},
 };
 
@@ -24,14 +26,25 @@ pub(super) fn submit(view: &View, store: &Store, draft: &Draft) -> Result<()> {
         }
         Subject::Edit(id) => store.change_threads(&[*id], author, |it, _| it.rewrite(text))?,
         Subject::Reply(id) => store.change_threads(&[*id], author, |thread, _| {
-            let body = text.trim().to_owned();
-            thread.replies.push(Reply { origin: Origin::User, body, created: Timestamp::now() });
+            thread.replies.push(Reply::new(Origin::User, text, Timestamp::now()));
+        })?,
+        Subject::EditReply(id, key) => store.change_threads(&[*id], author, |thread, _| {
+            for reply in thread.replies.iter_mut().filter(|reply| reply.key() == *key) {
+                text.trim().clone_into(&mut reply.body);
+                reply.is_undecided = false;
+            }
         })?,
         Subject::Dismissal(id) => store.change_threads(&[*id], author, |thread, _| {
             set_state(thread, State::Dismissed, Some(text));
         })?,
     };
     view.show(store, changed);
+    Ok(())
+}
+
+pub(super) fn delete_reply(view: &View, store: &Store, id: ThreadId, key: ReplyKey) -> Result<()> {
+    let forget = |thread: &mut Thread, _| thread.replies.retain(|reply| reply.key() != key);
+    view.show(store, store.change_threads(&[id], Author::Program, forget)?);
     Ok(())
 }
 

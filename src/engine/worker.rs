@@ -7,6 +7,7 @@ use std::{
         Arc,
         mpsc::{Receiver, Sender},
     },
+    thread,
     time::{Duration, Instant},
 };
 
@@ -14,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Board,
+    aside::{Sequel, Served},
     failure::{Result, guarded},
     session::Session,
 };
@@ -37,6 +39,8 @@ pub(super) enum Message {
     /// A run has changed the working tree.
     Edited,
     RunEnded(Box<WorkflowRun>),
+    /// Work aside has ended, or a timer has something to do. Only a request has a ticket.
+    Resume(Option<Ticket>, CancellationToken, Result<Sequel>),
     Close,
 }
 
@@ -56,6 +60,9 @@ struct Worker {
     reviewing: Option<Asked>,
     /// Reviews that wait for a cancelled one to end.
     waiting: Vec<Asked>,
+    sender: Sender<Message>,
+    /// How many requests are being worked on aside.
+    aside: usize,
     /// Set once the engine is dropped.
     deadline: Option<Instant>,
 }
@@ -67,7 +74,9 @@ pub(super) fn serve(
     inbox: Receiver<Message>,
 ) {
     let mut worker = Worker {
-        session: Session::new(env, board.clone(), sender),
+        session: Session::new(env, board.clone(), sender.clone()),
+        sender,
+        aside: 0,
         board,
         queue: VecDeque::new(),
         skipped: Vec::new(),
@@ -90,7 +99,13 @@ impl Worker {
         self.queue.extend(inbox.try_iter());
         self.queue.pop_front().or_else(|| match self.deadline {
             None => inbox.recv().ok(),
-            Some(_) if !self.session.runs.cancel_all() && self.reviewing.is_none() => None,
+            Some(_)
+                if !self.session.runs.cancel_all()
+                    && self.reviewing.is_none()
+                    && self.aside == 0 =>
+            {
+                None
+            }
             Some(end) => inbox.recv_timeout(end.saturating_duration_since(Instant::now())).ok(),
         })
     }
@@ -131,6 +146,11 @@ impl Worker {
                 self.unasked(Session::show_edit);
                 self.session.runs.end(*run);
             }
+            Message::Resume(ticket, cancel, sequel) => {
+                self.aside -= usize::from(ticket.is_some());
+                let served = guarded(|| sequel?(&mut self.session));
+                self.go_on(ticket, cancel, served);
+            }
             Close => self.deadline = Some(Instant::now() + GRACE),
         }
     }
@@ -160,13 +180,33 @@ impl Worker {
             None if is_review => {
                 match guarded(|| self.session.serve(asked.request.clone(), &asked.cancel)) {
                     Ok(_) => self.reviewing = Some(asked),
-                    failed => self.end(asked.ticket, outcome(failed)),
+                    Err(failure) => self.end(asked.ticket, outcome(Err(failure))),
                 }
             }
             _ => {
-                let result = guarded(|| self.session.serve(asked.request, &asked.cancel));
-                self.end(asked.ticket, outcome(result));
+                let served = guarded(|| self.session.serve(asked.request, &asked.cancel));
+                self.go_on(Some(asked.ticket), asked.cancel, served);
             }
+        }
+    }
+
+    fn go_on(&mut self, ticket: Option<Ticket>, cancel: CancellationToken, served: Result<Served>) {
+        let result = match served {
+            Ok(Served::Aside(work)) => {
+                self.aside += usize::from(ticket.is_some());
+                let worker = self.sender.clone();
+                thread::spawn(move || {
+                    let sequel = guarded(|| work(cancel.clone()));
+                    let _ = worker.send(Message::Resume(ticket, cancel, sequel));
+                });
+                return;
+            }
+            Ok(Served::Done(line)) => Ok(line),
+            Err(failure) => Err(failure),
+        };
+        match ticket {
+            Some(ticket) => self.end(ticket, outcome(result)),
+            None => self.unasked(|_| result.map(drop)),
         }
     }
 

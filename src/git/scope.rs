@@ -30,7 +30,7 @@ impl Repo {
                 return open_patch(target, &self.shared().env);
             }
             Scope::Auto | Scope::AutoOrLastCommit => return self.open_automatically(target),
-            Scope::Uncommitted => self.uncommitted()?,
+            Scope::Pull(_) | Scope::Uncommitted => self.uncommitted()?,
             Scope::Staged => Choice::new("staged changes", revision(self.head()?), Revision::Index),
             Scope::Unstaged => Choice::new("unstaged changes", Revision::Index, Revision::Worktree),
             Scope::Since(base) => {

@@ -68,6 +68,15 @@ impl Anchor {
         Self { path, span: None }
     }
 
+    /// For what is said about the change as a whole. Its place is always `Elsewhere`.
+    pub fn whole() -> Self {
+        Self::file(RepoPath::new(""))
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.path.as_bytes().is_empty()
+    }
+
     /// Returns an anchor if `text` has all of `lines`.
     pub fn lines(path: RepoPath, side: Side, lines: Lines, text: &Text) -> Option<Self> {
         Some(Self { path, span: Some(Span::new(side, lines, text)?) })

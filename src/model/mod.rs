@@ -9,9 +9,14 @@ mod line_diff;
 mod lossless;
 mod patch;
 mod path;
+pub mod plan;
 mod protocol;
+mod pull;
+mod pull_protocol;
 mod run;
 pub mod secrets;
+pub mod stats;
+pub mod talk;
 mod target;
 mod text;
 mod thread;
@@ -26,12 +31,17 @@ pub use line_diff::{CONTEXT_LINES, Change, Hunk, TextDiff, Whitespace, changes_b
 pub use patch::{FileEdit, Patch};
 pub use path::RepoPath;
 pub use protocol::{Draft, Event, Outcome, Request, Staging, Subject, Ticket};
+pub use pull::{
+    Check, CheckState, DiscussionId, ForgeKind, Hosted, NoteId, Posted, Pull, PullName, PullState,
+    Reaction, Stance, Tip, Verdict,
+};
+pub use pull_protocol::{Outgoing, Preview, Publication, PullEvent, PullPage, PullRequest};
 pub use run::{
     AgentUsage, Coverage, CoverageStatus, Effort, Estimate, Progress, Receipt, ReviewOptions, Usage,
 };
 pub use target::{Scope, Target};
 pub use text::{MAX_TEXT_BYTES, Text};
-pub use thread::{Origin, Placed, Reply, State, Thread, ThreadId, Verification};
+pub use thread::{Origin, Placed, Reply, ReplyKey, State, Thread, ThreadId, Verification};
 pub use visible::{stand_in, visible, visible_line};
 pub use workflow::{
     Consent, Decision, FixOrder, InputKind, NodeRun, Question, QuestionId, RunId, RunMode,

@@ -5,9 +5,12 @@ use std::{collections::HashSet, path::PathBuf, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Anchor, Change, Commit, Decision, Diff, Estimate, MarkKey, Patch, Placed, Progress, Question,
-    QuestionId, Receipt, RepoPath, ReviewOptions, RunId, RunMode, RunOrder, State, Target,
-    TextDiff, ThreadId, WorkflowInfo, WorkflowRun,
+    Anchor, Change, Commit, Decision, Diff, Estimate, MarkKey, Patch, Placed, Progress, PullEvent,
+    PullRequest, Question, QuestionId, Receipt, ReplyKey, RepoPath, ReviewOptions, RunId, RunMode,
+    RunOrder, State, Target, TextDiff, ThreadId, WorkflowInfo, WorkflowRun,
+    plan::{PlanEvent, PlanRequest},
+    stats::{StatsEvent, StatsRequest},
+    talk::{TalkEvent, TalkRequest},
 };
 
 /// Names one request. Each ends in exactly one [`Event::Done`] with its ticket.
@@ -48,6 +51,8 @@ pub enum Request {
     },
     /// Removes a comment of your own.
     Delete(ThreadId),
+    /// Removes a reply of your own, or one that an agent drafted for you.
+    DeleteReply(ThreadId, ReplyKey),
     /// Sends `Proposed` with the thread's suggestion, fitted to the file on disk.
     ProposeSuggestion(ThreadId),
     /// Sends `Proposed` with a line for the project's instructions, from a dismissed finding.
@@ -90,6 +95,10 @@ pub enum Request {
     /// Carries out the background run that this process was started for.
     TakeOver(RunId),
     Answer(QuestionId, Decision),
+    Pull(PullRequest),
+    Plan(PlanRequest),
+    Talk(TalkRequest),
+    Stats(StatsRequest),
 }
 
 #[derive(Debug, Clone)]
@@ -128,6 +137,10 @@ pub enum Event {
     Withdrawn(QuestionId),
     /// A run of this engine has applied a patch, which takes one `Undo` of its own.
     Edited,
+    Pull(PullEvent),
+    Plan(PlanEvent),
+    Talk(TalkEvent),
+    Stats(StatsEvent),
     /// Something the user should know that stops nothing.
     Notice(String),
     Done {
@@ -159,6 +172,7 @@ pub enum Subject {
     Comment(Anchor),
     Edit(ThreadId),
     Reply(ThreadId),
+    EditReply(ThreadId, ReplyKey),
     /// The reason for dismissing a finding.
     Dismissal(ThreadId),
 }

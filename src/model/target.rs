@@ -4,6 +4,8 @@ use std::{path::PathBuf, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
+use super::PullName;
+
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct Target {
     pub scope: Scope,
@@ -37,6 +39,7 @@ pub enum Scope {
     },
     /// One commit against its first parent.
     Commit(String),
+    Pull(PullName),
     PatchFile(PathBuf),
     /// A patch read from standard input.
     PatchText(Arc<[u8]>),

@@ -9,7 +9,7 @@ use std::{
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Anchor, Category, Finding, Lines, Place, Severity, finding::parse_name};
+use super::{Anchor, Category, Finding, Lines, Place, Posted, Severity, finding::parse_name};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Thread {
@@ -35,6 +35,9 @@ pub struct Thread {
     pub merged_into: Option<ThreadId>,
     pub replies: Vec<Reply>,
     pub created: Timestamp,
+    /// Set once the forge has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub posted: Option<Box<Posted>>,
 }
 
 /// Shown as ten hexadecimal digits.
@@ -44,9 +47,20 @@ pub struct ThreadId(pub u64);
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Origin {
-    Agent { agent: String, model: String },
-    Check { name: String },
-    Import { tool: String },
+    Agent {
+        agent: String,
+        model: String,
+    },
+    Check {
+        name: String,
+    },
+    Import {
+        tool: String,
+    },
+    /// Written on the forge, by anyone.
+    Forge {
+        author: String,
+    },
     User,
 }
 
@@ -81,7 +95,17 @@ pub struct Reply {
     pub origin: Origin,
     pub body: String,
     pub created: Timestamp,
+    /// Set once the forge has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub posted: Option<Box<Posted>>,
+    /// An agent drafted it, and nobody has accepted it yet.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_undecided: bool,
 }
+
+/// Tells a reply from the others of its thread, through edits and publishing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ReplyKey(pub u64);
 
 /// A thread and where it is in the open diff.
 #[derive(Debug, Clone, PartialEq)]
@@ -110,6 +134,7 @@ impl Thread {
             merged_into: None,
             replies: Vec::new(),
             created,
+            posted: None,
         };
         thread.rewrite(text);
         thread
@@ -193,6 +218,22 @@ fn split_suggestion(text: &str) -> (String, Option<String>) {
     }
 }
 
+impl Reply {
+    pub fn new(origin: Origin, body: &str, created: Timestamp) -> Self {
+        Self { origin, body: body.trim().to_owned(), created, posted: None, is_undecided: false }
+    }
+
+    pub fn key(&self) -> ReplyKey {
+        // A forge counts in seconds, so its replies need their id too.
+        let note = match (&self.origin, &self.posted) {
+            (Origin::Forge { .. }, Some(posted)) => posted.note.0.as_str(),
+            _ => "",
+        };
+        let hash = blake3::hash(format!("{} {note}", self.created).as_bytes());
+        ReplyKey(u64::from_le_bytes(*hash.as_bytes().first_chunk().unwrap_or(&[0; 8])))
+    }
+}
+
 impl ThreadId {
     pub fn random() -> Self {
         Self(RandomState::new().hash_one(0) >> 24)
@@ -230,6 +271,7 @@ impl Origin {
             Self::Agent { .. } => "agent",
             Self::Check { .. } => "check",
             Self::Import { .. } => "import",
+            Self::Forge { .. } => "forge",
             Self::User => "user",
         }
     }
@@ -239,7 +281,8 @@ impl Origin {
         match self {
             Self::Agent { agent: name, .. }
             | Self::Check { name }
-            | Self::Import { tool: name } => name,
+            | Self::Import { tool: name }
+            | Self::Forge { author: name } => name,
             Self::User => "you",
         }
     }

@@ -33,7 +33,10 @@ impl Store {
     pub fn save_draft(&self, review: &ReviewKey, draft: &Draft) -> Result<()> {
         let thread = match draft.subject {
             Subject::Comment(_) => None,
-            Subject::Edit(id) | Subject::Reply(id) | Subject::Dismissal(id) => Some(column(id)),
+            Subject::Edit(id)
+            | Subject::Reply(id)
+            | Subject::EditReply(id, _)
+            | Subject::Dismissal(id) => Some(column(id)),
         };
         let subject = serde_json::to_string(&draft.subject)?;
         let worktree = review.worktree_if_loose();

@@ -6,7 +6,10 @@ mod files;
 mod marks;
 mod open;
 mod patches;
+mod pulls;
 mod runs;
+mod stats;
+mod talks;
 mod threads;
 mod workflows;
 

@@ -17,7 +17,12 @@ use super::{
 };
 
 const DATABASE: &str = "revdeck.db";
-const SCHEMAS: &[M] = &[M::up(include_str!("schema-1.sql"))];
+const SCHEMAS: &[M] = &[
+    M::up(include_str!("schema-1.sql")),
+    M::up(include_str!("schema-2.sql")),
+    M::up(include_str!("schema-3.sql")),
+    M::up(include_str!("schema-4.sql")),
+];
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Adds the attached database's records. Where both have one, the later change wins.

@@ -89,7 +89,7 @@ impl Store {
                 Author::Person => true,
                 Author::Draft(subject) => {
                     drafts::forget(tx, subject)?;
-                    !matches!(subject, Subject::Reply(_))
+                    !matches!(subject, Subject::Reply(_) | Subject::EditReply(..))
                 }
                 Author::Program => false,
             };

@@ -3,6 +3,16 @@
 mod support;
 
 mod agent;
+mod bot;
+mod ci;
+mod forge;
+mod lifecycle;
+mod plan;
+mod publish;
+mod pulls;
+mod stats;
+mod talk;
+
 mod cli;
 mod config;
 mod engine;

@@ -1,5 +1,9 @@
 //! What is open, and what each request does with it.
 
+mod plans;
+mod pulls;
+mod stats;
+mod talks;
 mod workflows;
 
 use std::{
@@ -10,7 +14,9 @@ use std::{
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Board, Message, edits,
+    Board, Message,
+    aside::Served,
+    edits,
     failure::{Failure, Result},
     fingerprint, follow, import, project, read_input,
     records::Records,
@@ -63,8 +69,19 @@ impl Session {
         }
     }
 
-    /// Returns a line for the user, if there is anything to say. A review only starts here.
-    pub fn serve(
+    /// A review only starts here.
+    pub fn serve(&mut self, request: Request, cancel: &CancellationToken) -> Result<Served> {
+        match request {
+            Request::Pull(request) => self.serve_pull(request),
+            Request::Plan(request) => self.serve_plan(request),
+            Request::Talk(request) => self.serve_talk(request),
+            Request::Stats(request) => self.serve_stats(request),
+            request => self.serve_at_once(request, cancel).map(Served::Done),
+        }
+    }
+
+    /// Returns a line for the user, if there is anything to say.
+    fn serve_at_once(
         &mut self,
         request: Request,
         cancel: &CancellationToken,
@@ -106,6 +123,9 @@ impl Session {
                 store.delete_comment(&view.review, id)?;
                 view.load(&store, false)?;
             }
+            Request::DeleteReply(id, key) => {
+                verdicts::delete_reply(&self.view()?, &self.store()?, id, key)?;
+            }
             Request::ProposeSuggestion(id) => {
                 let (repo, thread) = (self.repo()?, self.records.any()?.thread(id)?);
                 self.board.emit(Event::Proposed(worktree::suggestion_patch(repo.root(), &thread)?));
@@ -146,6 +166,7 @@ impl Session {
             Request::Answer(question, decision) => self.runs.answer(question, decision)?,
             // The worker takes these to `start_run`.
             Request::Start(_) | Request::Rerun(..) | Request::TakeOver(_) => {}
+            Request::Pull(_) | Request::Plan(_) | Request::Talk(_) | Request::Stats(_) => {}
         }
         Ok(None)
     }

@@ -180,7 +180,7 @@ fn never_rewords(known: &Origin, new: &Origin) -> bool {
     match new {
         Origin::Check { .. } => true,
         Origin::Import { tool } => known == new && tool != crate::review::import::DRS,
-        Origin::Agent { .. } | Origin::User => false,
+        Origin::Agent { .. } | Origin::Forge { .. } | Origin::User => false,
     }
 }
 

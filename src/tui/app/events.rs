@@ -80,7 +80,12 @@ pub fn receive(app: &mut App, event: Event) {
         Event::Withdrawn(id) => questions::forget(app, id),
         Event::Edited => app.history.push(Deed::Edit),
         Event::Notice(text) => app.say(text),
-        Event::Envelope(_) | Event::Done { .. } => {}
+        Event::Pull(_)
+        | Event::Plan(_)
+        | Event::Talk(_)
+        | Event::Stats(_)
+        | Event::Envelope(_)
+        | Event::Done { .. } => {}
     }
 }
 

@@ -55,9 +55,10 @@ pub fn perform(app: &mut App, action: Write) {
 pub fn resume(app: &mut App, subject: Subject) {
     let anchor = match &subject {
         Subject::Comment(anchor) => Some(anchor),
-        Subject::Edit(id) | Subject::Reply(id) | Subject::Dismissal(id) => {
-            app.findings.get(*id).map(|placed| &placed.thread.anchor)
-        }
+        Subject::Edit(id)
+        | Subject::Reply(id)
+        | Subject::EditReply(id, _)
+        | Subject::Dismissal(id) => app.findings.get(*id).map(|placed| &placed.thread.anchor),
     };
     anchor.into_iter().for_each(|anchor| app.diff.go_to_anchor(anchor));
     open_editor(app, subject);
@@ -70,6 +71,9 @@ pub fn open_editor(app: &mut App, subject: Subject) {
         Subject::Dismissal(id) => {
             app.findings.get(*id).and_then(|placed| placed.thread.reason.clone())
         }
+        Subject::EditReply(id, key) => app.findings.get(*id).and_then(|placed| {
+            Some(placed.thread.replies.iter().find(|reply| reply.key() == *key)?.body.clone())
+        }),
         Subject::Comment(_) | Subject::Reply(_) => None,
     };
     start(app, subject, blank.unwrap_or_default());
@@ -119,6 +123,7 @@ pub fn describe(app: &App, subject: &Subject) -> String {
         Subject::Comment(anchor) => return format!("Comment on {}", location(anchor)),
         Subject::Edit(id) => ("Edit the thread", id),
         Subject::Reply(id) => ("Reply", id),
+        Subject::EditReply(id, _) => ("Edit the reply", id),
         Subject::Dismissal(id) => ("Why dismiss the finding", id),
     };
     let on = app.findings.get(*id).map(|placed| format!(" on {}", location(&placed.thread.anchor)));

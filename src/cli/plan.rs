@@ -1,0 +1,10 @@
+//! Write, annotate and carry out durable plans.
+
+use std::process::ExitCode;
+
+use super::Failure;
+use crate::{command::plan::Args, config::Env};
+
+pub fn run(_env: Env, _args: Args) -> Result<ExitCode, Failure> {
+    Err(Failure::new("this command is not built yet"))
+}

@@ -1,0 +1,10 @@
+//! Show ratings, acceptance, cost and health.
+
+use std::process::ExitCode;
+
+use super::Failure;
+use crate::{command::stats::Args, config::Env};
+
+pub fn run(_env: Env, _args: Args) -> Result<ExitCode, Failure> {
+    Err(Failure::new("this command is not built yet"))
+}

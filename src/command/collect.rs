@@ -1,0 +1,4 @@
+//! Read runs, ratings and replies from the forges.
+
+#[derive(Debug, clap::Args)]
+pub struct Args {}

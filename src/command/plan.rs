@@ -1,0 +1,4 @@
+//! Write, annotate and carry out durable plans.
+
+#[derive(Debug, clap::Args)]
+pub struct Args {}

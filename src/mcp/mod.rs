@@ -1,0 +1,1 @@
+//! Serves the engine to an MCP client.

@@ -1,0 +1,1 @@
+//! The unattended reviewer: what it posts, and what it remembers.

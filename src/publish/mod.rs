@@ -1,0 +1,3 @@
+//! Puts drafts and findings on a forge, exactly once.
+
+pub mod bot;

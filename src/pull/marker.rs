@@ -1,0 +1,1 @@
+//! Hidden text in our own comments, which makes the forge the memory.

@@ -1,0 +1,1 @@
+//! Ratings and the figures made from them.
