@@ -1,15 +1,29 @@
 //! GitHub, GitLab and Gitea behind one trait.
 
+mod address;
 mod error;
+mod pipeline;
 mod types;
+
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
 
+pub use address::{locate, repository};
 pub use error::{ForgeError, Result};
+pub use pipeline::{Pipeline, pipeline};
 pub use types::*;
 
-use crate::model::{Check, DiscussionId, Hosted, NoteId, Pull, Reaction};
+use crate::{
+    config::Config,
+    model::{Check, DiscussionId, Hosted, NoteId, Pull, Reaction},
+};
+
+/// A client with the token that belongs to the repository's server, if there is one. Sends nothing.
+pub async fn connect(_config: &Config, repository: &Hosted) -> Result<Arc<dyn Forge>> {
+    Err(ForgeError::Unsupported(format!("cannot connect to {repository}")))
+}
 
 /// One repository on one forge. Reads are paged to the end and retried. A write is sent once,
 /// unless the forge says that it did nothing.
