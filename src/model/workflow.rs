@@ -228,6 +228,21 @@ impl WorkflowRun {
 }
 
 impl NodeRun {
+    pub fn waiting(id: String, does: String, needs: Vec<usize>) -> Self {
+        Self {
+            id,
+            does,
+            needs,
+            state: RunState::Waiting,
+            started: None,
+            ended: None,
+            usage: Usage::default(),
+            activity: String::new(),
+            log: String::new(),
+            is_reused: false,
+        }
+    }
+
     /// None until it starts.
     pub fn elapsed(&self, now: Timestamp) -> Option<Duration> {
         Some(between(self.started?, self.ended.unwrap_or(now)))

@@ -10,7 +10,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Plan, definition::Node};
+use super::{
+    Plan,
+    definition::{Node, Step},
+};
 use crate::model::{NodeRun, RunId, RunMode, RunState, Target, Usage, WorkflowRun};
 
 /// How much of what a node prints is kept.
@@ -54,20 +57,16 @@ impl Ledger {
         for (index, node) in all.iter().enumerate() {
             let kept = earlier.iter().find(|(it, _)| it.id == node.id).filter(|(it, result)| {
                 it.state == RunState::Succeeded
+                    && !matches!(node.step, Step::Own { is_kept: false, .. })
                     && result.digest == digest(node, all)
                     && node.needs.iter().all(|need| results[*need].get().is_some())
             });
             nodes.push(Arc::new(NodeRun {
-                id: node.id.clone(),
-                does: node.does(),
-                needs: node.needs.clone(),
                 state: kept.map_or(RunState::Waiting, |_| RunState::Succeeded),
-                started: None,
-                ended: None,
-                usage: Usage::default(),
                 activity: kept.map(|(it, _)| it.activity.clone()).unwrap_or_default(),
                 log: kept.map(|(it, _)| it.log.clone()).unwrap_or_default(),
                 is_reused: kept.is_some(),
+                ..NodeRun::waiting(node.id.clone(), node.does(), node.needs.clone())
             }));
             let is_output = index == plan.workflow.output;
             let result = kept.map(|(_, result)| NodeResult { is_output, ..result.clone() });
@@ -129,6 +128,16 @@ impl Ledger {
         state.is_unshown = true;
     }
 
+    /// Adds a node that is not in the plan, and returns its position.
+    pub(super) fn add(&self, mut node: NodeRun) -> usize {
+        let mut state = self.state();
+        let position = state.run.nodes.len();
+        node.needs.retain(|need| *need < position);
+        state.run.nodes.push(Arc::new(node));
+        state.unsaved.insert(position);
+        position
+    }
+
     /// `text` must be safe to print.
     pub(super) fn log(&self, index: usize, text: &str) {
         self.change(index, |node| {
@@ -149,7 +158,7 @@ impl Ledger {
     }
 
     pub(super) fn result(&self, index: usize) -> Option<&NodeResult> {
-        self.results[index].get()
+        self.results.get(index)?.get()
     }
 
     pub(super) fn keep(&self, index: usize, result: NodeResult) {

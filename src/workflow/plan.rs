@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, mem, sync::Arc};
 use serde_json::Value;
 
 use super::{
-    Shelf,
+    Job, JobStep, Shelf,
     definition::{
         Action, Kind, Node, Reference, Root, Step, Template, Workflow, WorkflowError, value,
     },
@@ -27,6 +27,7 @@ pub struct Plan {
     pub order: RunOrder,
     pub(super) workflow: Workflow,
     pub(super) inputs: Inputs,
+    pub(super) job: Option<Arc<dyn Job>>,
 }
 
 impl Plan {
@@ -41,7 +42,8 @@ impl Plan {
                 let workflow = Shelf::new(config.clone()).load(&chosen)?;
                 *inputs = inputs::resolve(&workflow, mem::take(inputs), files, config, repo)?;
                 (*name, *files) = (Some(chosen.clone()), BTreeMap::new());
-                let plan = Self { name: chosen, inputs: inputs.clone(), order, workflow };
+                let plan =
+                    Self { name: chosen, inputs: inputs.clone(), order, workflow, job: None };
                 return plan.foresee(config).map(|()| plan);
             }
             Work::Agent { id, request } => {
@@ -77,6 +79,21 @@ impl Plan {
         Self::of(node, order, config)
     }
 
+    /// `name` is what the list of runs shows. A rerun and `--bg` make the job again from `order`.
+    pub fn of_job(
+        name: &str,
+        order: RunOrder,
+        job: impl Job + 'static,
+    ) -> Result<Self, WorkflowError> {
+        let nodes = Vec::from_iter(job.steps().into_iter().map(|JobStep(node)| node));
+        let is_early = |(at, node): (usize, &Node)| node.needs.iter().any(|need| *need >= at);
+        if nodes.is_empty() || nodes.iter().enumerate().any(is_early) {
+            return Err(WorkflowError(format!("{name} has no steps that could run in order")));
+        }
+        let (workflow, inputs) = (Workflow::of(nodes), Inputs::new());
+        Ok(Self { name: name.to_owned(), order, workflow, inputs, job: Some(Arc::new(job)) })
+    }
+
     /// Whether it may change anything, and so needs a record that lasts.
     pub fn has_effects(&self) -> bool {
         !self.order.work.is_dry_run()
@@ -87,8 +104,9 @@ impl Plan {
         let plan = Self {
             name: node.id.clone(),
             order,
-            workflow: Workflow::of(node),
+            workflow: Workflow::of(vec![node]),
             inputs: Inputs::new(),
+            job: None,
         };
         plan.foresee(config).map(|()| plan)
     }

@@ -7,12 +7,12 @@ use jiff::Timestamp;
 use tokio::task::{JoinSet, block_in_place};
 
 use super::{
-    Ledger, Plan, Setting,
+    Ledger, Pace, Plan, Setting,
     definition::Action,
     nodes::{Seat, Stage},
     writers::WriteError,
 };
-use crate::model::{RunState, visible_line};
+use crate::model::{NodeRun, RunState, visible_line};
 
 /// How much of a result is shown beside its node.
 const ACTIVITY_CHARACTERS: usize = 200;
@@ -41,11 +41,16 @@ pub async fn execute(plan: Plan, ledger: Arc<Ledger>, setting: Setting) {
             }
         }
     }
+    for (row, step) in ledger.run().nodes.iter().enumerate().filter(|it| !it.1.state.has_ended()) {
+        let state = if step.started.is_some() { RunState::Cancelled } else { RunState::Skipped };
+        ledger
+            .change(row, |it| (it.state, it.ended) = (state, it.started.map(|_| Timestamp::now())));
+    }
     let output = ledger.result(stage.plan.workflow.output).map(|result| stage.safe(result.text()));
     ledger.change_run(|run| {
         let worst = [RunState::Failed, RunState::Incomplete, RunState::Cancelled]
             .into_iter()
-            .find_map(|state| run.nodes.iter().find(|node| node.state == state));
+            .find_map(|state| run.nodes[..nodes.len()].iter().find(|node| node.state == state));
         run.state = worst.map_or(RunState::Succeeded, |node| node.state);
         run.error = worst.map(|node| match nodes.len() {
             1 => node.activity.clone(),
@@ -53,6 +58,28 @@ pub async fn execute(plan: Plan, ledger: Arc<Ledger>, setting: Setting) {
         });
         (run.output, run.ended) = (output.unwrap_or_default(), Some(Timestamp::now()));
     });
+}
+
+impl Seat {
+    /// Adds a waiting node to the run, for work that shows only as the run goes. `needs` are
+    /// positions, and only shape the drawing. How it ends is not how the run ends.
+    pub fn add_step(&self, id: &str, does: &str, needs: &[usize]) -> Self {
+        let [id, does] = [id, does].map(|it| visible_line(&self.stage.safe(it)).into_owned());
+        let mut step = Self::new(self.stage.clone(), self.index);
+        step.row = self.stage.ledger.add(NodeRun::waiting(id, does, needs.to_vec()));
+        step
+    }
+
+    /// Shows an added step as running for as long as `work` does, and then how that ended.
+    pub async fn during<T>(
+        &self,
+        work: impl Future<Output = Result<T, WriteError>>,
+    ) -> Result<T, WriteError> {
+        begin(self);
+        let ending = work.await;
+        end(self, ending.as_ref().map(|_| None).map_err(Clone::clone));
+        ending
+    }
 }
 
 /// Takes one node from waiting to its end.
@@ -64,6 +91,23 @@ async fn play(seat: Seat) {
     let bug =
         || Err(WriteError::Failed("revdeck hit a bug of its own; please report it".to_owned()));
     let ending = AssertUnwindSafe(attempt(&seat)).catch_unwind().await.unwrap_or_else(|_| bug());
+    end(&seat, ending);
+    // Writing a file again is harmless; paying, committing or running a program again is not.
+    let is_repeatable =
+        seat.node().action() == Some(Action::Write) || seat.node().effects().is_empty();
+    if ledger.node(index).usage.tokens() > 0 || !is_repeatable {
+        block_in_place(|| seat.stage.setting.site.save());
+    }
+}
+
+fn begin(seat: &Seat) {
+    seat.stage.ledger.change(seat.row, |node| {
+        (node.state, node.started) = (RunState::Running, Some(Timestamp::now()));
+    });
+}
+
+/// `ending` holds the reason, if the node is skipped.
+fn end(seat: &Seat, ending: Result<Option<String>, WriteError>) {
     let (state, why) = match ending.map_err(|stop| seat.stage.explain(stop)) {
         Ok(Some(why)) => (RunState::Skipped, why),
         Ok(None) => (RunState::Succeeded, String::new()),
@@ -78,19 +122,13 @@ async fn play(seat: Seat) {
         Err(WriteError::Failed(why)) => (RunState::Failed, why),
     };
     let why = visible_line(&seat.stage.safe(&why).replace('\n', " ")).into_owned();
-    ledger.change(index, |node| {
+    seat.stage.ledger.change(seat.row, |node| {
         (node.state, node.ended) = (state, node.started.map(|_| Timestamp::now()));
         node.activity = match state {
             RunState::Succeeded => node.activity.chars().take(ACTIVITY_CHARACTERS).collect(),
             _ => why,
         };
     });
-    // Writing a file again is harmless; paying, committing or running a program again is not.
-    let is_repeatable =
-        seat.node().action() == Some(Action::Write) || seat.node().effects().is_empty();
-    if ledger.node(index).usage.tokens() > 0 || !is_repeatable {
-        block_in_place(|| seat.stage.setting.site.save());
-    }
 }
 
 /// Returns the reason, if the node is skipped.
@@ -106,16 +144,15 @@ async fn attempt(seat: &Seat) -> Result<Option<String>, WriteError> {
         return Ok(Some("its condition is false".to_owned()));
     }
     // A node that holds the turn needs no place, so the two can never wait for each other.
-    let (turn, _place) = match seat.takes_turn()? {
-        true => (Some(stage.turn.lock().await), None),
-        false => (None, Some(stage.places.acquire().await)),
+    let (turn, _place) = match seat.pace()? {
+        Pace::Alone => (Some(stage.turn.lock().await), None),
+        Pace::Shared => (None, Some(stage.places.acquire().await)),
+        Pace::Idle => (None, None),
     };
     if stage.stop.is_cancelled() {
         return Err(WriteError::Cancelled);
     }
-    stage.ledger.change(seat.index, |node| {
-        (node.state, node.started) = (RunState::Running, Some(Timestamp::now()));
-    });
+    begin(seat);
     seat.perform(turn.is_some()).await.map(|()| None)
 }
 

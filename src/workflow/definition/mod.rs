@@ -77,10 +77,11 @@ impl Workflow {
         })
     }
 
-    /// A workflow of one node, for a verb.
-    pub fn of(node: Node) -> Self {
+    /// For a verb or a job. The last node gives the result.
+    pub fn of(nodes: Vec<Node>) -> Self {
         let (description, problems) = (String::new(), Problems::new("", ""));
-        Self { description, inputs: Vec::new(), nodes: vec![node], output: 0, problems }
+        let output = nodes.len().saturating_sub(1);
+        Self { description, inputs: Vec::new(), nodes, output, problems }
     }
 
     pub fn uses_input(&self, name: &str) -> bool {

@@ -8,7 +8,7 @@ use super::{
     file::NodeEntry,
     unknown, value,
 };
-use crate::{agent::Library, review};
+use crate::{agent::Library, review, workflow::Pace};
 
 const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "ksh", "fish", "csh", "tcsh", "pwsh"];
 
@@ -38,6 +38,12 @@ pub enum Step {
     },
     Action(Action),
     Run(Vec<Template>),
+    /// The plan's job does it.
+    Own {
+        does: String,
+        pace: Pace,
+        is_kept: bool,
+    },
 }
 
 impl Node {
@@ -88,6 +94,7 @@ impl Node {
         match &self.step {
             Step::Agents { ids, .. } => ids.join(", "),
             Step::Action(action) => action.name().to_owned(),
+            Step::Own { does, .. } => does.clone(),
             Step::Run(words) => {
                 format!("run {}", words.first().map_or(String::new(), Template::to_string))
             }
@@ -119,6 +126,7 @@ impl Node {
             Step::Action(action) => {
                 action.signature().effect.map(|effect| format!("{effect}{given}"))
             }
+            Step::Own { does, .. } => Some(does.clone()),
             Step::Run(words) => {
                 Some(format!("runs `{}`", shell_words::join(words.iter().map(Template::to_string))))
             }
@@ -145,7 +153,7 @@ impl Node {
         let (known, takes_input): (Options, _) = match self.step {
             Step::Agents { .. } => (&[("paths", Kind::Paths)], true),
             Step::Action(action) => (action.signature().options, action.takes_input()),
-            Step::Run(_) => (RUN_OPTIONS, false),
+            Step::Run(_) | Step::Own { .. } => (RUN_OPTIONS, false),
         };
         if entry.input.is_some() && !takes_input {
             problems.add(&["nodes", id, "input"], format!("`{does}` takes no input"));

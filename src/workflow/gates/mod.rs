@@ -36,7 +36,7 @@ pub enum Status {
 }
 
 /// The gates as they were defined at one moment.
-pub(super) struct Lineup(Vec<Gate>);
+pub struct Lineup(Vec<Gate>);
 
 /// The working tree as it was before a patch.
 struct Unpatched<'a>(Disk, &'a Patch);

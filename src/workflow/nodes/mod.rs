@@ -12,10 +12,11 @@ use std::fmt::Display;
 
 use serde_json::{Value, json};
 
-pub(super) use seat::{Seat, Stage};
+pub use seat::Seat;
+pub(super) use seat::Stage;
 
 use super::{
-    NodeResult,
+    NodeResult, Pace,
     definition::{Action, FORGE_SOURCES, Node, Step, as_text, value},
     ledger::digest,
     writers::{self, Host, WriteError},
@@ -31,33 +32,34 @@ type Result<T, E = WriteError> = std::result::Result<T, E>;
 
 /// What a node made.
 #[derive(Default)]
-struct Product {
-    output: Value,
+pub struct Product {
+    pub output: Value,
     /// What an agent answered, or what an action did.
-    response: String,
+    pub response: String,
     /// The result for a person, when that is not the response.
-    text: Option<String>,
+    pub text: Option<String>,
     /// Beside the node once it is done; by default the first line of the response.
-    headline: Option<String>,
+    pub headline: Option<String>,
     /// What an agent node with `json` writes.
-    detail: Option<Value>,
-    target: Option<Target>,
+    pub detail: Option<Value>,
+    pub target: Option<Target>,
     /// The result is kept and shown, and yet the node has not succeeded.
-    shortfall: Option<WriteError>,
+    pub shortfall: Option<WriteError>,
 }
 
 impl Seat {
-    /// Whether the whole node must wait until no other is changing the repository.
-    pub fn takes_turn(&self) -> Result<bool> {
-        Ok(match self.node().step {
+    pub(super) fn pace(&self) -> Result<Pace> {
+        let is_writer = match self.node().step {
+            Step::Own { pace, .. } => return Ok(pace),
             Step::Agents { can_write, .. } => can_write,
             Step::Action(action) => action.signature().effect.is_some(),
             Step::Run(_) => self.flag("readOnly")? != Some(true),
-        })
+        };
+        Ok(if is_writer { Pace::Alone } else { Pace::Shared })
     }
 
     /// Runs the node, and puts its result in the ledger.
-    pub async fn perform(&self, has_turn: bool) -> Result<()> {
+    pub(super) async fn perform(&self, has_turn: bool) -> Result<()> {
         let (node, stage) = (self.node(), &self.stage);
         without_forge(node, |name| self.option(name).ok()?).map_err(failed)?;
         let writes = node.writes.as_ref().map(|path| self.render(path)).transpose()?;
@@ -88,6 +90,7 @@ impl Seat {
                 json!({ "id": node.id, "type": "action", "action": action.name() })
             }
             Step::Run(_) => json!({ "id": node.id, "type": "run" }),
+            Step::Own { .. } => json!({ "id": node.id, "type": "step" }),
         };
         record["response"] = product.response.into();
         record["output"] = product.output;
@@ -110,6 +113,10 @@ impl Seat {
         let action = match &self.node().step {
             Step::Agents { ids, is_team, .. } => return agents::run(self, ids, *is_team).await,
             Step::Run(words) => return program::run(self, words).await,
+            Step::Own { .. } => {
+                let job = self.stage.plan.job.as_ref().ok_or_else(|| failed("it has no job"))?;
+                return job.perform(self.index, self).await;
+            }
             Step::Action(action) => action,
         };
         match action {
@@ -147,13 +154,18 @@ impl Seat {
     }
 
     /// A rejected patch stops the node, since those after it count on the edit.
-    async fn land(&self, patch: Patch) -> Result<()> {
+    pub async fn land(&self, patch: Patch) -> Result<()> {
         let landed = writers::land(&self.context(), patch).await?.ok_or(WriteError::Cancelled)?;
         for edit in &landed.edits {
             let verb = if edit.after.is_some() { "wrote" } else { "deleted" };
             self.output(&self.stage.safe(&format!("{verb} {}", edit.path)));
         }
         Ok(())
+    }
+
+    /// Runs `git` at the top of the working tree, and returns what it printed.
+    pub async fn git(&self, arguments: &[&str]) -> Result<String> {
+        git::git(self, arguments).await
     }
 
     /// Hands over the patch of a dry run, and returns it as text.
@@ -165,11 +177,13 @@ impl Seat {
 }
 
 impl Product {
-    fn text(text: String) -> Self {
+    /// A result that is only text.
+    pub fn text(text: String) -> Self {
         Self::data(text.clone().into(), text)
     }
 
-    fn data(output: Value, response: impl Into<String>) -> Self {
+    /// `output` is for later nodes and `--json`, and `response` for a person.
+    pub fn data(output: Value, response: impl Into<String>) -> Self {
         Self { output, response: response.into(), ..Self::default() }
     }
 }

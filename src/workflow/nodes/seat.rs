@@ -18,8 +18,8 @@ use crate::{
     agent::Halt,
     git,
     model::{
-        Consent, Decision, Diff, Patch, Scope, Target, Thread, ThreadId, Usage, secrets::Masker,
-        visible, visible_line,
+        Consent, Decision, Diff, Patch, RunId, RunOrder, Scope, Target, Thread, ThreadId, Usage,
+        secrets::Masker, visible, visible_line,
     },
     workflow::{
         Ledger, NodeResult, Plan, Setting,
@@ -44,10 +44,13 @@ pub struct Stage {
     cap: OnceLock<Halt>,
 }
 
+/// One node's part in its run. As a [`Host`] it has the node's log, its cost and its questions.
 #[derive(Clone)]
 pub struct Seat {
-    pub stage: Arc<Stage>,
-    pub index: usize,
+    pub(in crate::workflow) stage: Arc<Stage>,
+    pub(in crate::workflow) index: usize,
+    /// Its position in the run, which is not `index` for a step that a node has added.
+    pub(in crate::workflow) row: usize,
     /// Set once the user has rejected a whole patch of this node.
     pub(super) rejected: Arc<OnceLock<()>>,
 }
@@ -83,15 +86,48 @@ impl Stage {
 }
 
 impl Seat {
-    pub fn new(stage: Arc<Stage>, index: usize) -> Self {
-        Self { stage, index, rejected: Arc::default() }
+    pub fn order(&self) -> &RunOrder {
+        &self.stage.plan.order
     }
 
-    pub fn node(&self) -> &Node {
+    pub fn run_id(&self) -> RunId {
+        self.stage.ledger.run().id
+    }
+
+    /// The repository, the settings, and through `site` the review and any kind of question.
+    pub fn setting(&self) -> &Setting {
+        &self.stage.setting
+    }
+
+    /// The [`Product::output`](super::Product::output) of a node that has ended.
+    pub fn output_of(&self, position: usize) -> Option<&Value> {
+        Some(&self.stage.ledger.result(position)?.record["output"])
+    }
+
+    /// Its position among the run's nodes.
+    pub fn position(&self) -> usize {
+        self.row
+    }
+
+    /// None when nobody is there to ask.
+    pub async fn ask(&self, about: Consent) -> Option<Decision> {
+        self.stage.setting.site.ask(about).await
+    }
+
+    /// Logs text that may come from anywhere.
+    pub fn say(&self, text: &str) {
+        self.stage.safe(text).lines().for_each(|line| self.output(line));
+    }
+
+    pub(in crate::workflow) fn new(stage: Arc<Stage>, index: usize) -> Self {
+        Self { stage, index, row: index, rejected: Arc::default() }
+    }
+
+    pub(in crate::workflow) fn node(&self) -> &Node {
         &self.stage.plan.workflow.nodes[self.index]
     }
 
-    pub fn look_up(&self, reference: &Reference) -> Result<Value, String> {
+    pub(in crate::workflow) fn look_up(&self, reference: &Reference) -> Result<Value, String> {
         let (plan, name) = (&self.stage.plan, &reference.name);
         let missing = || format!("{{{{{reference}}}}} has no value");
         let whole = match reference.root {
@@ -150,7 +186,7 @@ impl Seat {
     }
 
     /// The change that `source` names, or for a verb its target.
-    pub(super) fn change(&self) -> Result<Arc<Diff>> {
+    pub fn change(&self) -> Result<Arc<Diff>> {
         let (index, target) = match self.option("source")?.and_then(|name| self.produced(&name)) {
             Some((index, result)) => (index, result.target.clone()),
             None => (self.index, self.stage.plan.order.target.clone()),
@@ -174,7 +210,8 @@ impl Seat {
         Ok(slot.get_or_init(|| diff).clone())
     }
 
-    pub(super) fn context(&self) -> Context {
+    /// What agents, fixes and gates work with.
+    pub fn context(&self) -> Context {
         let Stage { plan, setting, stop, .. } = &*self.stage;
         Context {
             config: setting.config.clone(),
@@ -190,7 +227,7 @@ impl Seat {
     /// Changes what the node has spent. Each node keeps to what was left when it began, so several
     /// at once are stopped here.
     pub(super) fn spend(&self, change: impl FnOnce(&mut Usage)) {
-        self.stage.ledger.change(self.index, |node| change(&mut node.usage));
+        self.stage.ledger.change(self.row, |node| change(&mut node.usage));
         let (spent, limits) = (self.spent(), &self.stage.setting.config.settings.limits);
         let cost = (spent.cost > limits.max_cost).then_some(Halt::Cost(limits.max_cost));
         let tokens =
@@ -213,13 +250,13 @@ impl Seat {
 
 impl Host for Seat {
     fn output(&self, line: &str) {
-        self.stage.ledger.log(self.index, line);
-        self.stage.setting.site.print(&self.node().id, line);
+        self.stage.ledger.log(self.row, line);
+        self.stage.setting.site.print(&self.stage.ledger.node(self.row).id, line);
     }
 
     fn doing(&self, activity: &str) {
         let activity = visible_line(&self.stage.masker.mask(activity)).into_owned();
-        self.stage.ledger.change(self.index, |node| node.activity = activity);
+        self.stage.ledger.change(self.row, |node| node.activity = activity);
     }
 
     fn charge(&self, more: Usage) {

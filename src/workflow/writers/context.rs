@@ -59,30 +59,30 @@ pub enum WriteError {
 }
 
 impl Context {
-    pub(in crate::workflow) fn masker(&self) -> Masker {
+    pub fn masker(&self) -> Masker {
         Masker::new(self.config.secret_values())
     }
 
     /// For commands, which start at the top of the working tree.
-    pub(in crate::workflow) fn env_at_root(&self) -> Env {
+    pub fn env_at_root(&self) -> Env {
         let mut env = self.config.env.clone();
         env.cwd = self.repo.root().to_owned();
         env
     }
 
     /// In the pipeline of a pull request, the working tree is a stranger's and holds the keys.
-    pub(in crate::workflow) fn is_ci_review(&self) -> bool {
+    pub fn is_ci_review(&self) -> bool {
         self.config.project.trusted
     }
 
     /// Logs text that may come from anywhere.
-    pub(in crate::workflow) fn say(&self, text: &str) {
+    pub fn say(&self, text: &str) {
         visible(&self.masker().mask(text)).lines().for_each(|line| self.host.output(line));
     }
 }
 
 impl WriteError {
-    pub(in crate::workflow) fn failed(cause: impl ToString) -> Self {
+    pub fn failed(cause: impl ToString) -> Self {
         Self::Failed(cause.to_string())
     }
 }

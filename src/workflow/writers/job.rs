@@ -31,7 +31,7 @@ pub struct Written {
 }
 
 /// An agent with its models and its view of the repository, good for one conversation.
-pub(in crate::workflow) struct Hired<'a> {
+pub struct Hired<'a> {
     pub workspace: Arc<Workspace>,
     cx: &'a Context,
     agent: Agent,

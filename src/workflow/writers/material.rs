@@ -18,7 +18,7 @@ const MAX_MESSAGE_BYTES: usize = 600;
 
 /// `files` of `diff`, masked, in about `room` bytes. Small changes are shown whole, large ones from
 /// their start, and whatever is left out is named.
-pub(in crate::workflow) fn change<'a>(
+pub fn change<'a>(
     diff: &Diff,
     files: impl IntoIterator<Item = &'a FileChange>,
     masker: &Masker,

@@ -24,7 +24,8 @@ pub fn unified(patch: &Patch) -> Vec<u8> {
     diff.files.iter().flat_map(|file| git::unified(file, &diff.load(file))).collect()
 }
 
-pub(in crate::workflow) async fn land_round(
+/// As [`land`]. A patch that `continues` the last one is undone with it.
+pub async fn land_round(
     cx: &Context,
     patch: Patch,
     continues: bool,
@@ -37,7 +38,7 @@ pub(in crate::workflow) async fn land_round(
 }
 
 /// The change that `patch` makes, with the working tree as its new side.
-pub(in crate::workflow) fn diff_of(patch: &Patch) -> Diff {
+pub fn diff_of(patch: &Patch) -> Diff {
     let mut edits = patch.edits.clone();
     edits.retain(|edit| edit.before != edit.after);
     edits.sort_by(|a, b| a.path.cmp(&b.path));
