@@ -1,10 +1,13 @@
 //! Requests about plans.
 
 use super::{Served, Session};
-use crate::{engine::failure::Result, model::plan::PlanRequest};
+use crate::{
+    engine::failure::{Failure, Result},
+    model::plan::PlanRequest,
+};
 
 impl Session {
-    pub(super) fn serve_plan(&mut self, request: PlanRequest) -> Result<Served> {
-        match request {}
+    pub(super) fn serve_plan(&mut self, _request: PlanRequest) -> Result<Served> {
+        Err(Failure::new("plans are not built yet"))
     }
 }
