@@ -57,13 +57,13 @@ impl TargetArgs {
     /// The target, with `-` read from standard input.
     pub fn read(&self, env: &Env) -> Result<Target, String> {
         let scope = self.flags.scope(&self.words, |word| patch_on_the_command_line(word, env))?;
-        Ok(Target { scope, paths: self.paths.clone() })
+        Ok(Target { paths: self.paths.clone(), ..scope.into() })
     }
 
     /// The target as typed in the cockpit, where standard input is the keyboard.
     pub(super) fn typed(&self, is_patch: impl Fn(&str) -> bool) -> Result<Target, String> {
         let scope = self.flags.scope(&self.words, |word| patch_in_the_cockpit(word, &is_patch))?;
-        Ok(Target { scope, paths: self.paths.clone() })
+        Ok(Target { paths: self.paths.clone(), ..scope.into() })
     }
 }
 

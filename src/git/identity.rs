@@ -39,6 +39,12 @@ impl Repo {
         Ok(Identity { common_dir, remotes, branch: self.branch() })
     }
 
+    /// Each remote's address, the one most likely to hold the pull requests first: the one that
+    /// `gh repo set-default` chose, then `upstream`, which is where a fork's go, then `origin`.
+    pub fn remote_urls(&self) -> Vec<String> {
+        self.remotes().into_iter().map(|(_, url)| url.to_bstring().to_string()).collect()
+    }
+
     /// The local branch whose review `target` shows.
     pub fn branch_of(&self, target: &Target) -> Option<String> {
         let tip = match &target.scope {
@@ -81,6 +87,21 @@ impl Repo {
             self.gix().remote_names().iter().map(ToString::to_string).collect();
         names.sort_by_key(|name| name != "origin");
         names
+    }
+
+    /// In the order of [`Self::remote_urls`].
+    fn remotes(&self) -> Vec<(String, gix::Url)> {
+        let (local, mut names) = (self.gix(), self.remote_names());
+        let config = local.config_snapshot();
+        names.sort_by_key(|name| {
+            let chosen = config.string(format!("remote.{name}.gh-resolved").as_str());
+            (chosen.is_none_or(|chosen| chosen != "base"), name != "upstream")
+        });
+        let with_url = |name: String| {
+            let url = local.find_remote(name.as_str()).ok()?.url(Direction::Fetch)?.clone();
+            Some((name, url))
+        };
+        names.into_iter().filter_map(with_url).collect()
     }
 
     /// The same text for every way of reaching one repository.

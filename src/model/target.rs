@@ -11,6 +11,9 @@ pub struct Target {
     pub scope: Scope,
     /// Git pathspecs, relative to the directory that revdeck started in.
     pub paths: Vec<String>,
+    /// The branch to compare a pull request with, in place of its own base.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_branch: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
@@ -47,6 +50,6 @@ pub enum Scope {
 
 impl From<Scope> for Target {
     fn from(scope: Scope) -> Self {
-        Self { scope, paths: Vec::new() }
+        Self { scope, ..Self::default() }
     }
 }

@@ -1,7 +1,10 @@
 //! What is open, and what each request does with it.
 
+mod editing;
+mod opening;
 mod plans;
 mod pulls;
+mod reviews;
 mod stats;
 mod talks;
 mod workflows;
@@ -18,19 +21,19 @@ use super::{
     aside::Served,
     edits,
     failure::{Failure, Result},
-    fingerprint, follow, import, project, read_input,
+    project, read_input,
     records::Records,
-    review::{Order, Run},
+    review::Run,
     runs::Runs,
     verdicts,
     view::View,
-    watching::{Watching, is_stale},
+    watching::Watching,
 };
 use crate::{
     config::Env,
-    git::{self, Identity, Repo},
-    model::{Diff, Event, Request, ReviewOptions, Scope, Staging, Target},
-    review::{self, Ending, Update},
+    git::{Identity, Repo},
+    model::{Event, Request, Target},
+    review,
     store::Store,
     worktree,
 };
@@ -171,56 +174,6 @@ impl Session {
         Ok(None)
     }
 
-    pub fn files_changed(&mut self) -> Result<()> {
-        // One notice may have been queued before the pause.
-        if self.watching.has_files() { self.reload() } else { Ok(()) }
-    }
-
-    pub fn store_changed(&mut self) -> Result<()> {
-        let (view, store) = (self.view()?, self.records.any()?);
-        let others_wrote = self.watching.others_wrote(&store)?;
-        // Nobody wrote when a killed review leaves findings unchecked, so look even then, unless
-        // this is the echo of our own review's many writes.
-        if others_wrote || self.run.is_none() {
-            view.load(&store, false)?;
-        }
-        if others_wrote {
-            self.board.emit(Event::Marks(store.marks(&view.review)?));
-        }
-        Ok(())
-    }
-
-    pub fn send_receipt(&mut self) -> Result<()> {
-        let view = self.view()?;
-        if let Some((change, receipt)) = self.records.any()?.receipt(&view.review)?
-            && self.run.is_none()
-            && fingerprint::matches(&change, &view.diff)
-        {
-            self.board.emit(Event::Reviewed(receipt));
-        }
-        Ok(())
-    }
-
-    pub fn update_review(&mut self, update: Update) -> Result<()> {
-        let (view, store) = (self.view()?, self.records.any()?);
-        self.run.as_mut().map_or(Ok(()), |run| run.update(&view, &store, update))
-    }
-
-    pub fn end_review(&mut self, ending: Result<Ending>) -> Result<()> {
-        let Some(run) = self.run.take() else { return Ok(()) };
-        let (view, store) = (self.view()?, self.records.any()?);
-        let mut stored = run.stop_checking(&view, &store);
-        match ending? {
-            Ending::Reviewed(mut receipt) => {
-                stored = stored.and(run.finish(&view, &store, &mut receipt))
-            }
-            Ending::TooCostly(estimate) => self.board.emit(Event::Estimate(estimate)),
-        }
-        // The review itself is done, and its findings have been shown.
-        stored.unwrap_or_else(|failure| self.board.warn(failure.to_string()));
-        Ok(())
-    }
-
     /// If the remote changed while a cockpit was open, what was written since goes with it.
     pub fn close(&mut self) -> Result<()> {
         if self.watching.has_store()
@@ -229,148 +182,6 @@ impl Session {
             self.records.belong_to(&identity)?;
         }
         Ok(())
-    }
-
-    fn open(&mut self, target: Target) -> Result<()> {
-        let diff = Arc::new(match target.scope {
-            Scope::PatchFile(_) | Scope::PatchText(_) => {
-                if self.repo.is_none() {
-                    self.repo = Repo::discover(&self.env).ok();
-                }
-                git::open_patch(&target, &self.env)?
-            }
-            _ => self.discover()?.open(&target)?,
-        });
-        self.board.open(diff.clone(), self.repo.as_ref().map(|repo| repo.root().to_owned()));
-        let view = self.view_of(diff)?;
-        self.board.set_review(&view.review.name);
-        // Once it has fallen back to the branch, an edit must not swap that for the edit alone.
-        let is_branch = matches!(view.diff.target.scope, Scope::Since(_));
-        self.open = Some((if is_branch { view.diff.target.clone() } else { target }, view));
-        if self.shows_review { self.load_review() } else { Ok(()) }
-    }
-
-    fn view_of(&mut self, diff: Arc<Diff>) -> Result<View> {
-        let board = self.board.clone();
-        let Some(repo) = self.repo.clone() else {
-            return Ok(View::of_patch(diff, &self.env.cwd, board));
-        };
-        let identity = self.identify(&repo)?;
-        let mut view = View::in_repository(diff, &repo, &identity, board);
-        // Stepping through the commits of a change stays in its review.
-        if let (Scope::Commit(_), Some((_, stepping))) = (&view.diff.target.scope, &self.open)
-            && stepping.review.name != view.review.name
-        {
-            view.review.name.clone_from(&stepping.review.name);
-            (view.review.loose, view.is_checked_out) = (None, false);
-        }
-        Ok(view)
-    }
-
-    fn reload(&mut self) -> Result<()> {
-        let target = self.open.as_ref().map(|(target, _)| target.clone());
-        self.open(target.ok_or_else(nothing_open)?)
-    }
-
-    fn load_review(&mut self) -> Result<()> {
-        let view = self.view()?;
-        let Some(store) = self.load_threads()? else {
-            self.board.emit(Event::Marks(Default::default()));
-            self.board.emit(Event::Drafts(Vec::new()));
-            return Ok(());
-        };
-        self.board.emit(Event::Marks(store.marks(&view.review)?));
-        let drafts = store.drafts(&view.review, |path| view.diff.file(path).is_some())?;
-        self.board.emit(Event::Drafts(drafts));
-        // That may read every file, which the first screen must not wait for.
-        let _ = self.worker.send(Message::ReceiptWanted);
-        Ok(())
-    }
-
-    /// Returns the store, unless there is none yet.
-    fn load_threads(&mut self) -> Result<Option<Store>> {
-        let (view, store) = (self.view()?, self.records.existing()?);
-        match &store {
-            Some(store) => {
-                self.catch_up(&view, store);
-                view.load(store, true)?;
-            }
-            None => self.board.show_all(Vec::new(), true),
-        }
-        Ok(store)
-    }
-
-    fn catch_up(&self, view: &View, store: &Store) {
-        if let Some((repo, identity)) = self.repo.as_ref().zip(self.identity.as_ref()) {
-            follow::catch_up(view, repo, identity, store);
-        }
-    }
-
-    fn watch(&mut self, reloads: bool) -> Result<()> {
-        let (diff, was_watching) = (self.view()?.diff, self.watching.has_files());
-        let resumed = self.watching.files(self.repo.as_ref().filter(|_| reloads));
-        if !self.watching.has_store() {
-            let store = self.store_or_memory()?;
-            self.watching.store(&store)?;
-            // Another process may have written since the review was loaded.
-            self.store_changed()?;
-            self.runs_changed()?;
-        }
-        let started = self.repo.as_ref().filter(|_| reloads && !was_watching);
-        if resumed? || started.is_some_and(|repo| is_stale(repo, &diff)) {
-            self.reload()
-        } else {
-            Ok(())
-        }
-    }
-
-    fn start_review(&mut self, options: ReviewOptions, cancel: CancellationToken) -> Result<()> {
-        let (view, store) = (self.view()?, self.store_or_memory()?);
-        self.catch_up(&view, &store);
-        let (env, repo, worker) = (self.env.clone(), self.repo.clone(), self.worker.clone());
-        let project = repo.clone();
-        let config = Box::new(move || Ok(project::config_of(&env, project.as_ref())?.into()));
-        self.run =
-            Some(Run::start(&view, &store, Order { config, repo, options, cancel, worker })?);
-        Ok(())
-    }
-
-    fn import(&mut self, report: &[u8]) -> Result<Option<String>> {
-        let (view, store) = (self.view()?, self.store()?);
-        self.catch_up(&view, &store);
-        import::import(&view, &store, self.repo.as_ref().map(Repo::root), report)
-            .map(|(line, _)| Some(line))
-    }
-
-    fn edit(
-        &mut self,
-        edit: impl FnOnce(&Store, &Path) -> Result<String>,
-    ) -> Result<Option<String>> {
-        let repo = self.repo()?;
-        let done = edit(&self.store()?, repo.root())?;
-        self.show_change();
-        Ok(Some(done))
-    }
-
-    fn stage(
-        &mut self,
-        stage: fn(&Repo, &Diff, &Staging) -> Result<(), git::GitError>,
-        verb: &str,
-        staging: &Staging,
-    ) -> Result<Option<String>> {
-        stage(&self.repo()?, &self.view()?.diff, staging)?;
-        self.show_change();
-        Ok(Some(match staging {
-            Staging::File(path) => format!("{verb} {path}"),
-            Staging::Changes { path, .. } => format!("{verb} part of {path}"),
-        }))
-    }
-
-    /// Reloads after a change of our own, which stands even if it cannot be shown.
-    fn show_change(&mut self) {
-        if self.open.is_some() {
-            self.reload().unwrap_or_else(|failure| self.board.warn(failure.to_string()));
-        }
     }
 
     fn view(&self) -> Result<View> {

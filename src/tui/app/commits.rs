@@ -47,9 +47,7 @@ impl Commits {
     pub fn target(&mut self, commit: Option<usize>, current: &Target) -> Target {
         let whole = self.whole.get_or_insert_with(|| current.clone());
         match commit.and_then(|index| self.list.get(index)) {
-            Some(commit) => {
-                Target { scope: Scope::Commit(commit.id.clone()), paths: whole.paths.clone() }
-            }
+            Some(commit) => Target { scope: Scope::Commit(commit.id.clone()), ..whole.clone() },
             None => whole.clone(),
         }
     }

@@ -120,7 +120,8 @@ fn a_patch_file_can_be_narrowed_and_read_without_whitespace() {
         "fix.patch",
         format!("{SIMPLE}--- a/y.c\n+++ b/y.c\n@@ -7,2 +7,2 @@\n-a\n-b\n+  a\n+c\n"),
     );
-    let target = Target { scope: Scope::PatchFile("fix.patch".into()), paths: vec!["*.c".into()] };
+    let target =
+        Target { paths: vec!["*.c".into()], ..Scope::PatchFile("fix.patch".into()).into() };
     let diff = open_patch(&target, &repo.env()).unwrap();
     assert_eq!(summary(&diff), ["M y.c +2 -2"]);
     let loaded = diff.contents.load(&diff.files[0], Whitespace::Ignore);

@@ -106,8 +106,10 @@ fn paths_narrow_every_scope_from_the_starting_folder() {
         let vars =
             repo.env().vars().map(|(name, value)| (name.into(), value.into())).collect::<Vec<_>>();
         let opened = Repo::discover(&Env::new(repo.root.join("src"), vars)).unwrap();
-        let diff = opened
-            .open(&Target { scope, paths: paths.iter().map(ToString::to_string).collect() })?;
+        let diff = opened.open(&Target {
+            paths: paths.iter().map(ToString::to_string).collect(),
+            ..scope.into()
+        })?;
         Ok::<_, revdeck::git::GitError>(
             diff.files.iter().map(|file| file.path.to_string()).collect::<Vec<_>>().join(" "),
         )

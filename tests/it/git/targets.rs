@@ -103,7 +103,7 @@ fn uncommitted_work_is_not_passed_over_when_it_shows_nothing() {
     let repo = diverged();
     repo.write("a", NEW);
     let narrowed =
-        discover(&repo).open(&Target { scope: Scope::Auto, paths: vec!["one".into()] }).unwrap();
+        discover(&repo).open(&Target { paths: vec!["one".into()], ..Target::default() }).unwrap();
     assert_eq!((narrowed.label.as_str(), narrowed.files.len()), ("uncommitted changes in one", 0));
     repo.git(&["add", "a"]);
     repo.write("a", OLD);

@@ -1,0 +1,125 @@
+//! Opens a target, loads its review, and keeps both current.
+
+use std::sync::Arc;
+
+use super::{Session, nothing_open};
+use crate::{
+    engine::{Message, failure::Result, follow, view::View, watching::is_stale},
+    git::{self, Repo},
+    model::{Diff, Event, Scope, Target},
+    store::Store,
+};
+
+impl Session {
+    pub fn files_changed(&mut self) -> Result<()> {
+        // One notice may have been queued before the pause.
+        if self.watching.has_files() { self.reload() } else { Ok(()) }
+    }
+
+    pub fn store_changed(&mut self) -> Result<()> {
+        let (view, store) = (self.view()?, self.records.any()?);
+        let others_wrote = self.watching.others_wrote(&store)?;
+        // Nobody wrote when a killed review leaves findings unchecked, so look even then, unless
+        // this is the echo of our own review's many writes.
+        if others_wrote || self.run.is_none() {
+            view.load(&store, false)?;
+        }
+        if others_wrote {
+            self.board.emit(Event::Marks(store.marks(&view.review)?));
+        }
+        Ok(())
+    }
+
+    pub(super) fn open(&mut self, target: Target) -> Result<()> {
+        let diff = Arc::new(match target.scope {
+            Scope::PatchFile(_) | Scope::PatchText(_) => {
+                if self.repo.is_none() {
+                    self.repo = Repo::discover(&self.env).ok();
+                }
+                git::open_patch(&target, &self.env)?
+            }
+            _ => self.discover()?.open(&target)?,
+        });
+        self.board.open(diff.clone(), self.repo.as_ref().map(|repo| repo.root().to_owned()));
+        let view = self.view_of(diff)?;
+        self.board.set_review(&view.review.name);
+        // Once it has fallen back to the branch, an edit must not swap that for the edit alone.
+        let is_branch = matches!(view.diff.target.scope, Scope::Since(_));
+        self.open = Some((if is_branch { view.diff.target.clone() } else { target }, view));
+        if self.shows_review { self.load_review() } else { Ok(()) }
+    }
+
+    fn view_of(&mut self, diff: Arc<Diff>) -> Result<View> {
+        let board = self.board.clone();
+        let Some(repo) = self.repo.clone() else {
+            return Ok(View::of_patch(diff, &self.env.cwd, board));
+        };
+        let identity = self.identify(&repo)?;
+        let mut view = View::in_repository(diff, &repo, &identity, board);
+        // Stepping through the commits of a change stays in its review.
+        if let (Scope::Commit(_), Some((_, stepping))) = (&view.diff.target.scope, &self.open)
+            && stepping.review.name != view.review.name
+        {
+            view.review.name.clone_from(&stepping.review.name);
+            (view.review.loose, view.is_checked_out) = (None, false);
+        }
+        Ok(view)
+    }
+
+    pub(super) fn reload(&mut self) -> Result<()> {
+        let target = self.open.as_ref().map(|(target, _)| target.clone());
+        self.open(target.ok_or_else(nothing_open)?)
+    }
+
+    pub(super) fn load_review(&mut self) -> Result<()> {
+        let view = self.view()?;
+        let Some(store) = self.load_threads()? else {
+            self.board.emit(Event::Marks(Default::default()));
+            self.board.emit(Event::Drafts(Vec::new()));
+            return Ok(());
+        };
+        self.board.emit(Event::Marks(store.marks(&view.review)?));
+        let drafts = store.drafts(&view.review, |path| view.diff.file(path).is_some())?;
+        self.board.emit(Event::Drafts(drafts));
+        // That may read every file, which the first screen must not wait for.
+        let _ = self.worker.send(Message::ReceiptWanted);
+        Ok(())
+    }
+
+    /// Returns the store, unless there is none yet.
+    pub(super) fn load_threads(&mut self) -> Result<Option<Store>> {
+        let (view, store) = (self.view()?, self.records.existing()?);
+        match &store {
+            Some(store) => {
+                self.catch_up(&view, store);
+                view.load(store, true)?;
+            }
+            None => self.board.show_all(Vec::new(), true),
+        }
+        Ok(store)
+    }
+
+    pub(super) fn catch_up(&self, view: &View, store: &Store) {
+        if let Some((repo, identity)) = self.repo.as_ref().zip(self.identity.as_ref()) {
+            follow::catch_up(view, repo, identity, store);
+        }
+    }
+
+    pub(super) fn watch(&mut self, reloads: bool) -> Result<()> {
+        let (diff, was_watching) = (self.view()?.diff, self.watching.has_files());
+        let resumed = self.watching.files(self.repo.as_ref().filter(|_| reloads));
+        if !self.watching.has_store() {
+            let store = self.store_or_memory()?;
+            self.watching.store(&store)?;
+            // Another process may have written since the review was loaded.
+            self.store_changed()?;
+            self.runs_changed()?;
+        }
+        let started = self.repo.as_ref().filter(|_| reloads && !was_watching);
+        if resumed? || started.is_some_and(|repo| is_stale(repo, &diff)) {
+            self.reload()
+        } else {
+            Ok(())
+        }
+    }
+}

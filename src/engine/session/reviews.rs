@@ -1,0 +1,70 @@
+//! Requests that bring findings: a review by the agents, and another tool's report.
+
+use tokio_util::sync::CancellationToken;
+
+use super::Session;
+use crate::{
+    engine::{
+        failure::Result,
+        fingerprint, import, project,
+        review::{Order, Run},
+    },
+    git::Repo,
+    model::{Event, ReviewOptions},
+    review::{Ending, Update},
+};
+
+impl Session {
+    pub fn send_receipt(&mut self) -> Result<()> {
+        let view = self.view()?;
+        if let Some((change, receipt)) = self.records.any()?.receipt(&view.review)?
+            && self.run.is_none()
+            && fingerprint::matches(&change, &view.diff)
+        {
+            self.board.emit(Event::Reviewed(receipt));
+        }
+        Ok(())
+    }
+
+    pub fn update_review(&mut self, update: Update) -> Result<()> {
+        let (view, store) = (self.view()?, self.records.any()?);
+        self.run.as_mut().map_or(Ok(()), |run| run.update(&view, &store, update))
+    }
+
+    pub fn end_review(&mut self, ending: Result<Ending>) -> Result<()> {
+        let Some(run) = self.run.take() else { return Ok(()) };
+        let (view, store) = (self.view()?, self.records.any()?);
+        let mut stored = run.stop_checking(&view, &store);
+        match ending? {
+            Ending::Reviewed(mut receipt) => {
+                stored = stored.and(run.finish(&view, &store, &mut receipt))
+            }
+            Ending::TooCostly(estimate) => self.board.emit(Event::Estimate(estimate)),
+        }
+        // The review itself is done, and its findings have been shown.
+        stored.unwrap_or_else(|failure| self.board.warn(failure.to_string()));
+        Ok(())
+    }
+
+    pub(super) fn start_review(
+        &mut self,
+        options: ReviewOptions,
+        cancel: CancellationToken,
+    ) -> Result<()> {
+        let (view, store) = (self.view()?, self.store_or_memory()?);
+        self.catch_up(&view, &store);
+        let (env, repo, worker) = (self.env.clone(), self.repo.clone(), self.worker.clone());
+        let project = repo.clone();
+        let config = Box::new(move || Ok(project::config_of(&env, project.as_ref())?.into()));
+        self.run =
+            Some(Run::start(&view, &store, Order { config, repo, options, cancel, worker })?);
+        Ok(())
+    }
+
+    pub(super) fn import(&mut self, report: &[u8]) -> Result<Option<String>> {
+        let (view, store) = (self.view()?, self.store()?);
+        self.catch_up(&view, &store);
+        import::import(&view, &store, self.repo.as_ref().map(Repo::root), report)
+            .map(|(line, _)| Some(line))
+    }
+}
