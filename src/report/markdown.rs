@@ -6,7 +6,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::{Entry, Review, counted};
 use crate::{
-    model::{Text, Thread, visible, visible_line},
+    model::{RepoPath, Text, Thread, visible, visible_line},
     worktree::indent_like,
 };
 
@@ -51,10 +51,7 @@ fn thread(entry: &Entry) -> String {
     let caveats = entry.caveats().into_iter().map(|caveat| format!("**{caveat}**"));
     let credits = entry.credits().into_iter().map(|credit| inline(&credit)).chain(caveats);
     let mut parts = vec![heading.trim_end().to_owned(), Vec::from_iter(credits).join(" · ")];
-    let name = thread.anchor.path.name();
-    let extension = Path::new(&*name).extension().and_then(|extension| extension.to_str());
-    let language = extension.filter(|it| it.chars().all(char::is_alphanumeric)).unwrap_or_default();
-    parts.extend(entry.quote.iter().map(|quote| Thread::fence(language, &visible(quote))));
+    parts.extend(entry.quote.iter().map(|quote| code_block(&thread.anchor.path, quote)));
     parts.extend((!thread.body.is_empty()).then(|| quoted(&thread.body)));
     let mut add = |label: &str, block: String| parts.extend([format!("{label}:"), block]);
     if !thread.solution.is_empty() {
@@ -64,7 +61,10 @@ fn thread(entry: &Entry) -> String {
         Some("") => add("Delete those lines", Thread::fence("suggestion", "")),
         Some(code) => add(
             "Replace those lines with",
-            Thread::fence("suggestion", &visible(&indented(code, entry))),
+            Thread::fence(
+                "suggestion",
+                &visible(&indented(code, entry.quote.as_deref().unwrap_or_default())),
+            ),
         ),
         None => {}
     }
@@ -78,22 +78,25 @@ fn thread(entry: &Entry) -> String {
 }
 
 /// Someone else's Markdown as a block quote, which ends any fence or list left open inside it.
-/// HTML could still hide what follows, and an image would call a server, so both become text.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     let text = visible(text.trim());
     let lines = text.lines().map(|line| format!("> {line}").trim_end().to_owned());
-    let mut quote = Vec::from_iter(lines).join("\n");
+    inert(Vec::from_iter(lines).join("\n"))
+}
+
+/// HTML could hide what follows, and an image would call a server, so both become text.
+pub fn inert(mut text: String) -> String {
     // Text that was inside HTML is read as Markdown the next time round, and may hold more.
     loop {
         let mut active = BTreeSet::new();
         // Any label may be defined by another block of the document.
         let defined = Some(|_| Some(("".into(), "".into())));
-        let events = Parser::new_with_broken_link_callback(&quote, Options::empty(), defined);
+        let events = Parser::new_with_broken_link_callback(&text, Options::empty(), defined);
         for (event, range) in events.into_offset_iter() {
             match event {
                 Event::Html(_) | Event::InlineHtml(_) => {
                     active.extend(
-                        quote[range.clone()].match_indices('<').map(|it| range.start + it.0),
+                        text[range.clone()].match_indices('<').map(|it| range.start + it.0),
                     );
                 }
                 Event::Start(Tag::Image { .. }) => drop(active.insert(range.start)),
@@ -101,19 +104,19 @@ fn quoted(text: &str) -> String {
             }
         }
         if active.is_empty() {
-            return quote;
+            return text;
         }
         let escape = |(at, c): (usize, char)| match (active.contains(&at), c) {
             (true, '<') => "&lt;".to_owned(),
             (true, _) => "&#33;".to_owned(),
             (false, c) => c.to_string(),
         };
-        quote = quote.char_indices().map(escape).collect();
+        text = text.char_indices().map(escape).collect();
     }
 }
 
 /// One line that means only what it says. Code spans stay, since titles name identifiers.
-fn inline(text: &str) -> String {
+pub fn inline(text: &str) -> String {
     let text = visible_line(text.trim());
     let pieces: Vec<&str> = text.split('`').collect();
     let has_spans = pieces.len() % 2 == 1 && !text.contains("``");
@@ -136,10 +139,18 @@ fn inline(text: &str) -> String {
     out
 }
 
-fn code_span(text: &str) -> String {
+pub fn code_span(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let (ticks, pad) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
     format!("{ticks}{pad}{}{pad}{ticks}", visible_line(text))
+}
+
+/// Lines of the file at `path`, in its language.
+pub fn code_block(path: &RepoPath, code: &str) -> String {
+    let name = path.name();
+    let extension = Path::new(&*name).extension().and_then(|extension| extension.to_str());
+    let language = extension.filter(|it| it.chars().all(char::is_alphanumeric)).unwrap_or_default();
+    Thread::fence(language, &visible(code))
 }
 
 fn bullets(items: impl Iterator<Item = String>) -> String {
@@ -147,8 +158,7 @@ fn bullets(items: impl Iterator<Item = String>) -> String {
 }
 
 /// As applying it would write it, since a reader copies it as it stands.
-fn indented(suggestion: &str, entry: &Entry) -> String {
-    let quote = entry.quote.as_deref().unwrap_or_default();
+pub fn indented(suggestion: &str, quote: &str) -> String {
     let quoted = Vec::from_iter(quote.split('\n').map(str::as_bytes));
     let lines = suggestion.split('\n').map(Vec::from).collect();
     let lines = indent_like(lines, &quoted, &Text::new(quote.as_bytes().to_vec()));

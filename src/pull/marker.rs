@@ -1,1 +1,0 @@
-//! Hidden text in our own comments, which makes the forge the memory.
