@@ -5,7 +5,7 @@ mod wire;
 
 use std::{
     collections::BTreeMap,
-    io::{self, BufRead, BufReader, Read, Write},
+    io::{self, Write},
     net::{TcpListener, TcpStream},
     sync::{Arc, Condvar, Mutex},
     thread,
@@ -16,7 +16,7 @@ pub use answer::Answer;
 use serde_json::Value;
 use wire::Piece;
 
-use super::TestRepo;
+use super::{TestRepo, http};
 
 pub struct ModelServer {
     /// The base URL, which ends in `/v1`.
@@ -177,16 +177,8 @@ impl Request {
     }
 
     fn read(stream: &TcpStream) -> io::Result<Self> {
-        let mut reader = BufReader::new(stream);
-        let mut lines = reader.by_ref().lines().map_while(Result::ok).take_while(|l| !l.is_empty());
-        let first = lines.next().ok_or(io::ErrorKind::UnexpectedEof)?;
-        let path = first.split(' ').nth(1).unwrap_or_default().to_owned();
-        let headers: BTreeMap<_, _> = lines
-            .filter_map(|line| line.split_once(": ").map(|(k, v)| (k.to_lowercase(), v.to_owned())))
-            .collect();
-        let mut body = vec![0; headers.get("content-length").map_or(0, |n| n.parse().unwrap())];
-        reader.read_exact(&mut body)?;
-        Ok(Self { path, headers, body: serde_json::from_slice(&body).unwrap_or_default() })
+        let request = http::Request::read(stream)?;
+        Ok(Self { body: request.json(), path: request.target, headers: request.headers })
     }
 }
 
