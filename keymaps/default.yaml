@@ -18,10 +18,20 @@ main:
   b a: accept-all
   b x: dismiss-all
 
+  O: pick-pull
+  "#": show-pull
+  U: next-awaiting
+  P: publish
+  d p: publish-thread
+  d e: react
+  z r: toggle-since-review
+  d n: refresh-pull
+  d y: copy-link
+
   f: fix
   b f: fix-listed
   "!": pick-workflow
-  A: show-question
+  Q: show-question
   W: toggle-runs
 
   v: select
@@ -143,6 +153,8 @@ dialog:
   n: refuse
   "?": cancel
   x: tick
+  v: change-verdict
+  e: write-summary
   tab: next-file
   shift-tab: previous-file
   "}": next-file
@@ -184,7 +196,7 @@ runs:
   K: cancel-run
   r: rerun
   y: copy-output
-  A: show-question
+  Q: show-question
   W: toggle-runs
   /: search
   ":": palette

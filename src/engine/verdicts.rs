@@ -34,6 +34,7 @@ pub(super) fn submit(view: &View, store: &Store, draft: &Draft) -> Result<()> {
                 reply.is_undecided = false;
             }
         })?,
+        Subject::Summary(_) => return Ok(store.save_draft(&view.review, draft)?),
         Subject::Dismissal(id) => store.change_threads(&[*id], author, |thread, _| {
             set_state(thread, State::Dismissed, Some(text));
         })?,

@@ -73,6 +73,19 @@ actions! {
         AcceptAll       in Main "Accept every listed finding",
         DismissAll      in Main "Dismiss every listed finding",
     }
+    Pulls "Pull requests" {
+        PickPull        in Main "Open a pull or merge request",
+        ShowPull        in Main "Show its description, checks and reviews",
+        NextAwaiting    in Main "Go to the next thread that awaits you",
+        Publish         in Main "Preview and publish your review",
+        PublishThread   in Main "Preview and publish only this thread",
+        ChangeVerdict   in Dialog "In the preview: comment, approve or request changes",
+        WriteSummary    in Dialog "In the preview: write the summary",
+        React           in Main "React to a comment with an emoji",
+        ToggleSinceReview in Main "Show only what changed since your last review",
+        RefreshPull     in Main "Read its threads and checks again now",
+        CopyLink        in Main "Copy the link to the thread or pull request",
+    }
     Flow "Fixes and workflows" {
         Fix             in Main "Have an agent fix the finding or comment",
         FixListed       in Main "Choose listed threads for an agent to fix",

@@ -20,6 +20,7 @@ pub mod talk;
 mod target;
 mod text;
 mod thread;
+mod turn;
 mod visible;
 mod workflow;
 

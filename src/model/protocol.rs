@@ -175,6 +175,8 @@ pub enum Subject {
     EditReply(ThreadId, ReplyKey),
     /// The reason for dismissing a finding.
     Dismissal(ThreadId),
+    /// Your words above a review of the pull request at this URL. They stay a draft until published.
+    Summary(String),
 }
 
 /// What to move into or out of the index.

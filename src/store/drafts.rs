@@ -32,7 +32,7 @@ impl Store {
 
     pub fn save_draft(&self, review: &ReviewKey, draft: &Draft) -> Result<()> {
         let thread = match draft.subject {
-            Subject::Comment(_) => None,
+            Subject::Comment(_) | Subject::Summary(_) => None,
             Subject::Edit(id)
             | Subject::Reply(id)
             | Subject::EditReply(id, _)

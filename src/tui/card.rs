@@ -1,11 +1,13 @@
 //! How threads, drafts and file states look, the same in every pane.
 
+use jiff::Timestamp;
 use ratatui::text::{Line, Span};
 
 use super::{
     custom::{Hue, Theme},
     diff::Note,
-    text::{clip, clip_start, markdown, spread, wrap},
+    replies,
+    text::{ago, clip, clip_start, markdown, spread, wrap},
 };
 use crate::model::{
     Draft, Origin, Place, Placed, Side, Staged, State, Status, Thread, Verification,
@@ -60,9 +62,7 @@ pub fn inline(
             .map(|code| if code.is_empty() { "(delete these lines)" } else { code });
         add(dedented(Some(Side::New), code.unwrap_or_default(), width, theme));
     }
-    for reply in &thread.replies {
-        add(markdown::render(&format!("↳ {}: {}", reply.origin.name(), reply.body), width, theme));
-    }
+    replies::inline(thread, width, theme).into_iter().for_each(add);
     lines
 }
 
@@ -79,7 +79,10 @@ pub fn draft(draft: &Draft, width: usize, theme: &Theme) -> Vec<Line<'static>> {
 pub fn brief(placed: &Placed, width: usize, theme: &Theme) -> [Line<'static>; 2] {
     let hue = if placed.thread.state.is_open() { Hue::Text } else { Hue::Muted };
     let headline = Span::styled(format!("  {}", placed.thread.headline()), theme.ink(hue));
-    let (heading, labels) = heading(placed, width, theme);
+    let (heading, mut labels) = heading(placed, width, theme);
+    if let count @ 1.. = placed.thread.replies.len() {
+        labels.push(Span::styled(format!(" ↳{count}"), theme.ink(Hue::Muted)));
+    }
     [heading, spread(vec![headline], labels, width)]
 }
 
@@ -106,19 +109,19 @@ pub fn full(
             inner,
         )
     }));
-    blocks.extend(thread.replies.iter().map(|reply| {
-        [muted(format!("↳ {}", reply.origin.name())), markdown::render(&reply.body, inner, theme)]
-            .concat()
-    }));
+    blocks.push(replies::reactions(thread.posted.as_deref(), inner, theme));
+    blocks.extend(thread.replies.iter().map(|reply| replies::full(thread, reply, inner, theme)));
     blocks.extend(
         absorbed
             .iter()
             .map(|other| muted(format!("Also from {}: {}", other.origin.name(), other.headline()))),
     );
-    if thread.origin != Origin::User {
+    if !matches!(thread.origin, Origin::User | Origin::Forge { .. }) {
         let category =
             thread.category.map(|category| format!("{} · ", category.name().to_lowercase()));
-        blocks.push(muted(format!("{}{}", category.unwrap_or_default(), thread.origin.name())));
+        let poster = thread.posted.as_ref().map(|it| format!(" · posted by {}", it.author));
+        let (category, poster) = (category.unwrap_or_default(), poster.unwrap_or_default());
+        blocks.push(muted(format!("{category}{}{poster}", thread.origin.name())));
     }
     blocks.retain(|block| !block.is_empty());
     let mut lines = blocks.join(&Line::default());
@@ -205,6 +208,7 @@ pub fn paragraph(text: Span<'_>, width: usize) -> Vec<Line<'static>> {
 fn mark(thread: &Thread) -> (&'static str, Hue) {
     let hue = thread.severity.map_or(Hue::Accent, Hue::from);
     match thread.state {
+        _ if thread.state.is_open() && thread.is_your_turn() => ("●", hue),
         _ if thread.origin == Origin::User && thread.state.is_open() => ("◆", hue),
         State::Proposed if thread.verification == Verification::Checking => ("○", hue),
         State::Proposed => ("●", hue),
@@ -222,7 +226,11 @@ fn badge(thread: &Thread, theme: &Theme) -> Vec<Span<'static>> {
 
 /// The words that say what the colour and symbol cannot.
 fn labels(thread: &Thread, place: Place, theme: &Theme) -> Vec<Span<'static>> {
+    let last_word = thread.replies.last().map_or(thread.created, |reply| reply.created);
+    let age = thread.posted.as_ref().map(|_| ago(last_word, Timestamp::now()));
     let state = match (thread.state, thread.verification) {
+        (State::Published, _) if thread.unpublished() > 0 => Some(("to publish", Hue::Medium)),
+        (State::Published, _) if let Some(age) = &age => Some((age.as_str(), Hue::Muted)),
         (State::Proposed, Verification::Checking) => Some(("checking", Hue::Muted)),
         (State::Proposed, Verification::Unverified) => Some(("unverified", Hue::Medium)),
         (State::Proposed, _) => None,
@@ -232,6 +240,7 @@ fn labels(thread: &Thread, place: Place, theme: &Theme) -> Vec<Span<'static>> {
     };
     let place = match place {
         Place::Outdated => Some(("outdated", Hue::Medium)),
+        Place::Elsewhere if thread.anchor.is_whole() => None,
         Place::Elsewhere => Some(("not in diff", Hue::Medium)),
         Place::Lines(..) | Place::File => None,
     };

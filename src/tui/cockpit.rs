@@ -20,7 +20,7 @@ use crate::{
     command,
     config::{Env, Ui},
     engine::Engine,
-    model::{Event, Outcome, Request, ReviewOptions, Ticket},
+    model::{Event, Outcome, PullName, Request, ReviewOptions, Scope, Ticket},
 };
 
 /// How long a frame waits for its text and colours, so that it is drawn once and whole.
@@ -38,7 +38,8 @@ pub struct Cockpit {
     workers: Workers,
     inbox: Receiver<Message>,
     sender: Sender<Message>,
-    unfinished: HashMap<Ticket, Request>,
+    /// Each with whether keys wait for it.
+    unfinished: HashMap<Ticket, (Request, bool)>,
     typed_ahead: VecDeque<Input>,
     batches_received: u64,
     /// When the oldest key in `typed_ahead` stops waiting.
@@ -66,6 +67,7 @@ impl Cockpit {
         let (for_engine, for_workers) = (sender.clone(), sender.clone());
         let engine =
             Engine::start(env.clone(), move |event| _ = for_engine.send(Message::Engine(event)));
+        let may_pick = launch.target.scope == Scope::Pull(PullName::Current);
         engine.send(Request::Open(launch.target));
         let mut workers =
             Workers::new(move |product| _ = for_workers.send(Message::Worker(product)));
@@ -74,14 +76,21 @@ impl Cockpit {
         let theme = Theme::load(&env, launch.theme.or(ui.theme.clone()).as_deref())?;
         let keymap = Keymap::load(&env, launch.keymap.or(ui.keymap.clone()).as_deref())?;
 
-        let mut early = Vec::new();
+        let (mut early, mut refusal) = (Vec::new(), None);
         let mut app = loop {
             match inbox.recv() {
                 Ok(Message::Engine(Event::Opened { diff, root })) => {
                     break App::new(diff, root, &ui, theme, keymap);
                 }
+                // With no pull request for this branch, `--pr` offers the open ones.
+                Ok(Message::Engine(Event::Done { outcome: Outcome::Failed(why), .. }))
+                    if may_pick && refusal.is_none() =>
+                {
+                    refusal = Some(why);
+                    engine.send(Request::Open(Scope::Uncommitted.into()));
+                }
                 Ok(Message::Engine(Event::Done { outcome: Outcome::Failed(why), .. })) => {
-                    return Err(Error::Open(why));
+                    return Err(Error::Open(refusal.unwrap_or(why)));
                 }
                 Ok(Message::Engine(event)) => early.push(event),
                 _ => {}
@@ -90,7 +99,11 @@ impl Cockpit {
         early.into_iter().for_each(|event| app::receive(&mut app, event));
         app.set_screen(size);
         app.send(Request::LoadReview);
-        let review = launch.review.map(ReviewOptions::attended);
+        let review = launch.review.filter(|_| refusal.is_none()).map(ReviewOptions::attended);
+        if let Some(why) = refusal {
+            app::pick_pull(&mut app);
+            app.complain(why);
+        }
         let later = [Request::Watch(ui.watch)].into_iter().chain(review.map(Request::Review));
         Ok(Self {
             app,
@@ -230,13 +243,16 @@ impl Cockpit {
                 self.batches_received += 1;
             }
             Message::Engine(Event::Done { ticket, outcome }) => {
-                if let Some(request) = self.unfinished.remove(&ticket) {
+                if let Some((request, _)) = self.unfinished.remove(&ticket) {
                     app::finish(&mut self.app, request, outcome);
                 }
             }
             // They would undo the marks that the store has yet to hear of.
             Message::Engine(Event::Marks(_))
-                if self.unfinished.values().any(|sent| matches!(sent, Request::Mark { .. })) => {}
+                if self
+                    .unfinished
+                    .values()
+                    .any(|(sent, _)| matches!(sent, Request::Mark { .. })) => {}
             Message::Engine(event) => app::receive(&mut self.app, event),
             Message::Worker(product) => app::receive_product(&mut self.app, product),
             Message::Hangup => self.errands.push_front(Errand::Quit),
@@ -270,22 +286,7 @@ impl Cockpit {
 
     /// Whether something that the user asked for is about to change the screen.
     fn is_busy(&self) -> bool {
-        let is_awaited = |request: &Request| {
-            !matches!(
-                request,
-                Request::Review(_)
-                    | Request::Start(_)
-                    | Request::Rerun(..)
-                    | Request::CancelRun(_)
-                    | Request::Cancel
-                    | Request::Watch(_)
-                    | Request::SaveDraft(_)
-                    | Request::DiscardDraft(_)
-                    | Request::Mark { .. }
-                    | Request::ListAgents
-            )
-        };
-        self.unfinished.values().any(is_awaited) || self.app.diff.is_searching()
+        self.unfinished.values().any(|(_, is_awaited)| *is_awaited) || self.app.diff.is_searching()
     }
 
     fn carry_out_effects(&mut self) {
@@ -300,7 +301,8 @@ impl Cockpit {
     fn carry_out(&mut self, effect: Effect) -> Result<(), String> {
         match effect {
             Effect::Send(request) => {
-                _ = self.unfinished.insert(self.engine.send(request.clone()), request)
+                let is_awaited = self.app.is_awaited(&request);
+                self.unfinished.insert(self.engine.send(request.clone()), (request, is_awaited));
             }
             Effect::OpenTarget(text) => {
                 let words = shell_words::split(&text).map_err(|error| error.to_string())?;

@@ -10,6 +10,8 @@ mod findings;
 mod frame;
 mod layout;
 mod overlay;
+mod pull;
+mod replies;
 mod runs;
 mod system;
 mod text;
@@ -17,7 +19,7 @@ mod viewport;
 mod work;
 
 use std::{
-    io::{self, IsTerminal},
+    io::{self, IsTerminal, Write},
     time::Duration,
 };
 
@@ -29,7 +31,7 @@ use system::{clipboard, editor, input::Reader};
 
 use crate::{
     config::{ConfigError, Env},
-    model::{ReviewOptions, Target},
+    model::{ReviewOptions, Scope, Target},
 };
 
 /// How the cockpit starts.
@@ -62,7 +64,13 @@ pub fn run(env: Env, launch: Launch) -> Result<(), Error> {
         return Err(Error::NoTerminal);
     }
     system::memory::keep_small();
-    let mut cockpit = Cockpit::open(env.clone(), launch, system::size())?;
+    // Fetching can take a while, and nothing else is on the screen yet.
+    let waits = matches!(launch.target.scope, Scope::Pull(_)) && io::stderr().is_terminal();
+    let say = |text: &str| _ = waits.then(|| io::stderr().write_all(text.as_bytes()));
+    say("Opening the pull request…");
+    let opened = Cockpit::open(env.clone(), launch, system::size());
+    say("\r\x1b[K");
+    let mut cockpit = opened?;
     drive(&mut cockpit, &env).map_err(Error::Terminal)
 }
 

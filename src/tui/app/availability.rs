@@ -2,10 +2,13 @@
 
 use std::rc::Rc;
 
-use super::App;
+use super::{
+    App,
+    notes::{self, Intent},
+};
 use crate::model::{
     Origin, Place, Placed, Revision, RunState, State, Whitespace,
-    action::{Action, Flow, Jump, Run, Triage, View, Work, Write},
+    action::{Action, Flow, Jump, Pulls, Run, Triage, View, Work, Write},
 };
 
 /// Why `action` cannot run now.
@@ -27,6 +30,14 @@ pub fn obstacle(app: &App, action: Action) -> Option<&'static str> {
             app.findings.listed().iter().any(|placed| placed.thread.state == State::Proposed),
             "no listed finding awaits a verdict",
         ),
+        Action::Triage(Triage::Apply)
+        | Action::Flow(Flow::Fix | Flow::FixListed)
+        | Action::Work(Work::EditFile)
+            if app.pull.is_elsewhere() =>
+        {
+            Some("check out the pull request's branch first")
+        }
+        Action::Pulls(action) => for_pull(app, action),
         Action::Triage(action) => app
             .current_thread()
             .map_or(Some("no thread is selected"), |placed| for_thread(action, placed)),
@@ -75,6 +86,27 @@ pub fn obstacle(app: &App, action: Action) -> Option<&'static str> {
     }
 }
 
+fn for_pull(app: &App, action: Pulls) -> Option<&'static str> {
+    let thread = app.current_thread().map(|placed| &placed.thread);
+    let (allowed, why) = match (action, &app.pull.page) {
+        (Pulls::PickPull | Pulls::NextAwaiting, _) => return None,
+        (_, None) => (false, "no pull request is open"),
+        (Pulls::PublishThread, _) => (
+            thread.is_some_and(|thread| thread.unpublished() > 0),
+            "select a thread with an accepted comment or a reply to publish",
+        ),
+        (Pulls::React, _) => (
+            thread.is_some_and(|thread| thread.posted.is_some()),
+            "select a thread that is on the forge",
+        ),
+        (Pulls::ToggleSinceReview, Some(page)) => {
+            (page.is_since_review || page.reviewed.is_some(), "you have not reviewed this yet")
+        }
+        _ => return None,
+    };
+    (!allowed).then_some(why)
+}
+
 fn for_flow(app: &App, action: Flow) -> Option<&'static str> {
     let state = app.runs.selected().map(|run| run.state);
     let is_open = |placed: &Rc<Placed>| placed.thread.state.is_open();
@@ -98,13 +130,21 @@ fn for_flow(app: &App, action: Flow) -> Option<&'static str> {
 }
 
 fn for_thread(action: Triage, Placed { thread, place }: &Placed) -> Option<&'static str> {
-    let is_own = thread.origin == Origin::User;
+    let (is_own, is_posted) = (thread.origin == Origin::User, thread.posted.is_some());
+    let has = |intent| !notes::candidates(thread, intent).is_empty();
     let (allowed, why) = match action {
+        Triage::Accept | Triage::Dismiss if thread.replies.iter().any(|it| it.is_undecided) => {
+            (true, "")
+        }
+        Triage::Accept if is_posted => (false, "this is on the forge already; reply or resolve"),
+        Triage::Edit => (has(Intent::Edit), "nothing in this thread is yours to edit"),
+        Triage::Delete if is_posted => (has(Intent::Delete), "nothing in this thread is yours"),
+        Triage::Reopen if is_posted => (!thread.state.is_open(), "this thread is open"),
         Triage::Accept => (!is_own, "this is your own comment"),
         Triage::Dismiss | Triage::DismissWithReason => {
             (!is_own, "this is your own comment; resolve or delete it")
         }
-        Triage::Delete => (is_own, "this is a finding; dismiss it"),
+        Triage::Delete => (has(Intent::Delete), "this is a finding; dismiss it"),
         Triage::Apply if thread.suggestion.is_none() => (false, "this thread has no suggestion"),
         Triage::Apply if thread.state == State::Fixed => {
             (false, "this suggestion has been applied")
@@ -116,7 +156,7 @@ fn for_thread(action: Triage, Placed { thread, place }: &Placed) -> Option<&'sta
             "this thread is open",
         ),
         Triage::MakeRule => (thread.state == State::Dismissed, "this finding is not dismissed"),
-        Triage::Edit | Triage::Reply | Triage::AcceptAll | Triage::DismissAll => (true, ""),
+        Triage::Reply | Triage::AcceptAll | Triage::DismissAll => (true, ""),
     };
     (!allowed).then_some(why)
 }

@@ -1,15 +1,15 @@
 //! What the engine reports, and how each request ended.
 
 use super::{
-    App,
+    App, OPENING,
     menus::{self, agent_item},
-    questions, reading,
-    triage::Deed,
+    publishing, pulls, questions, reading,
+    triage::{self, Deed},
     workflows,
 };
 use crate::{
     model::{
-        Event, Origin, Outcome, Request, ReviewOptions, State,
+        Event, Origin, Outcome, PullRequest, Request, ReviewOptions, State,
         action::{Jump, Run, Work, Write},
     },
     tui::{
@@ -23,6 +23,8 @@ pub fn receive(app: &mut App, event: Event) {
     match event {
         Event::Opened { diff, root } => {
             app.commits.opened(&diff.target);
+            app.pull.opened(&diff, app.commits.shown().is_some());
+            app.notice.take_if(|notice| notice.text == OPENING);
             app.diff.replace(diff);
             app.files.rebuild(app.diff.document());
             (app.root, app.run.is_stale, app.notes_changed) = (root, true, true);
@@ -80,8 +82,8 @@ pub fn receive(app: &mut App, event: Event) {
         Event::Withdrawn(id) => questions::forget(app, id),
         Event::Edited => app.history.push(Deed::Edit),
         Event::Notice(text) => app.say(text),
-        Event::Pull(_)
-        | Event::Plan(_)
+        Event::Pull(event) => pulls::receive(app, event),
+        Event::Plan(_)
         | Event::Talk(_)
         | Event::Stats(_)
         | Event::Envelope(_)
@@ -117,6 +119,13 @@ pub fn finish(app: &mut App, request: Request, outcome: Outcome) {
             menus::offer_workflows(app, vec![Item { obstacle: Some(why), ..item }]);
         }
         (request, outcome) if workflows::is_attached(&request) => workflows::finish(app, outcome),
+        (Request::Pull(PullRequest::List), Outcome::Failed(why)) => pulls::listing_failed(app, why),
+        (Request::Pull(PullRequest::Preview(asked)), Outcome::Failed(why)) => {
+            publishing::preview_failed(app, &asked, why)
+        }
+        (Request::Pull(PullRequest::Publish { publication, .. }), outcome) => {
+            publishing::finish(app, &publication, outcome)
+        }
         (Request::Submit(draft), Outcome::Failed(why)) => {
             app.drafts.keep(draft);
             app.notes_changed = true;
@@ -133,8 +142,9 @@ pub fn finish(app: &mut App, request: Request, outcome: Outcome) {
                 app.keymap.way_to(Work::Undo)
             ));
         }
-        // The key that sent it has said which thread it was.
-        (Request::Decide { threads, .. }, Outcome::Finished(_)) if threads.len() == 1 => {}
+        (Request::Decide { threads, .. }, Outcome::Finished(_)) if threads.len() == 1 => {
+            triage::decided(app, threads[0])
+        }
         (_, Outcome::Failed(why)) => app.complain(why),
         (_, Outcome::Finished(Some(news))) => app.say(news),
         (_, Outcome::Finished(None) | Outcome::Cancelled) => {}

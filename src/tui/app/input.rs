@@ -6,7 +6,8 @@ use crossterm::event::{
 use ratatui::layout::{Position, Rect};
 
 use super::{
-    App, Errand, availability::obstacle, menus, overlays, reading, run, triage, workflows, writing,
+    App, Errand, availability::obstacle, menus, overlays, pulls, reading, run, triage, workflows,
+    writing,
 };
 use crate::{
     model::action::{Action, Context, General, Motion},
@@ -47,6 +48,7 @@ pub fn perform(app: &mut App, action: Action) {
     match action {
         Action::Run(action) => run::perform(app, action),
         Action::Triage(action) => triage::perform(app, action),
+        Action::Pulls(action) => pulls::perform(app, action),
         Action::Flow(action) => workflows::perform(app, action),
         Action::Filter(action) => triage::filter(app, action),
         Action::Write(action) => writing::perform(app, action),

@@ -6,7 +6,10 @@ mod drafts;
 mod events;
 mod input;
 mod menus;
+mod notes;
 mod overlays;
+mod publishing;
+mod pulls;
 mod questions;
 mod reading;
 mod run;
@@ -22,6 +25,8 @@ use drafts::Drafts;
 pub use events::{finish, receive, receive_product};
 pub use input::handle;
 pub use menus::pick_theme;
+use pulls::PullState;
+pub use pulls::pick as pick_pull;
 use ratatui::layout::Rect;
 use run::RunState;
 use triage::Deed;
@@ -40,8 +45,10 @@ use super::{
 };
 use crate::{
     config::Ui,
-    model::{Diff, Placed, Request, Whitespace, action::Context},
+    model::{Diff, Draft, Placed, Request, Scope, Subject, ThreadId, Whitespace, action::Context},
 };
+
+const OPENING: &str = "Opening the pull request…";
 
 pub struct App {
     pub diff: DiffPane,
@@ -55,6 +62,7 @@ pub struct App {
     run: RunState,
     workflows: Workflows,
     commits: Commits,
+    pull: PullState,
     history: Vec<Deed>,
     keymap: Keymap,
     /// The keys of a half-typed chord.
@@ -118,6 +126,8 @@ impl App {
             brief_cards: false,
             whitespace: Whitespace::Exact,
         };
+        let mut pull = PullState::default();
+        pull.opened(&diff, false);
         let diff = DiffPane::new(diff, look.clone());
         let mut files = FilesPane::default();
         files.rebuild(diff.document());
@@ -132,6 +142,7 @@ impl App {
             runs: RunsPane::default(),
             workflows: Workflows::default(),
             commits: Commits::default(),
+            pull,
             history: Vec::new(),
             keymap,
             chord: Vec::new(),
@@ -153,6 +164,9 @@ impl App {
                 return self.complain("A review is already running");
             }
             self.panes.prefer(Pane::Findings);
+        }
+        if matches!(&request, Request::Open(target) if matches!(target.scope, Scope::Pull(_))) {
+            self.say(OPENING);
         }
         self.workflows.attached += usize::from(workflows::is_attached(&request));
         self.history.extend(triage::verdict_in(self, &request));
@@ -192,7 +206,8 @@ impl App {
         let editor_height = editor.map_or(0, |editor| editor.height(self.screen));
         let findings = !self.findings.is_empty()
             || self.run.banner().is_some()
-            || self.commits.shown().is_some();
+            || self.commits.shown().is_some()
+            || self.pull.is_open();
         self.areas = self
             .panes
             .arrange(self.screen, Needs { split: self.look.split, findings, editor_height });
@@ -202,6 +217,7 @@ impl App {
         self.diff.resize(self.look.clone(), diff_area.height);
         if std::mem::take(&mut self.notes_changed) {
             self.findings.relist();
+            self.pull.recount(&self.findings);
             let drafts = self
                 .drafts
                 .all()
@@ -235,6 +251,36 @@ impl App {
     /// Whether the screen shows a time that is counting up.
     pub fn has_clock(&self) -> bool {
         self.shows_runs() && self.runs.selected().is_some_and(|run| !run.state.has_ended())
+    }
+
+    /// Whether the keys that follow `request` wait for its result. They never wait for a model or
+    /// the network, nor for what changes nothing on the screen.
+    pub fn is_awaited(&self, request: &Request) -> bool {
+        let is_local =
+            |id: &ThreadId| self.findings.get(*id).is_none_or(|it| it.thread.posted.is_none());
+        match request {
+            Request::Review(_)
+            | Request::Start(_)
+            | Request::Rerun(..)
+            | Request::CancelRun(_)
+            | Request::Cancel
+            | Request::Watch(_)
+            | Request::SaveDraft(_)
+            | Request::DiscardDraft(_)
+            | Request::Mark { .. }
+            | Request::ListAgents
+            | Request::Pull(_) => false,
+            Request::Open(target) => !matches!(target.scope, Scope::Pull(_)),
+            Request::Reload => !self.pull.is_open(),
+            Request::Decide { threads, .. } => threads.iter().all(is_local),
+            Request::Delete(id)
+            | Request::DeleteReply(id, _)
+            | Request::Submit(Draft {
+                subject: Subject::Edit(id) | Subject::EditReply(id, _),
+                ..
+            }) => is_local(id),
+            _ => true,
+        }
     }
 
     fn shows_runs(&self) -> bool {

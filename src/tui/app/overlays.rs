@@ -1,6 +1,9 @@
 //! Keys and actions while something other than a pane has the keyboard.
 
-use super::{App, Effect, Errand, input, menus, questions, reading, triage, workflows, writing};
+use super::{
+    App, Effect, Errand, input, menus, notes, publishing, questions, reading, triage, workflows,
+    writing,
+};
 use crate::{
     model::{
         Request,
@@ -31,6 +34,10 @@ pub fn perform(app: &mut App, action: Action) {
         {
             app.overlays.pop();
         }
+        (Action::Pulls(action), _) => publishing::perform(app, action),
+        // Nothing is sent that has not been shown.
+        (Action::General(General::Confirm), Some(overlay))
+            if matches!(overlay.matter(), Some(Matter::Publish(_, None))) => {}
         (Action::General(General::Palette), _) => {
             workflows::close_runs(app);
             menus::open_palette(app);
@@ -106,6 +113,9 @@ fn close(app: &mut App, confirmed: bool) {
             Some(Matter::Fix(threads)) if confirmed => {
                 workflows::fix(app, &dialog.ticked(threads.clone()))
             }
+            Some(Matter::Publish(publication, Some(seal))) if confirmed => {
+                publishing::send(app, publication.clone(), *seal)
+            }
             Some(Matter::Quit) if confirmed => app.ask_for(Errand::Quit),
             _ => {}
         },
@@ -165,6 +175,7 @@ fn choose(app: &mut App, mut picker: Box<Picker>) {
             triage::set_filter(app, app.findings.filter().with(criterion))
         }
         (Choice::Workflow(workflow), _) => workflows::open_form(app, &workflow),
+        (Choice::Note(note), _) => notes::act(app, note),
         (Choice::Draft(draft), _) => writing::resume(app, draft.subject.clone()),
     }
 }

@@ -237,7 +237,7 @@ fn open(app: &mut App) {
         Pane::Findings
             if app.findings.selected().is_some_and(|placed| placed.place == Place::Elsewhere) =>
         {
-            app.say("This thread's file is not in the diff");
+            app.say("This thread is on no file of the diff");
         }
         pane @ (Pane::Files | Pane::Findings) => {
             lead(app, pane);

@@ -1,16 +1,16 @@
 //! Actions on threads: verdicts, suggestions and filters.
 
-use super::{App, Effect, menus, reading, writing};
+use super::{App, Effect, menus, notes, reading, writing};
 use crate::{
     model::{
-        Draft, Origin, Request, State, Subject, ThreadId,
-        action::{self, Triage, Work},
+        Draft, Origin, Request, State, Subject, Thread, ThreadId,
+        action::{self, Pulls, Triage, Work},
     },
     report::counted,
     tui::{
         findings::{Criterion, Filter, States},
         layout::Pane,
-        overlay::{Dialog, pages},
+        overlay::{Dialog, Note, pages},
     },
 };
 
@@ -28,40 +28,57 @@ pub fn perform(app: &mut App, action: Triage) {
         (_, None) => return,
     };
     let state = match action {
+        Triage::Dismiss if let Some(drafted) = thread.replies.iter().find(|it| it.is_undecided) => {
+            let (intent, reply) = (notes::Intent::Delete, Some(drafted.key()));
+            return notes::act(app, Note { intent, thread: thread.id, reply });
+        }
         Triage::Accept => State::Accepted,
         Triage::Dismiss => State::Dismissed,
         Triage::Resolve => State::Resolved,
+        Triage::Reopen if thread.posted.is_some() => State::Published,
         Triage::Reopen if thread.origin == Origin::User => State::Accepted,
         Triage::Reopen => State::Proposed,
-        Triage::Edit => return writing::open_editor(app, Subject::Edit(thread.id)),
+        Triage::Edit => return notes::choose(app, notes::Intent::Edit),
         Triage::Reply => return writing::open_editor(app, Subject::Reply(thread.id)),
         Triage::DismissWithReason => {
             return writing::open_editor(app, Subject::Dismissal(thread.id));
         }
         Triage::Apply => return app.send(Request::ProposeSuggestion(thread.id)),
         Triage::MakeRule => return app.send(Request::ProposeRule(thread.id)),
-        Triage::Delete => {
-            let dialog =
-                Dialog::new("Delete this comment?", pages::message(thread.editable_text()));
-            return menus::show(app, dialog.asking("delete", Request::Delete(thread.id)));
-        }
+        Triage::Delete => return notes::choose(app, notes::Intent::Delete),
         Triage::AcceptAll | Triage::DismissAll => return,
     };
     app.send(Request::Decide { threads: vec![thread.id], state, reason: None });
-    let verb = if action == Triage::Reopen { "reopened" } else { state.name() };
-    app.say(format!(
-        "{verb} {}; {} takes it back",
-        writing::location(&thread.anchor),
-        app.keymap.way_to(Work::Undo)
-    ));
+    if thread.posted.is_none() {
+        announce(app, &thread, if action == Triage::Reopen { "reopened" } else { state.name() });
+    }
     if (app.panes.focus() == Pane::Findings || app.diff.is_on_card())
         && action != Triage::Reopen
         && thread.state == State::Proposed
     {
         app.findings.select(thread.id);
-        app.findings.select_next_undecided();
+        app.findings.select_next(false, |thread| thread.state == State::Proposed);
         reading::lead(app, Pane::Findings);
     }
+}
+
+/// A verdict on a posted thread is announced only once the forge has taken it.
+pub fn decided(app: &mut App, id: ThreadId) {
+    if let Some(placed) = app.findings.get(id).filter(|it| it.thread.posted.is_some()).cloned() {
+        let thread = &placed.thread;
+        match thread.state {
+            State::Published if thread.unpublished() > 0 => {
+                app.say(format!("{} publishes the reply", app.keymap.way_to(Pulls::Publish)))
+            }
+            State::Published => announce(app, thread, "reopened"),
+            state => announce(app, thread, state.name()),
+        }
+    }
+}
+
+fn announce(app: &mut App, thread: &Thread, verb: &str) {
+    let (place, way) = (writing::location(&thread.anchor), app.keymap.way_to(Work::Undo));
+    app.say(format!("{verb} {place}; {way} takes it back"));
 }
 
 /// What undoing `request` will need, if it gives a verdict. A bulk verdict's threads are alike.

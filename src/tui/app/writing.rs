@@ -1,6 +1,6 @@
 //! Actions that write or copy text, and the life of the comment editor.
 
-use super::{App, Errand};
+use super::{App, Errand, publishing};
 use crate::{
     model::{Anchor, Draft, Placed, Request, Side, Subject, Thread, action::Write},
     report,
@@ -55,6 +55,7 @@ pub fn perform(app: &mut App, action: Write) {
 pub fn resume(app: &mut App, subject: Subject) {
     let anchor = match &subject {
         Subject::Comment(anchor) => Some(anchor),
+        Subject::Summary(_) => None,
         Subject::Edit(id)
         | Subject::Reply(id)
         | Subject::EditReply(id, _)
@@ -74,7 +75,7 @@ pub fn open_editor(app: &mut App, subject: Subject) {
         Subject::EditReply(id, key) => app.findings.get(*id).and_then(|placed| {
             Some(placed.thread.replies.iter().find(|reply| reply.key() == *key)?.body.clone())
         }),
-        Subject::Comment(_) | Subject::Reply(_) => None,
+        Subject::Comment(_) | Subject::Reply(_) | Subject::Summary(_) => None,
     };
     start(app, subject, blank.unwrap_or_default());
 }
@@ -104,7 +105,9 @@ pub fn close_editor(app: &mut App, editor: &Editor, save: bool) {
     let is_empty = draft.text.trim().is_empty() && !matches!(draft.subject, Subject::Dismissal(_));
     app.diff.clear_selection();
     app.notes_changed = true;
-    if save && !is_empty {
+    if matches!(draft.subject, Subject::Summary(_)) {
+        publishing::summary_written(app, if is_empty { String::new() } else { draft.text });
+    } else if save && !is_empty {
         app.drafts.forget(&draft.subject);
         app.send(Request::Submit(draft));
     } else if editor.is_worth_keeping() {
@@ -121,6 +124,7 @@ pub fn close_editor(app: &mut App, editor: &Editor, save: bool) {
 pub fn describe(app: &App, subject: &Subject) -> String {
     let (what, id) = match subject {
         Subject::Comment(anchor) => return format!("Comment on {}", location(anchor)),
+        Subject::Summary(_) => return "Summary of your review".to_owned(),
         Subject::Edit(id) => ("Edit the thread", id),
         Subject::Reply(id) => ("Reply", id),
         Subject::EditReply(id, _) => ("Edit the reply", id),
@@ -137,7 +141,7 @@ fn start(app: &mut App, subject: Subject, blank: String) {
     app.notes_changed = true;
 }
 
-fn discard(app: &mut App, subject: Subject) {
+pub fn discard(app: &mut App, subject: Subject) {
     if app.drafts.get(&subject).is_some() {
         app.drafts.forget(&subject);
         app.send(Request::DiscardDraft(subject));
@@ -145,6 +149,9 @@ fn discard(app: &mut App, subject: Subject) {
 }
 
 pub fn location(anchor: &Anchor) -> String {
+    if anchor.is_whole() {
+        return "the whole change".to_owned();
+    }
     let lines = anchor.span.as_ref().map(|span| {
         format!(":{}{}", span.lines, if span.side == Side::Old { " (old)" } else { "" })
     });

@@ -2,10 +2,11 @@
 
 use crate::model::{Place, Placed, Severity, State};
 
-const ORIGINS: [(&str, &str); 4] = [
+const ORIGINS: [(&str, &str); 5] = [
     ("agent", "reviewers"),
     ("check", "built-in checks"),
     ("import", "imported reports"),
+    ("forge", "the forge"),
     ("user", "you"),
 ];
 

@@ -18,7 +18,7 @@ use super::{
     text::put,
     viewport::{Direction, Rows, Viewport},
 };
-use crate::model::{Place, Placed, State, Thread, ThreadId, action::Motion};
+use crate::model::{Place, Placed, Thread, ThreadId, action::Motion};
 
 pub struct FindingsPane {
     list: List,
@@ -50,9 +50,13 @@ impl FindingsPane {
         self.list.threads.is_empty()
     }
 
-    /// Of all the threads, listed or not.
+    /// Listed or not, in no order.
+    pub fn all(&self) -> impl Iterator<Item = &Rc<Placed>> {
+        self.list.threads.values()
+    }
+
     pub fn count(&self, is_counted: impl Fn(&Thread) -> bool) -> usize {
-        self.list.threads.values().filter(|placed| is_counted(&placed.thread)).count()
+        self.all().filter(|placed| is_counted(&placed.thread)).count()
     }
 
     pub fn listed(&self) -> &[Rc<Placed>] {
@@ -130,15 +134,11 @@ impl FindingsPane {
         }
     }
 
-    /// Selects the next finding that has no verdict yet, going round at the end.
-    pub fn select_next_undecided(&mut self) {
+    /// Selects the next thread that is wanted, going round at the end.
+    pub fn select_next(&mut self, may_stay: bool, is_wanted: impl Fn(&Thread) -> bool) {
         let (before, after) = self.list.listed.split_at(self.viewport.cursor);
-        let next = after
-            .iter()
-            .skip(1)
-            .chain(before)
-            .find(|placed| placed.thread.state == State::Proposed);
-        if let Some(id) = next.map(|placed| placed.thread.id) {
+        let mut onwards = after.iter().skip(usize::from(!may_stay)).chain(before);
+        if let Some(id) = onwards.find(|it| is_wanted(&it.thread)).map(|it| it.thread.id) {
             self.select(id);
         }
     }

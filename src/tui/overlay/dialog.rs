@@ -7,7 +7,7 @@ use ratatui::{
 };
 
 use crate::{
-    model::{QuestionId, Request, ThreadId, action::Motion},
+    model::{Publication, QuestionId, Request, ThreadId, action::Motion},
     tui::{
         custom::{Hue, Theme},
         frame::{Frame, centered},
@@ -42,6 +42,8 @@ pub enum Matter {
     Fix(Vec<ThreadId>),
     /// The question of a run. If it is about a patch, each part is a file.
     Answer(QuestionId),
+    /// With the seal of its preview, once that is on the screen and can be sent.
+    Publish(Publication, Option<u64>),
     Quit,
 }
 

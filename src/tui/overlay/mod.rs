@@ -9,7 +9,7 @@ mod picker;
 pub use dialog::{Dialog, Matter, Page};
 pub use editor::Editor;
 pub use form::Form;
-pub use picker::{Choice, Item, Picker, Purpose};
+pub use picker::{Choice, Item, Note, NoteIntent, Picker, Purpose};
 use ratatui::{
     buffer::Buffer,
     layout::Rect,

@@ -17,7 +17,7 @@ use super::{draw_field, text_field};
 use crate::{
     command,
     model::{
-        Draft, RepoPath, Request, WorkflowInfo,
+        Draft, ReplyKey, RepoPath, Request, ThreadId, WorkflowInfo,
         action::{Action, Motion},
     },
     tui::{
@@ -31,6 +31,7 @@ use crate::{
 
 const MAX_WIDTH: u16 = 90;
 const MAX_ROWS: u16 = 18;
+const NO_MATCH: &str = "Nothing matches";
 
 pub struct Picker {
     title: &'static str,
@@ -44,6 +45,8 @@ pub struct Picker {
     matcher: Matcher,
     viewport: Viewport<usize>,
     screen: Rect,
+    /// Shown while there are no items at all.
+    placeholder: &'static str,
 }
 
 /// What typed text can mean, beyond narrowing the list.
@@ -54,6 +57,7 @@ pub enum Purpose {
     Search,
     Target,
     Workflows,
+    Pulls,
 }
 
 pub struct Item {
@@ -80,6 +84,23 @@ pub enum Choice {
     Filter(Criterion),
     Draft(Rc<Draft>),
     Workflow(Rc<WorkflowInfo>),
+    Note(Note),
+}
+
+/// One comment of a thread, and what to do with it.
+#[derive(Clone, Copy)]
+pub struct Note {
+    pub intent: NoteIntent,
+    pub thread: ThreadId,
+    /// None for the comment that starts the thread.
+    pub reply: Option<ReplyKey>,
+}
+
+#[derive(Clone, Copy)]
+pub enum NoteIntent {
+    Edit,
+    Delete,
+    React,
 }
 
 impl Item {
@@ -92,8 +113,18 @@ impl Picker {
     pub fn new(title: &'static str, purpose: Purpose, items: Vec<Item>, selected: usize) -> Self {
         let (field, matcher) = (text_field(""), Matcher::new(Config::DEFAULT.match_paths()));
         let (typed, matches, viewport, screen) = Default::default();
-        let mut picker =
-            Self { title, purpose, field, items, typed, matches, matcher, viewport, screen };
+        let mut picker = Self {
+            title,
+            purpose,
+            field,
+            items,
+            typed,
+            matches,
+            matcher,
+            viewport,
+            screen,
+            placeholder: NO_MATCH,
+        };
         picker.narrow();
         picker.viewport.cursor = selected;
         picker.viewport.align(selected);
@@ -122,6 +153,20 @@ impl Picker {
         self.items.extend(items);
         self.narrow();
         self.viewport.jump(&self.len(), selected, 0);
+    }
+
+    /// The selection stays on the item of the same label.
+    pub fn replace(&mut self, items: Vec<Item>, placeholder: &'static str) {
+        let selected = self.selected().map(|item| item.label.clone());
+        (self.items, self.placeholder) = (items, placeholder);
+        self.narrow();
+        let is_same =
+            |index: &usize| self.item(*index).map(|item| &item.label) == selected.as_ref();
+        self.viewport.jump(&self.len(), (0..self.len()).find(is_same).unwrap_or(0), 0);
+    }
+
+    pub fn set_placeholder(&mut self, placeholder: &'static str) {
+        self.placeholder = placeholder;
     }
 
     pub fn press(&mut self, key: Key) {
@@ -188,12 +233,8 @@ impl Picker {
             },
         );
         if self.len() == 0 {
-            put(
-                buffer,
-                list,
-                0,
-                &Line::from(Span::styled("   Nothing matches", theme.ink(Hue::Muted))),
-            );
+            let text = if self.items.is_empty() { self.placeholder } else { NO_MATCH };
+            put(buffer, list, 0, &Span::styled(format!("   {text}"), theme.ink(Hue::Muted)).into());
         }
         for (index, y) in self.viewport.visible(&self.len()) {
             if let Some(item) = self.item(index) {
@@ -218,8 +259,9 @@ impl Picker {
             let list = Rect { height: height.saturating_sub(1), ..outer };
             return (outer, Rect { y: list.bottom(), height: height - list.height, ..outer }, list);
         }
-        let rows = (self.items.len() + usize::from(self.purpose == Purpose::Target))
-            .clamp(1, MAX_ROWS.into());
+        let rows = (self.items.len()
+            + usize::from(matches!(self.purpose, Purpose::Target | Purpose::Pulls)))
+        .clamp(1, MAX_ROWS.into());
         let outer = centered(screen, MAX_WIDTH, rows as u16 + 3);
         let inner = outer.inner(ratatui::layout::Margin::new(1, 1));
         let input = Rect { height: inner.height.min(1), ..inner };
@@ -299,8 +341,16 @@ fn typed_items(purpose: Purpose, text: &str) -> Vec<Item> {
         Purpose::Target if !text.trim().is_empty() => {
             vec![Item::new(text, "as typed", Choice::Target(text.to_owned()))]
         }
-        Purpose::Target | Purpose::List | Purpose::Workflows => Vec::new(),
+        Purpose::Pulls if names_pull(text.trim()) => {
+            let open = Choice::Target(text.trim().trim_start_matches(['#', '!']).to_owned());
+            vec![Item::new(format!("Open {}", text.trim()), "as typed", open)]
+        }
+        Purpose::Target | Purpose::List | Purpose::Workflows | Purpose::Pulls => Vec::new(),
     }
+}
+
+fn names_pull(text: &str) -> bool {
+    text.trim_start_matches(['#', '!']).parse::<u32>().is_ok() || text.contains("://")
 }
 
 fn line(item: &Item, is_selected: bool, width: usize, theme: &Theme) -> Line<'static> {

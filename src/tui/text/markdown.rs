@@ -9,6 +9,8 @@ use ratatui::{
 use super::wrap;
 use crate::tui::custom::{Hue, Theme};
 
+const LAYOUT_TAGS: [&str; 6] = ["details", "details open", "summary", "sub", "sup", "br"];
+
 pub fn render(markdown: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
     let mut page = Page {
         theme,
@@ -20,6 +22,7 @@ pub fn render(markdown: &str, width: usize, theme: &Theme) -> Vec<Line<'static>>
         bullet: None,
         numbers: Vec::new(),
         links: Vec::new(),
+        html: String::new(),
     };
     for event in
         Parser::new_ext(markdown, Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS)
@@ -28,10 +31,9 @@ pub fn render(markdown: &str, width: usize, theme: &Theme) -> Vec<Line<'static>>
             Event::Start(tag) => page.open(tag),
             Event::End(tag) => page.close(tag),
             Event::Code(code) => page.write(&code, theme.ink(Hue::Type)),
-            // Tags stay as typed: in a review, `Vec<T>` is code far more often than HTML.
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
-                page.write(&text, Style::new())
-            }
+            Event::Text(text) => page.write(&text, Style::new()),
+            Event::Html(text) => page.html.push_str(&text),
+            Event::InlineHtml(text) => page.write_html(&text),
             // Forges keep a comment's line breaks, and so do we.
             Event::SoftBreak | Event::HardBreak => page.flush(),
             Event::Rule => {
@@ -62,6 +64,8 @@ struct Page<'a> {
     /// The next number of each open list.
     numbers: Vec<Option<u64>>,
     links: Vec<String>,
+    /// The block of HTML being read, which comes a line at a time.
+    html: String,
 }
 
 impl Page<'_> {
@@ -123,7 +127,12 @@ impl Page<'_> {
                     self.end_block();
                 }
             }
-            TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::HtmlBlock => self.end_block(),
+            TagEnd::HtmlBlock => {
+                let html = std::mem::take(&mut self.html);
+                self.write_html(&html);
+                self.end_block();
+            }
+            TagEnd::Paragraph | TagEnd::Heading(_) => self.end_block(),
             _ => {}
         }
     }
@@ -146,6 +155,38 @@ impl Page<'_> {
             if line.ends_with('\n') {
                 self.flush();
             }
+        }
+    }
+
+    /// Leaves out the comments of templates and the tags that bots lay their text out with. Other
+    /// tags stay as typed: in a review, `Vec<T>` is code far more often than HTML.
+    fn write_html(&mut self, html: &str) {
+        let (mut kept, mut rest) = (String::new(), html);
+        while let Some(start) = rest.find('<') {
+            kept.push_str(&rest[..start]);
+            rest = &rest[start..];
+            let comment =
+                rest.strip_prefix("<!--").map(|it| it.split_once("-->").unwrap_or(("", "")));
+            let layout = || {
+                let (tag, after) = rest[1..].split_at_checked(rest[1..].find(['<', '>'])?)?;
+                let after = after.strip_prefix('>')?;
+                LAYOUT_TAGS.contains(&tag.trim_matches(['/', ' '])).then_some((tag, after))
+            };
+            match comment.or_else(layout) {
+                Some((tag, after)) => {
+                    kept.extend(tag.starts_with("br").then_some('\n'));
+                    rest = after;
+                }
+                None => {
+                    kept.push('<');
+                    rest = &rest[1..];
+                }
+            }
+        }
+        kept.push_str(rest);
+        match kept.as_str() {
+            "\n" => self.flush(),
+            kept => self.write(kept.trim_matches('\n'), Style::new()),
         }
     }
 

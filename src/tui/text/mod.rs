@@ -4,4 +4,4 @@ pub mod code;
 pub mod markdown;
 mod prose;
 
-pub use prose::{clip, clip_start, put, spread, wrap};
+pub use prose::{ago, clip, clip_start, put, spread, wrap};

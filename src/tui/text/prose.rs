@@ -1,5 +1,6 @@
 //! Styled lines of words. Every function here makes control characters visible.
 
+use jiff::Timestamp;
 use ratatui::{
     buffer::Buffer,
     layout::Rect,
@@ -109,6 +110,16 @@ pub fn wrap(
     }
     lines.push(line);
     lines
+}
+
+/// `just now`, `5m ago`, `3d ago`.
+pub fn ago(then: Timestamp, now: Timestamp) -> String {
+    match now.duration_since(then).as_secs() {
+        ..60 => "just now".to_owned(),
+        age @ ..3600 => format!("{}m ago", age / 60),
+        age @ ..86400 => format!("{}h ago", age / 3600),
+        age => format!("{}d ago", age / 86400),
+    }
 }
 
 /// The number of bytes in the graphemes that fit into `width` cells.

@@ -9,7 +9,9 @@ use ratatui::{
 use crate::{
     model::{
         Whitespace,
-        action::{Action, Context, Flow, General, Jump, Motion, Run, Triage, View, Work, Write},
+        action::{
+            Action, Context, Flow, General, Jump, Motion, Pulls, Run, Triage, View, Work, Write,
+        },
     },
     report::counted,
     tui::{
@@ -19,6 +21,7 @@ use crate::{
         frame::{Frame, clear},
         layout::Pane,
         overlay::{Matter, Overlay},
+        pull,
         text::{clip, put, spread, wrap},
     },
 };
@@ -36,12 +39,20 @@ pub fn draw_header(app: &App, buffer: &mut Buffer) {
         right.truncate(if width < 100 { 0 } else { 2 });
         right.splice(0..0, [status, Span::raw(if right.is_empty() { "" } else { "   " })]);
     }
+    if let Some(page) = &app.pull.page {
+        let tally = app.pull.tally().filter(|_| width >= 100);
+        let tally = tally.map(|words| Span::styled(format!("{words}  "), theme.ink(Hue::Accent)));
+        let checks = pull::checks_mark(page)
+            .map(|(symbol, hue)| Span::styled(format!("{symbol} CI "), theme.bold(hue)));
+        right.splice(0..0, tally.chain(checks));
+    }
     let open = app.findings.listed().iter().filter(|placed| placed.thread.state.is_open());
     if !app.areas.shows(Pane::Findings)
         && let count @ 1.. = open.count()
     {
         right.insert(0, Span::styled(format!("●{count} "), theme.bold(Hue::High)));
     }
+    let badges = app.pull.page.iter().flat_map(|page| pull::badges(page, app.pull.is_behind()));
     let modes = [
         app.commits
             .shown()
@@ -52,9 +63,9 @@ pub fn draw_header(app: &App, buffer: &mut Buffer) {
     ];
     right.splice(
         0..0,
-        modes
-            .into_iter()
-            .flatten()
+        badges
+            .map(str::to_owned)
+            .chain(modes.into_iter().flatten())
             .map(|mode| Span::styled(format!("[{mode}] "), theme.ink(Hue::Medium))),
     );
     right.insert(0, Span::raw(" "));
@@ -162,12 +173,29 @@ fn hints(app: &App) -> Vec<Hint> {
     macro_rules! hints {
         ($($action:expr => $label:expr),+) => { vec![$(($action.into(), $label)),+] };
     }
-    let thread: Vec<Hint> = hints![
-        Triage::Accept => "accept", Triage::Edit => "edit", Triage::Dismiss => "dismiss", Triage::Apply => "apply", Flow::Fix => "fix",
-        Triage::MakeRule => "make a rule", Triage::Reply => "reply", Triage::Delete => "delete"
+    let mut thread: Vec<Hint> = match app.current_thread().and_then(|it| it.thread.posted.as_ref())
+    {
+        Some(_) => hints![
+            Triage::Accept => "accept", Triage::Reply => "reply", Triage::Resolve => "resolve", Triage::Reopen => "reopen",
+            Triage::Apply => "apply", Flow::Fix => "fix", Pulls::React => "react", Triage::Edit => "edit"
+        ],
+        None => hints![
+            Triage::Accept => "accept", Triage::Edit => "edit", Triage::Dismiss => "dismiss", Triage::Apply => "apply", Flow::Fix => "fix",
+            Triage::MakeRule => "make a rule", Triage::Reply => "reply", Triage::Delete => "delete"
+        ],
+    };
+    let due = [
+        (app.pull.unpublished, Pulls::Publish, "publish"),
+        (app.pull.awaiting, Pulls::NextAwaiting, "awaiting"),
     ];
+    let due: Vec<Hint> = due
+        .into_iter()
+        .filter(|(count, ..)| *count > 0)
+        .map(|(_, it, label)| (it.into(), label))
+        .collect();
+    thread.splice(3..3, due.clone());
     let general: Vec<Hint> = hints![
-        Run::StopReview => "stop", Run::Review => "review", Write::Comment => "comment", Jump::NextPane => "panes",
+        Run::StopReview => "stop", Run::Review => "review", Write::Comment => "comment", Pulls::ShowPull => "about", Jump::NextPane => "panes",
         Write::Select => "select", Jump::NextHunk => "hunk", Jump::NextFile => "file", Work::MarkHunk => "viewed",
         Jump::Search => "search", General::Quit => "quit"
     ];
@@ -179,6 +207,12 @@ fn hints(app: &App) -> Vec<Hint> {
             General::Cancel => "back", Flow::CancelRun => "cancel", Flow::Rerun => "rerun", Flow::CopyOutput => "copy",
             Motion::Down => "node", Flow::OlderRun => "older", Motion::HalfPageUp => "scroll"
         ],
+        (Some(Overlay::Dialog(dialog)), _) if let Some(Matter::Publish(publication, seal)) = dialog.matter() => {
+            let send = dialog.verb().filter(|_| seal.is_some()).map(|verb| (General::Confirm.into(), verb));
+            let whole = hints![Pulls::ChangeVerdict => "verdict", Pulls::WriteSummary => "summary"];
+            let whole = whole.into_iter().filter(|_| publication.only.is_none());
+            send.into_iter().chain(whole).chain(hints![General::Cancel => "cancel", Motion::Down => "scroll"]).collect()
+        }
         (Some(Overlay::Dialog(dialog)), _) => match dialog.verb() {
             Some(verb) => {
                 let is_asked = matches!(dialog.matter(), Some(Matter::Answer(_)));
@@ -196,7 +230,7 @@ fn hints(app: &App) -> Vec<Hint> {
         ],
         (None, Pane::Diff) if app.diff.can_open() => [hints![View::Open => "open"], general].concat(),
         (None, Pane::Diff) if app.current_thread().is_some() => [thread, hints![Jump::NextThread => "next"], general].concat(),
-        (None, Pane::Diff) => [hints![Jump::NextMatch => "next match"], general].concat(),
+        (None, Pane::Diff) => [hints![Jump::NextMatch => "next match"], due, general].concat(),
         (None, Pane::Findings) => [thread, hints![View::Open => "code", Run::StopReview => "stop", Run::Review => "review", Jump::NextPane => "panes"]].concat(),
         (None, Pane::Files) => hints![View::Open => "open", Work::MarkFile => "viewed", Jump::FindFile => "find", Work::StageFile => "stage", Jump::NextPane => "panes"],
     }

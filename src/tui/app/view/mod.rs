@@ -12,7 +12,7 @@ use super::App;
 use crate::{
     model::{
         Revision,
-        action::{Filter, Jump, Run, View, Write},
+        action::{Filter, Jump, Pulls, Run, View, Write},
     },
     tui::{
         card::paragraph,
@@ -20,6 +20,7 @@ use crate::{
         frame::Frame,
         layout::Pane,
         overlay::{Overlay, Purpose},
+        pull,
         text::{clip, put},
     },
 };
@@ -74,7 +75,8 @@ fn draw_pane(app: &App, buffer: &mut Buffer, pane: Pane, outer: Rect) {
             .title(outer.width.saturating_sub(4).into())
             .unwrap_or_else(|| (title("Diff".to_owned()), Vec::new())),
         Pane::Findings => {
-            let mut spans = title(format!("Findings {}", app.findings.listed().len()));
+            let name = if app.pull.is_open() { "Threads" } else { "Findings" };
+            let mut spans = title(format!("{name} {}", app.findings.listed().len()));
             spans.extend(
                 app.findings
                     .filter()
@@ -105,7 +107,15 @@ fn draw_pane(app: &App, buffer: &mut Buffer, pane: Pane, outer: Rect) {
         Pane::Diff => draw_advice(app, buffer, area, &empty_diff_advice(app)),
         Pane::Findings => {
             let list = findings_list_area(app);
-            if app.findings.listed().is_empty() {
+            let is_unused = app.findings.is_empty()
+                && app.run.banner().is_none()
+                && app.run.receipt.is_none()
+                && app.commits.shown().is_none();
+            if let Some(page) = app.pull.page.as_ref().filter(|_| is_unused) {
+                let inner = list.inner(Margin::new(1, 0));
+                let lines = pull::page(page, inner.width.into(), theme);
+                lines.iter().enumerate().for_each(|(row, line)| put(buffer, inner, row, line));
+            } else if app.findings.listed().is_empty() {
                 draw_advice(app, buffer, list, &empty_findings_advice(app));
             }
             app.findings.draw(buffer, list, focused);
@@ -138,7 +148,10 @@ fn draw_advice(app: &App, buffer: &mut Buffer, area: Rect, text: &str) {
 
 fn empty_diff_advice(app: &App) -> String {
     let diff = &app.diff.document().diff;
-    if diff.files.is_empty() {
+    if diff.files.is_empty() && app.pull.page.as_ref().is_some_and(|page| page.is_since_review) {
+        let way = app.keymap.way_to(Pulls::ToggleSinceReview);
+        format!("Nothing has changed since your last review.\n\n{way}  show the whole change")
+    } else if diff.files.is_empty() {
         let within = if diff.target.paths.is_empty() {
             String::new()
         } else {

@@ -1,0 +1,60 @@
+//! Whose turn it is in a thread.
+
+use super::{Origin, Posted, PullPage, Reply, State, Thread};
+
+impl Thread {
+    /// Whether you wrote the comment that starts it.
+    pub fn is_yours(&self) -> bool {
+        is_yours(&self.origin, self.posted.as_deref())
+    }
+
+    /// Whether someone else spoke last, on the forge.
+    pub fn is_your_turn(&self) -> bool {
+        match self.replies.last() {
+            Some(reply) => reply.is_undecided || (reply.posted.is_some() && !reply.is_yours()),
+            None => self.posted.is_some() && !self.is_yours(),
+        }
+    }
+
+    /// Whether it needs your verdict or your answer. On the code of your own pull request every
+    /// comment does; elsewhere, only a thread that you are in or that names you.
+    pub fn awaits_you(&self, page: Option<&PullPage>) -> bool {
+        let you = page.and_then(|page| page.you.as_deref());
+        let is_author = page.is_some_and(|page| Some(page.pull.author.as_str()) == you);
+        let last_words = self.replies.last().map_or(&self.body, |reply| &reply.body);
+        let concerns_you = || {
+            (is_author && !self.anchor.is_whole())
+                || self.is_yours()
+                || self.replies.iter().any(Reply::is_yours)
+                || you.is_some_and(|you| mentions(last_words, you))
+        };
+        self.state == State::Proposed
+            || (self.state.is_open() && self.is_your_turn() && concerns_you())
+    }
+
+    /// How many comments and replies of this thread are ready to be published.
+    pub fn unpublished(&self) -> usize {
+        let is_ready = |reply: &&Reply| reply.posted.is_none() && !reply.is_undecided;
+        match &self.posted {
+            Some(_) => self.replies.iter().filter(is_ready).count(),
+            None => usize::from(self.state == State::Accepted),
+        }
+    }
+}
+
+impl Reply {
+    /// One that an agent drafted is yours to edit and to send.
+    pub fn is_yours(&self) -> bool {
+        self.posted.as_ref().is_none_or(|posted| posted.is_yours)
+    }
+}
+
+fn is_yours(origin: &Origin, posted: Option<&Posted>) -> bool {
+    posted.map_or(*origin == Origin::User, |posted| posted.is_yours)
+}
+
+fn mentions(text: &str, account: &str) -> bool {
+    let words = text.split(|c: char| !c.is_alphanumeric() && !"@-_.".contains(c));
+    let mut names = words.filter_map(|word| word.strip_prefix('@'));
+    names.any(|name| name.trim_end_matches('.').eq_ignore_ascii_case(account))
+}
