@@ -8,7 +8,7 @@ use super::AgentError;
 use crate::config::{ConfigError, ThinkingLevel, parse_yaml};
 
 /// The keys that are read, then those that other tools' agent files carry.
-const KEYS: [&str; 13] = [
+const KEYS: [&str; 15] = [
     "description",
     "model",
     "fallbackModels",
@@ -16,6 +16,8 @@ const KEYS: [&str; 13] = [
     "tools",
     "skills",
     "hidden",
+    "inline",
+    "delegates",
     "model_fallbacks",
     "thinking",
     "name",
@@ -24,7 +26,8 @@ const KEYS: [&str; 13] = [
     "temperature",
 ];
 
-/// `namespace/name`. Both parts are plain words, so an id is safe to use in a path.
+/// `namespace/name`, or `skill:name` for an agent that a skill owns. Both parts are plain words, so
+/// an id is safe to use in a path.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct AgentId(String);
 
@@ -48,6 +51,8 @@ pub(super) struct FrontMatter {
     pub tools: Option<Tools>,
     pub skills: Option<Names>,
     pub hidden: Option<bool>,
+    pub inline: Option<bool>,
+    pub delegates: Option<Names>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -78,7 +83,11 @@ impl AgentId {
     }
 
     pub fn namespace(&self) -> &str {
-        self.0.split('/').next().unwrap_or_default()
+        self.0.split_once('/').map_or("skill", |(namespace, _)| namespace)
+    }
+
+    pub(super) fn is_skills(&self) -> bool {
+        self.0.contains(':')
     }
 }
 
@@ -90,7 +99,7 @@ impl FromStr for AgentId {
             part.starts_with(char::is_alphanumeric)
                 && part.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'))
         };
-        match text.trim().split_once('/') {
+        match text.trim().split_once(['/', ':']) {
             Some((namespace, name)) if is_word(namespace) && is_word(name) => {
                 Ok(Self(text.trim().to_owned()))
             }

@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     path::Path,
     process::Stdio,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use super::{
@@ -17,6 +17,9 @@ use crate::{
     process, worktree,
 };
 
+/// Says why a file may not be changed.
+pub(super) type Fence = Arc<dyn Fn(&RepoPath) -> Result<(), String> + Send + Sync>;
+
 /// Errors are sentences for the model.
 pub(super) struct Draft {
     /// Its folder is the top of the working tree.
@@ -27,6 +30,9 @@ pub(super) struct Draft {
 #[derive(Default)]
 struct State {
     edits: BTreeMap<RepoPath, FileEdit>,
+    /// The edits that each conversation starts from.
+    inherited: BTreeMap<RepoPath, FileEdit>,
+    fence: Option<Fence>,
     sights: Sights,
     /// The files and folders of revdeck's own that the job is about.
     unlocked: Vec<RepoPath>,
@@ -37,6 +43,22 @@ impl Draft {
         let mut env = env.clone();
         env.cwd = root.to_owned();
         Self { env, state: Mutex::default() }
+    }
+
+    /// A draft that starts from this one as it is now.
+    pub fn fork(&self) -> Self {
+        let state = State { inherited: self.state().edits.clone(), ..State::default() };
+        Self { env: self.env.clone(), state: state.into() }
+    }
+
+    /// Takes the edits of a fork, which include this draft's own.
+    pub fn absorb(&self, fork: &Self) {
+        let edits = fork.state().edits.clone();
+        self.state().edits = edits;
+    }
+
+    pub fn confine(&self, fence: Fence) {
+        self.state().fence = Some(fence);
     }
 
     pub fn edits(&self) -> Vec<FileEdit> {
@@ -59,7 +81,7 @@ impl Draft {
     /// Before each conversation.
     pub fn restart(&self) {
         let mut state = self.state();
-        state.edits.clear();
+        state.edits = state.inherited.clone();
         state.sights.restart();
     }
 
@@ -98,6 +120,8 @@ impl Draft {
     /// The edit of `path` so far, which at first changes nothing. Only a file that the agent could
     /// read may be changed, and only one that it could then read may be created.
     pub fn open(&self, workspace: &Workspace, path: RepoPath) -> Result<FileEdit, String> {
+        let fence = self.state().fence.clone();
+        fence.map_or(Ok(()), |fence| fence(&path))?;
         if let Some(edit) = self.get(&path) {
             return Ok(edit);
         } else if is_key_file(&path) {

@@ -10,7 +10,7 @@ use std::{
 use super::{
     AgentError, AgentId, Builtin, Preference, Source,
     definition::{Document, FrontMatter, Names, Tools, did_you_mean},
-    skills::Skills,
+    skills::{self, Skills},
 };
 use crate::{
     config::{AgentSettings, Config, ConfigError, assets, read_text},
@@ -35,6 +35,8 @@ pub struct Agent {
     pub tools: Vec<Builtin>,
     pub preference: Preference,
     pub effort: Option<Effort>,
+    /// The modes that it may hand tasks to in a conversation.
+    pub delegates: Vec<String>,
     pub(super) skills: Arc<Skills>,
 }
 
@@ -45,6 +47,8 @@ pub struct Listing {
     pub file: String,
     pub description: String,
     pub hidden: bool,
+    /// Whether it may be chosen as a mode.
+    pub is_inline: bool,
 }
 
 impl Library {
@@ -75,6 +79,24 @@ impl Library {
         Self { has_project_context: false, ..self }
     }
 
+    /// Adds the `agents/NAME.md` files of the project's skills, as `SKILL:NAME`.
+    pub fn with_agents_of_skills(mut self) -> Self {
+        for dir in skills::folders(&self.config) {
+            for path in self.config.project.files.list(&dir) {
+                let inside = path.strip_prefix(&dir).unwrap_or(&path).trim_start_matches('/');
+                if let [skill, "agents", file] = Vec::from_iter(inside.split('/'))[..]
+                    && let Some((name, extension)) = file.rsplit_once('.')
+                    && extension.eq_ignore_ascii_case("md")
+                    && !name.eq_ignore_ascii_case("readme")
+                    && let Ok(id) = format!("{skill}:{name}").parse()
+                {
+                    self.definitions.entry(id).or_insert((Source::Project, path.clone()));
+                }
+            }
+        }
+        self
+    }
+
     pub fn config(&self) -> &Config {
         &self.config
     }
@@ -93,6 +115,7 @@ impl Library {
                 file: self.display_path(*source, path),
                 description: front.description.unwrap_or_default().trim().to_owned(),
                 hidden: front.hidden.unwrap_or_default(),
+                is_inline: front.inline.unwrap_or(true),
             })
         });
         listings.collect()
@@ -123,6 +146,7 @@ impl Library {
             tools,
             preference: Preference::new(&self.config, id, own, &front, namespace),
             effort: level.map(|level| level.0),
+            delegates: front.delegates.as_ref().map(Names::to_vec).unwrap_or_default(),
             skills: Arc::new(skills),
         })
     }

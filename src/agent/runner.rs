@@ -10,13 +10,15 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Answer, Brief, Builtin, Halt, Shell, Task, Workspace, budget::Budget, draft::Draft,
-    session::Session,
+    Answer, Brief, Builtin, Halt, Partner, Shell, Speech, Task, Workspace,
+    budget::Budget,
+    draft::Draft,
+    session::{Scene, Session},
 };
 use crate::{
     config::Limits,
     llm::LlmError,
-    model::{AgentUsage, Usage, visible_line},
+    model::{AgentUsage, RepoPath, Usage, visible_line},
 };
 
 /// After this many conversations in a row lose their server, each despite retries, it is down.
@@ -92,6 +94,41 @@ impl Runner {
         brief: &Brief<'_>,
         task: Option<&mut dyn Task>,
     ) -> Result<Answer, Halt> {
+        self.run_in(Scene { workspace: &self.workspace, partner: None }, brief, task).await
+    }
+
+    /// Answers the latest of a person's questions.
+    pub async fn talk(&self, brief: &Brief<'_>, partner: &dyn Partner) -> Result<Answer, Halt> {
+        self.run_in(Scene { workspace: &self.workspace, partner: Some(partner) }, brief, None).await
+    }
+
+    /// Has another agent do part of the work, within the same caps. It sees the edits so far, and
+    /// its own, which `fence` limits, join them only if it reaches its answer.
+    pub async fn delegate(
+        &self,
+        brief: &Brief<'_>,
+        fence: impl Fn(&RepoPath) -> Result<(), String> + Send + Sync + 'static,
+    ) -> Result<Answer, Halt> {
+        let fork = Arc::new(self.workspace.fork());
+        fork.confine(fence);
+        let answer = self.run_in(Scene { workspace: &fork, partner: None }, brief, None).await?;
+        if let Some((ours, theirs)) = self.workspace.draft.as_ref().zip(fork.draft.as_ref()) {
+            ours.absorb(theirs);
+        }
+        Ok(answer)
+    }
+
+    /// The work of each agent on each model so far.
+    pub fn bills(&self) -> Vec<AgentUsage> {
+        self.books().bills.values().cloned().collect()
+    }
+
+    async fn run_in(
+        &self,
+        scene: Scene<'_>,
+        brief: &Brief<'_>,
+        task: Option<&mut dyn Task>,
+    ) -> Result<Answer, Halt> {
         let seconds = self.limits.timeout_seconds;
         let left = Duration::from_secs(seconds).saturating_sub(self.started.elapsed());
         if self.cancel.is_cancelled() {
@@ -101,20 +138,16 @@ impl Runner {
         }
         tokio::select! {
             biased;
-            ending = self.run_on_any_model(brief, task) => ending,
+            ending = self.run_on_any_model(scene, brief, task) => ending,
             () = self.cancel.cancelled() => Err(Halt::Cancelled),
             () = tokio::time::sleep(left) => Err(Halt::Time(seconds)),
         }
     }
 
-    /// The work of each agent on each model so far.
-    pub fn bills(&self) -> Vec<AgentUsage> {
-        self.books().bills.values().cloned().collect()
-    }
-
     /// Starts afresh on each model, since reasoning cannot be carried from one to another.
     async fn run_on_any_model(
         &self,
+        scene: Scene<'_>,
         brief: &Brief<'_>,
         mut task: Option<&mut dyn Task>,
     ) -> Result<Answer, Halt> {
@@ -129,9 +162,10 @@ impl Runner {
             let ending = match self.lasting_trouble(model.id()) {
                 Some(error) => Err(Halt::Model(error)),
                 None => {
-                    self.workspace.draft.iter().for_each(Draft::restart);
+                    scene.workspace.draft.iter().for_each(Draft::restart);
+                    scene.pass_on(Speech::Start { model: model.id() });
                     let task = task.as_mut().map(|task| &mut **task as &mut dyn Task);
-                    let ending = Session::new(self, brief, model, task).run().await;
+                    let ending = Session::new(self, scene, brief, model, task).run().await;
                     self.record(brief.agent.id.as_str(), model.id(), ending.as_ref().err());
                     ending
                 }

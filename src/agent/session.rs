@@ -1,12 +1,18 @@
 //! One conversation with one model: ask, run the tools that it calls, and ask again.
 
+use std::sync::Arc;
+
 use futures_util::future::join_all;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::{Agent, Arguments, Builtin, Halt, Parameter, Runner, declare};
+use super::{
+    Agent, Arguments, Builtin, Halt, Parameter, Partner, Runner, Speech, Workspace, declare,
+};
 use crate::{
-    llm::{Conversation, Message, Model, Stop, StreamEvent, Tool, ToolCall, ToolResult, Turn},
+    llm::{
+        Conversation, Message, Model, Reply, Stop, StreamEvent, Tool, ToolCall, ToolResult, Turn,
+    },
     model::secrets::Masker,
 };
 
@@ -50,8 +56,18 @@ pub struct Answer {
 
 type Outcome = Result<String, String>;
 
+/// Where a conversation takes place, and with whom.
+#[derive(Clone, Copy)]
+pub(super) struct Scene<'a> {
+    pub workspace: &'a Arc<Workspace>,
+    pub partner: Option<&'a dyn Partner>,
+}
+
 pub(super) struct Session<'a> {
     runner: &'a Runner,
+    scene: Scene<'a>,
+    /// The names of the partner's tools.
+    borrowed: Vec<String>,
     agent: &'a Agent,
     model: &'a Model,
     task: Option<(String, &'a mut dyn Task)>,
@@ -62,17 +78,29 @@ pub(super) struct Session<'a> {
     has_result: bool,
 }
 
+impl Scene<'_> {
+    pub fn pass_on(self, speech: Speech) {
+        if let Some(partner) = self.partner {
+            partner.hear(speech);
+        }
+    }
+}
+
 impl<'a> Session<'a> {
     pub fn new(
         runner: &'a Runner,
+        scene: Scene<'a>,
         brief: &'a Brief<'a>,
         model: &'a Model,
         task: Option<&'a mut dyn Task>,
     ) -> Self {
-        let (agent, workspace) = (brief.agent, &runner.workspace);
+        let (agent, workspace) = (brief.agent, scene.workspace);
         let usable = |tool: &&Builtin| runner.offers(**tool);
         let mut tools: Vec<_> =
             agent.tools.iter().filter(usable).map(|t| t.declaration()).collect();
+        let lent = scene.partner.map(Partner::tools).unwrap_or_default();
+        let borrowed = lent.iter().map(|tool| tool.name.clone()).collect();
+        tools.extend(lent);
         let task = task.map(|task| {
             let summary = Parameter::text("summary", "Your conclusion, in a sentence or two.");
             let tool = task.tool();
@@ -82,17 +110,31 @@ impl<'a> Session<'a> {
         });
         let instructions = workspace.masker.mask(&agent.instructions);
         let system = [&instructions, Masker::EXPLANATION, brief.contract].join("\n\n");
-        let request = workspace.masker.mask(brief.request).into_owned();
+        let masked = |text: &str| workspace.masker.mask(text).into_owned();
+        let (mut messages, mut bytes) = (Vec::new(), system.len() + brief.request.len());
+        for (question, answer) in scene.partner.map(Partner::earlier).unwrap_or_default() {
+            bytes += question.len() + answer.len();
+            let (question, mut reply) = (masked(&question), Reply::default());
+            reply.text = masked(&answer);
+            messages.extend([Message::User(question), Message::Assistant(reply)]);
+        }
+        messages.push(Message::User(masked(brief.request)));
         let schemas = tools.iter().map(|t| t.description.len() + t.parameters.to_string().len());
-        let tokens = tokens_at_most(system.len() + request.len() + schemas.sum::<usize>());
-        let conversation = Conversation {
-            system,
-            messages: vec![Message::User(request)],
-            tools,
-            effort: agent.effort,
-            max_output: None,
-        };
-        Self { runner, agent, model, task, conversation, tokens, lost_calls: 0, has_result: false }
+        let tokens = tokens_at_most(bytes + schemas.sum::<usize>());
+        let conversation =
+            Conversation { system, messages, tools, effort: agent.effort, max_output: None };
+        Self {
+            runner,
+            scene,
+            borrowed,
+            agent,
+            model,
+            task,
+            conversation,
+            tokens,
+            lost_calls: 0,
+            has_result: false,
+        }
     }
 
     pub async fn run(mut self) -> Result<Answer, Halt> {
@@ -111,7 +153,8 @@ impl<'a> Session<'a> {
         let max_turns = self.runner.limits.max_turns;
         let (mut was_idle, mut was_cut) = (false, false);
         for turns_left in (0..max_turns).rev() {
-            self.runner.workspace.draft.iter().for_each(|draft| draft.begin_turn());
+            self.scene.workspace.draft.iter().for_each(|draft| draft.begin_turn());
+            self.scene.pass_on(Speech::Turn);
             let (turn, early) = self.ask().await?;
             let calls = &turn.message.calls;
             if turn.stop == Stop::Refused {
@@ -162,6 +205,7 @@ impl<'a> Session<'a> {
             StreamEvent::Wasted(usage) => runner.charge(agent, model.id(), 0, usage),
             StreamEvent::Retry { reason, delay } => {
                 early.clear();
+                self.scene.pass_on(Speech::Retry);
                 // The broken attempt may have used up the room that the next one needs.
                 over_cap = runner.budget.check().err();
                 match over_cap {
@@ -172,7 +216,7 @@ impl<'a> Session<'a> {
                     )),
                 }
             }
-            StreamEvent::Text(_) => {}
+            StreamEvent::Text(text) => self.scene.pass_on(Speech::Text(&text)),
         };
         let turn = model.stream(&self.conversation, on_event, &abandon).await;
         let turn = turn.map_err(|error| over_cap.unwrap_or(error.into()))?;
@@ -232,7 +276,7 @@ impl<'a> Session<'a> {
         let mut lookups = 0;
         let session = &*self;
         let outcomes = calls.iter().zip(handed_in).map(|(call, outcome)| {
-            let is_lookup = outcome.is_none() && !writes(call);
+            let is_lookup = outcome.is_none() && !session.acts(call);
             lookups += usize::from(is_lookup);
             let is_excess = is_lookup && lookups > MAX_LOOKUPS;
             async move {
@@ -245,7 +289,7 @@ impl<'a> Session<'a> {
         });
         let pending = Vec::from_iter(outcomes);
         let mut outcomes = Vec::new();
-        if calls.iter().any(writes) {
+        if calls.iter().any(|call| session.acts(call)) {
             for outcome in pending {
                 outcomes.push(outcome.await);
             }
@@ -263,7 +307,7 @@ impl<'a> Session<'a> {
                 outcome.and_then(|text| Some(text).filter(fits).ok_or(NO_ROOM.to_owned()));
             let is_error = outcome.is_err();
             let text = outcome.unwrap_or_else(|error| error);
-            let content = self.runner.workspace.masker.mask(&text).into_owned();
+            let content = self.scene.workspace.masker.mask(&text).into_owned();
             self.tokens = self.tokens.saturating_add(tokens_at_most(content.len() + 100));
             results.push(ToolResult { call_id: call.id.clone(), content, is_error });
         }
@@ -280,6 +324,9 @@ impl<'a> Session<'a> {
             return Err(format!("There is no tool {:?}. You have: {names}.", call.name));
         }
         let arguments: Value = call.arguments.clone()?;
+        if let Some((partner, tool)) = self.scene.partner.zip(self.borrowed_tool(call)) {
+            return partner.serve(self.runner, tool, Arguments(&arguments)).await;
+        }
         let Some(tool) = Builtin::named(&call.name) else {
             return Err("Send the calls that failed again, corrected, then `finish`.".to_owned());
         };
@@ -287,17 +334,23 @@ impl<'a> Session<'a> {
         if let (Builtin::Bash, Some(shell)) = (tool, &self.runner.shell) {
             return shell.run(Arguments(&arguments), self.runner).await;
         }
-        let (workspace, skills) = (self.runner.workspace.clone(), self.agent.skills.clone());
+        let (workspace, skills) = (self.scene.workspace.clone(), self.agent.skills.clone());
         // A blocking task outlives this future, so it is told when its answer is no longer wanted.
         let stop = CancellationToken::new();
         let _stop_on_drop = stop.clone().drop_guard();
         let work = move || tool.run(Arguments(&arguments), &workspace, &skills, &stop);
         tokio::task::spawn_blocking(work).await.map_err(|_| "The tool failed.".to_owned())?
     }
-}
 
-fn writes(call: &ToolCall) -> bool {
-    Builtin::named(&call.name).is_some_and(Builtin::can_write)
+    fn borrowed_tool(&self, call: &ToolCall) -> Option<&str> {
+        self.borrowed.iter().map(String::as_str).find(|name| name.eq_ignore_ascii_case(&call.name))
+    }
+
+    /// Whether `call` may change what the next one sees.
+    fn acts(&self, call: &ToolCall) -> bool {
+        Builtin::named(&call.name).is_some_and(Builtin::can_write)
+            || self.borrowed_tool(call).is_some()
+    }
 }
 
 /// Gives `call` to the task, if it is a call of the task's tool.

@@ -115,7 +115,7 @@ impl Skill {
 }
 
 /// Of two skills with one name, that in the earlier folder wins.
-fn folders(config: &Config) -> Vec<String> {
+pub(super) fn folders(config: &Config) -> Vec<String> {
     match &config.settings.agents.paths.skills {
         Some(only) => vec![relative_dir(only)],
         None => [config.project_dir(), ".agents", ".pi"].map(|dir| format!("{dir}/skills")).into(),

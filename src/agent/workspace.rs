@@ -1,6 +1,9 @@
 //! All that a model may see of a repository: one revision, less its key files, with secrets masked.
 
-use std::{ops::Range, sync::OnceLock};
+use std::{
+    ops::Range,
+    sync::{Arc, OnceLock},
+};
 
 use bstr::ByteSlice;
 
@@ -16,7 +19,7 @@ use crate::{
 
 /// Errors are sentences for the model.
 pub struct Workspace {
-    pub masker: Masker,
+    pub masker: Arc<Masker>,
     source: Option<(Repo, Revision)>,
     /// Listing a revision takes time, and many reviews call no tool.
     snapshot: OnceLock<Result<Snapshot, String>>,
@@ -25,14 +28,14 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn new(masker: Masker, repo: Option<Repo>, revision: Revision) -> Self {
+    pub fn new(masker: impl Into<Arc<Masker>>, repo: Option<Repo>, revision: Revision) -> Self {
         // The checkout beside a patch file may be any version of the code.
         let source = repo.filter(|_| revision != Revision::Patch).map(|repo| (repo, revision));
-        Self { masker, source, snapshot: OnceLock::new(), draft: None }
+        Self { masker: masker.into(), source, snapshot: OnceLock::new(), draft: None }
     }
 
     /// The working tree, for one conversation that may edit a copy of it in memory.
-    pub fn editable(masker: Masker, repo: Repo, env: &Env) -> Self {
+    pub fn editable(masker: impl Into<Arc<Masker>>, repo: Repo, env: &Env) -> Self {
         let draft = Some(Draft::new(repo.root(), env));
         Self { draft, ..Self::new(masker, Some(repo), Revision::Worktree) }
     }
@@ -50,6 +53,29 @@ impl Workspace {
     /// Lets the agent change `path`, or what is under it, even if that sets up revdeck itself.
     pub fn unlock(&self, path: &RepoPath) {
         self.draft.iter().for_each(|draft| draft.unlock(path));
+    }
+
+    /// Refuses every edit that `fence` has a sentence against.
+    pub fn confine(&self, fence: impl Fn(&RepoPath) -> Result<(), String> + Send + Sync + 'static) {
+        if let Some(draft) = &self.draft {
+            draft.confine(Arc::new(fence));
+        }
+    }
+
+    /// The same files with the edits so far, for another conversation to go on from.
+    pub(super) fn fork(&self) -> Self {
+        Self {
+            masker: self.masker.clone(),
+            source: self.source.clone(),
+            snapshot: OnceLock::new(),
+            draft: self.draft.as_ref().map(Draft::fork),
+        }
+    }
+
+    /// The file as it is in the revision, before any edit. Not masked, so not for a model's eyes.
+    pub fn original(&self, path: &RepoPath) -> Option<Vec<u8>> {
+        let bytes = self.snapshot().ok()?.read(path).ok()?;
+        (!is_key_file(path) && !is_binary(&bytes)).then_some(bytes)
     }
 
     /// The masked text of the file that the model calls `name`.

@@ -31,6 +31,8 @@ pub enum Builtin {
 impl Builtin {
     /// On unless they are turned off. The others are off unless they are turned on.
     pub(super) const LOOKUPS: [Self; 4] = [Self::Read, Self::Grep, Self::Glob, Self::Skill];
+    /// Those that need nothing but the files.
+    pub const OF_FILES: [Self; 3] = [Self::Read, Self::Grep, Self::Glob];
     const CHANGES: [Self; 3] = [Self::Edit, Self::Write, Self::Bash];
 
     pub(super) fn can_write(self) -> bool {
@@ -49,12 +51,12 @@ impl Builtin {
         }
     }
 
-    pub(super) fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str) -> Option<Self> {
         let mut all = Self::LOOKUPS.into_iter().chain(Self::CHANGES);
         all.find(|tool| tool.name().eq_ignore_ascii_case(name.trim()))
     }
 
-    pub(super) fn declaration(self) -> Tool {
+    pub fn declaration(self) -> Tool {
         let scope = Parameter::text("path", "Look only in this folder or file.").optional();
         let (description, parameters) = match self {
             Self::Read => (
@@ -131,6 +133,16 @@ impl Builtin {
         format!("{verb} {}", clip(arguments.text(object).unwrap_or_default(), 80))
     }
 
+    /// Runs one of [`Self::OF_FILES`] for an agent that is not ours. Blocks.
+    pub fn look_up(self, arguments: Arguments, workspace: &Workspace) -> Result<String, String> {
+        match self {
+            Self::Read => read::read(arguments, workspace),
+            Self::Grep => search::grep(arguments, workspace, &CancellationToken::new()),
+            Self::Glob => search::glob(arguments, workspace),
+            _ => Err(format!("There is no tool {:?} here.", self.name())),
+        }
+    }
+
     /// Blocks. A search ends early once `stop` is cancelled.
     pub(super) fn run(
         self,
@@ -140,9 +152,8 @@ impl Builtin {
         stop: &CancellationToken,
     ) -> Result<String, String> {
         match self {
-            Self::Read => read::read(arguments, workspace),
+            Self::Read | Self::Glob => self.look_up(arguments, workspace),
             Self::Grep => search::grep(arguments, workspace, stop),
-            Self::Glob => search::glob(arguments, workspace),
             Self::Edit => edit::edit(arguments, workspace),
             Self::Write => edit::write(arguments, workspace),
             Self::Bash => Err("Commands cannot be run here.".to_owned()),
