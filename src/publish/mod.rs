@@ -3,15 +3,24 @@
 pub mod bot;
 mod comment;
 mod cursor;
+mod deliver;
+mod held;
+mod lock;
 mod named;
+mod outbox;
 mod placer;
+mod review;
 mod split;
 mod style;
 mod text;
 
 pub use comment::{comment_body, edited_body, reply_body};
+pub use deliver::{send_separately, submission};
+pub use held::Held;
 pub use named::{Upserted, find_named, upsert, upsert_in};
+pub use outbox::Tally;
 pub use placer::Placer;
+pub use review::{Prepared, PublishError, Sent, moved_head, prepare, publish};
 pub use split::{MAX_BODY, split};
 pub use style::Style;
 pub use text::{Voice, safe_line, safe_text};

@@ -3,7 +3,7 @@
 use super::text::{defused, open_fence};
 use crate::{
     model::ForgeKind,
-    pull::marker::{self, FOOTER, Marker},
+    pull::marker::{self, CONTINUED, FOOTER, Marker},
 };
 
 /// GitHub's limit, and the lowest of the three. It counts characters, so bytes are on the safe side.
@@ -33,7 +33,9 @@ pub fn split(kind: ForgeKind, body: &str, name: &str) -> Vec<String> {
             1 => markers.trim().to_owned(),
             _ => marker::write(&Marker::Part { of: name.to_owned(), number }),
         };
-        let room = MAX_BODY.saturating_sub(RESERVE + credit.len() + mark.len()).max(RESERVE);
+        // In round figures, so that a rerun with a marker of another length cuts at the same places.
+        let taken = (RESERVE + credit.len() + mark.len()).next_multiple_of(2 * RESERVE);
+        let room = MAX_BODY.saturating_sub(taken).max(RESERVE);
         let (taken, left) = rest.split_at(cut(rest, room));
         let mut part = format!("{reopened}{}", taken.trim_end_matches('\n'));
         reopened.clear();
@@ -41,7 +43,7 @@ pub fn split(kind: ForgeKind, body: &str, name: &str) -> Vec<String> {
             part = format!("{}\n{fence}", without_open_suggestion(&part, &fence));
             reopened = format!("{fence}\n");
         }
-        let onward = if left.is_empty() { "" } else { "*Continued in the next comment.*" };
+        let onward = if left.is_empty() { "" } else { CONTINUED };
         let part = defuse_cut(kind, &part);
         let blocks = [part.as_str(), onward, credit, &mark];
         parts.push(Vec::from_iter(blocks.into_iter().filter(|it| !it.is_empty())).join("\n\n"));

@@ -11,6 +11,8 @@ pub const FIX: &str = "**Fix:**";
 pub const SUGGESTED: &str = "Suggested change:";
 /// Starts a section of a summary, and is followed by the place that it is about.
 pub const PLACE: &str = "📍 ";
+/// Ends a part of a long text, if another follows.
+pub const CONTINUED: &str = "*Continued in the next comment.*";
 /// Starts each line of small print.
 pub const FOOTER: &str = "<sub>";
 
@@ -26,6 +28,11 @@ pub struct Words {
 /// The first line of a finding. `title` is Markdown of one line.
 pub fn heading(severity: Severity, title: &str) -> String {
     format!("{}{title}**", badge(severity))
+}
+
+/// Whether a comment of ours holds only a part of its text.
+pub fn is_continued(body: &str) -> bool {
+    body.lines().any(|line| line == CONTINUED)
 }
 
 /// The threads inside a summary, each with its own text. The summary's author must be trusted.

@@ -8,7 +8,9 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-pub use layout::{FIX, FOOTER, PLACE, SUGGESTED, Words, heading, sections};
+pub use layout::{
+    CONTINUED, FIX, FOOTER, PLACE, SUGGESTED, Words, heading, is_continued, sections,
+};
 
 use crate::{
     forge::{Note, Spot},
