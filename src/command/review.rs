@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::{TargetArgs, shared::ModelArgs};
-use crate::model::{Request, ReviewOptions, RunMode, RunOrder, Severity, Target, Work};
+use crate::model::{Request, ReviewOptions, RunMode, RunOrder, Severity, Shard, Target, Work};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
@@ -27,6 +27,9 @@ pub struct Args {
     /// Review every file again, ignoring cached results
     #[arg(long)]
     full: bool,
+    /// Review only this share of the files, for one of N jobs; post-comments joins their reports
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     /// Go on in the background; `revdeck runs` shows it
     #[arg(long, conflicts_with_all = ["format", "output", "fail_on"])]
     pub bg: bool,
@@ -77,6 +80,7 @@ impl Args {
             effort: self.model.effort(),
             agents: agents.map(str::to_owned).collect(),
             ask_above: None,
+            shard: self.shard,
         }
     }
 }

@@ -10,6 +10,7 @@ mod lossless;
 mod patch;
 mod path;
 pub mod plan;
+mod posting;
 mod protocol;
 mod pull;
 mod pull_protocol;
@@ -31,6 +32,7 @@ pub use finding::{Category, Finding, Severity};
 pub use line_diff::{CONTEXT_LINES, Change, Hunk, TextDiff, Whitespace, changes_between};
 pub use patch::{FileEdit, Patch};
 pub use path::RepoPath;
+pub use posting::{PostOrder, PostResult, PostSource, SavedReport, Verbosity};
 pub use protocol::{Draft, Event, Outcome, Request, Staging, Subject, Ticket};
 pub use pull::{
     Check, CheckState, DiscussionId, ForgeKind, Hosted, NoteId, Posted, Pull, PullName, PullState,
@@ -38,7 +40,8 @@ pub use pull::{
 };
 pub use pull_protocol::{Outgoing, Preview, Publication, PullEvent, PullPage, PullRequest};
 pub use run::{
-    AgentUsage, Coverage, CoverageStatus, Effort, Estimate, Progress, Receipt, ReviewOptions, Usage,
+    AgentUsage, Coverage, CoverageStatus, Effort, Estimate, Progress, Receipt, ReviewOptions,
+    Shard, Usage,
 };
 pub use target::{Scope, Target};
 pub use text::{MAX_TEXT_BYTES, Text};

@@ -1,6 +1,6 @@
 //! A review run: what is asked of it, how it is going and what it covered.
 
-use std::{ops::AddAssign, str::FromStr};
+use std::{fmt, ops::AddAssign, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,18 @@ pub struct ReviewOptions {
     pub agents: Vec<String>,
     /// Dollars. A run expected to cost more sends its [`Estimate`] and does not start.
     pub ask_above: Option<f64>,
+    /// Review only this share of the files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+}
+
+/// One of several jobs that review a change between them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Shard {
+    /// From 1 to `count`.
+    pub number: u16,
+    pub count: u16,
 }
 
 /// How hard a reasoning model should think.
@@ -110,6 +122,40 @@ impl ReviewOptions {
     /// For a front end where someone is there to ask before a costly run.
     pub fn attended(self) -> Self {
         Self { ask_above: Some(1.0), ..self }
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let numbers = text.split_once('/').map(|(i, n)| (i.trim().parse(), n.trim().parse()));
+        match numbers {
+            Some((Ok(number), Ok(count))) if (1..=count).contains(&number) => {
+                Ok(Self { number, count })
+            }
+            _ => Err(format!("{text:?} is not a shard; write I/N with I from 1 to N, as in 1/4")),
+        }
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Shard> for String {
+    fn from(shard: Shard) -> Self {
+        shard.to_string()
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.number, self.count)
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Cache, part::Start};
+use super::{Cache, PieceId, part::Start};
 use crate::model::{
     Finding, RepoPath, Side,
     secrets::{Masker, PLACEHOLDER},
@@ -50,6 +50,11 @@ impl Key {
 
     pub fn and(self, more: impl AsRef<[u8]>) -> Self {
         Self::of(&[&self.0, more.as_ref()])
+    }
+
+    pub fn piece_id(self) -> PieceId {
+        let (words, _) = self.0.as_chunks();
+        PieceId(std::array::from_fn(|index| u32::from_le_bytes(words[index])))
     }
 }
 

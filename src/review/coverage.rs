@@ -71,6 +71,10 @@ impl Tracker {
         (self.report)(Update::Progress(state.progress.clone()));
     }
 
+    pub fn status(&self, file: usize) -> CoverageStatus {
+        self.state().files[file].status
+    }
+
     pub fn observe(&self, activity: Activity) {
         let mut state = self.state();
         match activity {

@@ -2,7 +2,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
@@ -10,7 +10,8 @@ use super::{
     Update,
     intake::{Admission, Intake},
     job::Report,
-    verifier::Verdict,
+    plan::Piece,
+    verifier::{Claim, Verdict, is_refuted},
 };
 use crate::{
     config::Review,
@@ -40,6 +41,24 @@ pub(super) enum Raised {
     Settled,
 }
 
+/// Where this run met a finding.
+#[derive(Clone)]
+pub(super) struct Source {
+    pub piece: Arc<Piece>,
+    /// Whether a model said it in this run, and not the cache.
+    pub is_fresh: bool,
+}
+
+/// The step of the pipeline that dropped a finding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Anchoring,
+    Duplicates,
+    Verifier,
+    /// `review.minSeverity` or `review.maxFindings`.
+    Budget,
+}
+
 struct Books {
     intake: Intake,
     threads: HashMap<ThreadId, Thread>,
@@ -47,6 +66,22 @@ struct Books {
     votes: HashMap<ThreadId, u32>,
     /// Those that this run has sent to the verifier, or has a verdict for.
     examined: HashSet<ThreadId>,
+    /// Those that the verifier has seen in this run.
+    judged: HashSet<ThreadId>,
+    sources: BTreeMap<ThreadId, Source>,
+}
+
+impl Stage {
+    /// None for a thread that is not dropped.
+    pub fn of(thread: &Thread) -> Option<Self> {
+        Some(match thread.state {
+            State::Dropped if thread.merged_into.is_some() => Self::Duplicates,
+            State::Dropped if is_refuted(thread) => Self::Verifier,
+            State::Dropped if is_ours(thread) => Self::Budget,
+            State::Dropped => Self::Anchoring,
+            _ => return None,
+        })
+    }
 }
 
 impl Ledger {
@@ -57,6 +92,8 @@ impl Ledger {
             intake: Intake::new(diff, existing),
             votes: HashMap::new(),
             examined: HashSet::new(),
+            judged: HashSet::new(),
+            sources: BTreeMap::new(),
         };
         Self {
             report,
@@ -68,7 +105,12 @@ impl Ledger {
     }
 
     /// Reports `finding` at once. `recall` gives the verdict of an earlier run, if there is one.
-    pub fn raise(&self, finding: Finding, recall: impl Fn(&Thread) -> Option<Verdict>) -> Raised {
+    pub fn raise(
+        &self,
+        finding: Finding,
+        source: Option<&Source>,
+        recall: impl Fn(&Thread) -> Option<Verdict>,
+    ) -> Raised {
         let mut books = self.books();
         let (mut thread, is_new) = match books.intake.admit(checked_severity(finding)) {
             Admission::New(thread) => (thread, true),
@@ -78,6 +120,7 @@ impl Ledger {
             },
             Admission::Merged { duplicate, into, raise_to } => {
                 books.votes.entry(duplicate.id).or_default();
+                books.note_source(duplicate.id, source);
                 self.publish(&mut books, duplicate);
                 let Some(mut thread) = books.threads.get(&into).cloned() else {
                     return Raised::Settled;
@@ -90,6 +133,7 @@ impl Ledger {
             }
         };
         *books.votes.entry(thread.id).or_default() += 1;
+        books.note_source(thread.id, source);
         let mut raised = match &thread.reason {
             Some(reason) if is_new && thread.state == State::Dropped => {
                 Raised::Misplaced(reason.clone())
@@ -119,8 +163,76 @@ impl Ledger {
         let mut books = self.books();
         if let Some(mut thread) = books.threads.get(&id).cloned() {
             verdict.apply(&mut thread);
+            books.judged.insert(id);
+            if !thread.state.is_open() || thread.posted.is_none() {
+                books.votes.entry(id).or_default();
+            }
             self.publish(&mut books, thread);
         }
+    }
+
+    /// Notes that the verifier has seen a finding and changed nothing.
+    pub fn leave(&self, id: ThreadId) {
+        self.books().judged.insert(id);
+    }
+
+    /// Counts a finding of an earlier run among this one's, though nobody raises it again.
+    pub fn carry(&self, id: ThreadId) {
+        self.books().votes.entry(id).or_default();
+    }
+
+    /// Reopens the duplicates of refuted findings, since a verdict on one argument does not settle
+    /// another. Those that repeat each other come one at a time, so call this until it gives none.
+    pub fn heirs(&self) -> Vec<Claim> {
+        let mut books = self.books();
+        let orphan = |thread: &Thread| {
+            let refuted = books.threads.get(&thread.merged_into?)?;
+            let is_orphan =
+                thread.state == State::Dropped && is_refuted(refuted) && refuted.posted.is_none();
+            let source = books.sources.get(&thread.id).or(books.sources.get(&refuted.id))?;
+            is_orphan.then(|| (thread.clone(), source.clone()))
+        };
+        let mut orphans = Vec::from_iter(books.threads.values().filter_map(orphan));
+        orphans.sort_by_cached_key(|(thread, _)| rank(thread));
+        let mut claims = Vec::new();
+        for (mut thread, source) in orphans {
+            if !books.intake.stands_alone(thread.id) {
+                continue;
+            }
+            (thread.state, thread.reason, thread.merged_into) = (State::Proposed, None, None);
+            books.intake.update(&thread);
+            books.votes.entry(thread.id).or_default();
+            books.note_source(thread.id, Some(&source));
+            if thread.severity >= Some(self.least_severity) {
+                thread.verification = Verification::Checking;
+                claims.push(Claim::new(thread.clone(), source.piece));
+            }
+            self.publish(&mut books, thread);
+        }
+        claims
+    }
+
+    pub fn thread(&self, id: ThreadId) -> Option<Thread> {
+        self.books().threads.get(&id).cloned()
+    }
+
+    pub fn is_judged(&self, id: ThreadId) -> bool {
+        self.books().judged.contains(&id)
+    }
+
+    /// Where each of the reviewers' findings came from, but for the misplaced and the merged.
+    pub fn sources(&self) -> BTreeMap<ThreadId, Source> {
+        let books = self.books();
+        let counts = |id: &ThreadId| {
+            let stage = books.threads.get(id).and_then(Stage::of);
+            !matches!(stage, Some(Stage::Anchoring | Stage::Duplicates))
+        };
+        books
+            .sources
+            .iter()
+            .filter(|(id, _)| counts(id))
+            .map(|(id, it)| (*id, it.clone()))
+            .collect()
     }
 
     /// Ends what is still being checked, applies the budget, and ranks what this run raised.
@@ -129,7 +241,7 @@ impl Ledger {
         let mut raised: Vec<(Thread, u32)> = (books.votes.iter())
             .filter_map(|(id, votes)| Some((books.threads.get(id)?.clone(), *votes)))
             .collect();
-        raised.sort_by_cached_key(|(thread, votes)| rank(thread, *votes));
+        raised.sort_by_cached_key(|(thread, votes)| rank_with(thread, *votes));
         let (mut kept, mut over_budget) = (0, 0);
         for (thread, _) in &mut raised {
             if thread.verification == Verification::Checking {
@@ -166,6 +278,10 @@ impl Ledger {
 
     /// Stores `thread`, and reports it if it is new or has changed.
     fn publish(&self, books: &mut Books, thread: Thread) {
+        let was_refuted = books.threads.get(&thread.id).is_some_and(is_refuted);
+        if was_refuted != is_refuted(&thread) && thread.posted.is_none() {
+            books.intake.update(&thread);
+        }
         match (books.threads.insert(thread.id, thread.clone()), thread.severity) {
             (None, _) => (self.report)(Update::Found(thread)),
             (Some(before), Some(severity)) if before != thread => (self.report)(Update::Verdict {
@@ -181,6 +297,19 @@ impl Ledger {
     fn books(&self) -> MutexGuard<'_, Books> {
         self.books.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+impl Books {
+    fn note_source(&mut self, id: ThreadId, source: Option<&Source>) {
+        if let Some(source) = source {
+            self.sources.entry(id).or_insert_with(|| source.clone()).is_fresh |= source.is_fresh;
+        }
+    }
+}
+
+/// Least is most important. The same findings have the same order on every machine.
+pub fn rank(thread: &Thread) -> impl Ord + use<> {
+    rank_with(thread, 0)
 }
 
 /// Whether the thread's fate is still the pipeline's to decide.
@@ -202,7 +331,7 @@ fn checked_severity(mut finding: Finding) -> Finding {
 }
 
 /// Least is most important. The end of the key makes the order the same on every run.
-fn rank(thread: &Thread, votes: u32) -> impl Ord + use<> {
+fn rank_with(thread: &Thread, votes: u32) -> impl Ord + use<> {
     let is_sure = matches!(thread.verification, Verification::Verified | Verification::NotNeeded);
     let is_cosmetic = matches!(thread.category, Some(Category::Style | Category::Documentation));
     (

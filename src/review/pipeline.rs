@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeSet,
+    mem::take,
     panic::resume_unwind,
     sync::{
         Arc, Mutex, Once, PoisonError,
@@ -14,12 +15,13 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Ending, Job, ReviewError, Update,
+    Earlier, Ending, Job, PieceId, ReviewError, Standing, Trace, Update,
     cache::Memory,
     coverage::Tracker,
     job::Report,
     ledger::Ledger,
-    plan::plan,
+    plan::{Piece, Work, plan},
+    recheck::Recheck,
     reviewer::review,
     route::Router,
     team::Team,
@@ -30,7 +32,7 @@ use crate::{
     agent::{Activity, Halt, Library, Runner, Workspace},
     config::Config,
     llm::LlmError,
-    model::{Diff, Receipt, secrets::Masker, visible_line},
+    model::{Diff, Receipt, ThreadId, secrets::Masker, visible_line},
 };
 
 /// What the stages of one review share.
@@ -41,6 +43,7 @@ pub(super) struct Run {
     pub workspace: Arc<Workspace>,
     pub runner: Runner,
     pub memory: Memory,
+    pub earlier: Option<Earlier>,
     pub ledger: Ledger,
     pub tracker: Arc<Tracker>,
     pub report: Report,
@@ -49,6 +52,15 @@ pub(super) struct Run {
     pub verifier_failure: Once,
     /// Each with the index of its unit's first file.
     summaries: Mutex<BTreeSet<(usize, String)>>,
+    reviewed: Mutex<Vec<PieceId>>,
+}
+
+/// A run that is ready for its first request.
+struct Prepared {
+    run: Run,
+    units: Vec<Unit>,
+    /// All of them, the cached too, if earlier findings may need theirs.
+    pieces: Vec<Arc<Piece>>,
 }
 
 /// The places for conversations, given out in the order of asking.
@@ -65,9 +77,19 @@ pub async fn run(
     report: impl Fn(Update) + Send + Sync + 'static,
     cancel: CancellationToken,
 ) -> Result<Ending, ReviewError> {
+    Ok(resume(job, None, report, cancel).await?.0)
+}
+
+/// As [`run`], leaving out what an `earlier` review on another machine has done.
+pub async fn resume(
+    job: Job,
+    earlier: Option<Earlier>,
+    report: impl Fn(Update) + Send + Sync + 'static,
+    cancel: CancellationToken,
+) -> Result<(Ending, Trace), ReviewError> {
     let ask_above = job.options.ask_above;
-    let prepare = move || prepare(job, Arc::new(report), cancel);
-    let (run, units) = match tokio::task::spawn_blocking(prepare).await {
+    let prepare = move || prepare(job, earlier, Arc::new(report), cancel);
+    let Prepared { run, units, pieces } = match tokio::task::spawn_blocking(prepare).await {
         Ok(prepared) => prepared?,
         Err(error) if error.is_panic() => resume_unwind(error.into_panic()),
         Err(_) => return Err(ReviewError::Refused(Halt::Cancelled.to_string())),
@@ -75,20 +97,45 @@ pub async fn run(
     let estimate = estimate(&run, &units);
     if ask_above.is_some_and(|limit| estimate.cost > limit) && !run.cancel.is_cancelled() {
         run.ledger.close();
-        return Ok(Ending::TooCostly(estimate));
+        return Ok((Ending::TooCostly(estimate), Trace::default()));
     }
+    work_through(&run, units).await;
+    verify_heirs(&run).await;
+    let mut trace = Trace::default();
+    if let Some(recheck) =
+        (!run.cancel.is_cancelled()).then(|| Recheck::new(&run, &pieces)).flatten()
+    {
+        let claims = recheck.claims();
+        work_through(&run, pack(&run, Work { pieces: Vec::new(), claims })).await;
+        verify_heirs(&run).await;
+        trace.grounds = recheck.conclude();
+    }
+    trace.reviewed = take(&mut run.reviewed.lock().unwrap_or_else(PoisonError::into_inner));
+    trace.reviewed.sort();
+    Ok((Ending::Reviewed(run.receipt()), trace))
+}
+
+async fn verify_heirs(run: &Run) {
+    while let claims = run.ledger.heirs()
+        && !claims.is_empty()
+    {
+        work_through(run, pack(run, Work { pieces: Vec::new(), claims })).await;
+    }
+}
+
+async fn work_through(run: &Run, units: Vec<Unit>) {
     let count = run.config.settings.limits.concurrency.clamp(1, Semaphore::MAX_PERMITS);
     let seats = Seats { free: Semaphore::new(count), count, units_waiting: units.len().into() };
-    join_all(units.into_iter().map(|unit| work_on(&run, unit, &seats))).await;
-    Ok(Ending::Reviewed(run.receipt()))
+    join_all(units.into_iter().map(|unit| work_on(run, unit, &seats))).await;
 }
 
 /// Blocks while it reads the agents and the whole change.
 fn prepare(
     job: Job,
+    earlier: Option<Earlier>,
     report: Report,
     cancel: CancellationToken,
-) -> Result<(Run, Vec<Unit>), ReviewError> {
+) -> Result<Prepared, ReviewError> {
     let Job { diff, repo, config, options, existing, cache } = job;
     let library = (!options.checks_only).then(|| Library::new(config.clone()));
     let team = library.as_ref().map(|library| Team::assemble(library, &options)).transpose()?;
@@ -98,6 +145,8 @@ fn prepare(
     let tracker = Tracker::new(&diff, report.clone());
     let watcher = tracker.clone();
     let watch = move |activity| watcher.observe(activity);
+    let unposted = existing.iter().map(|placed| &placed.thread).filter(|it| it.posted.is_none());
+    let held = Vec::from_iter(unposted.map(|thread| (thread.id, thread.anchor.path.clone())));
     let run = Run {
         team: team.unwrap_or_default(),
         runner: Runner::new(workspace.clone(), &config.settings.limits, cancel.clone(), watch),
@@ -105,6 +154,8 @@ fn prepare(
         ledger: Ledger::new(diff.clone(), existing, &config.settings.review, report.clone()),
         verifier_failure: Once::new(),
         summaries: Mutex::default(),
+        reviewed: Mutex::default(),
+        earlier,
         diff,
         config,
         workspace,
@@ -118,13 +169,24 @@ fn prepare(
         (_, Some(_)) => Some("no model, so built-in checks only"),
         _ => None,
     };
-    let units = pack(&run, plan(&run, router.as_ref(), excuse));
+    let (work, mut pieces) = plan(&run, router.as_ref(), excuse, options.shard);
+    let units = pack(&run, work);
+    // What earlier reviews held back belongs to this one's result, where its file does.
+    let has_pieces = |path| {
+        let file = run.diff.position(path);
+        file.is_some_and(|file| pieces.binary_search_by_key(&file, |piece| piece.file).is_ok())
+    };
+    for (id, _) in held.iter().filter(|(id, path)| run.standing(*id).is_some() && has_pieces(path))
+    {
+        run.ledger.carry(*id);
+    }
+    pieces.retain(|_| run.earlier.is_some());
     drop(router);
     for warning in library.iter().flat_map(Library::take_warnings) {
         (run.report)(Update::Notice(visible_line(&warning).into_owned()));
     }
     run.tracker.observe(Activity::Doing(String::new()));
-    Ok((run, units))
+    Ok(Prepared { run, units, pieces })
 }
 
 async fn work_on(run: &Run, unit: Unit, seats: &Seats) {
@@ -158,6 +220,14 @@ async fn work_on(run: &Run, unit: Unit, seats: &Seats) {
 impl Run {
     pub fn add_summary(&self, file: usize, summary: String) {
         self.summaries.lock().unwrap_or_else(PoisonError::into_inner).insert((file, summary));
+    }
+
+    pub fn note_reviewed(&self, piece: &Piece) {
+        self.reviewed.lock().unwrap_or_else(PoisonError::into_inner).push(piece.key.piece_id());
+    }
+
+    pub fn standing(&self, id: ThreadId) -> Option<&Standing> {
+        self.earlier.as_ref()?.standing.get(&id)
     }
 
     fn receipt(&self) -> Receipt {

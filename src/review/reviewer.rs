@@ -4,7 +4,7 @@ use std::{borrow::Cow, sync::Arc};
 
 use super::{
     cache::{Reviewed, Summary},
-    ledger::Raised,
+    ledger::{Raised, Source},
     part::fenced,
     pipeline::Run,
     plan::Piece,
@@ -13,7 +13,9 @@ use super::{
 use crate::{
     agent::{Arguments, Halt, Parameter, Task, declare},
     llm::Tool,
-    model::{Category, Diff, FileChange, Finding, Origin, RepoPath, Severity, Side, visible_line},
+    model::{
+        Category, Diff, FileChange, Finding, Origin, RepoPath, Severity, Side, Thread, visible_line,
+    },
 };
 
 /// A longer list of the change's files says little, and would be paid for in every unit.
@@ -56,6 +58,7 @@ pub(super) async fn review(
     for (piece, findings) in pieces.iter().zip(task.findings) {
         let starts = piece.part.starts.clone();
         run.memory.remember(piece.key, &Reviewed { findings, starts, summary: summary.clone() });
+        run.note_reviewed(piece);
     }
     run.add_summary(pieces[0].file, summary.text);
     run.tracker.settle(files, None);
@@ -65,7 +68,7 @@ pub(super) async fn review(
 /// Restores the secrets in a finding's code and admits it. The prose stays masked.
 pub(super) fn raise(
     run: &Run,
-    piece: &Arc<Piece>,
+    source: &Source,
     mut finding: Finding,
 ) -> Result<Option<Claim>, String> {
     let masker = &run.workspace.masker;
@@ -76,8 +79,9 @@ pub(super) fn raise(
     for code in finding.quote.iter_mut().chain(&mut finding.suggestion) {
         *code = masker.unmask(code).into_owned();
     }
-    match run.ledger.raise(finding, |thread| run.memory.recall(Claim::key(run, piece, thread)?)) {
-        Raised::Unchecked(thread) => Ok(Some(Claim { thread: *thread, piece: piece.clone() })),
+    let recall = |thread: &Thread| run.memory.recall(Claim::key(run, &source.piece, thread)?);
+    match run.ledger.raise(finding, Some(source), recall) {
+        Raised::Unchecked(thread) => Ok(Some(Claim::new(*thread, source.piece.clone()))),
         Raised::Misplaced(reason) => Err(reason),
         Raised::Settled => Ok(None),
     }
@@ -132,7 +136,8 @@ impl Task for Reporting<'_> {
         if !self.findings[owner].contains(&finding) {
             self.findings[owner].push(finding.clone());
         }
-        match raise(self.run, &self.pieces[owner], finding) {
+        let source = Source { piece: self.pieces[owner].clone(), is_fresh: true };
+        match raise(self.run, &source, finding) {
             Ok(claim) => self.claims.extend(claim),
             Err(reason) => {
                 return Ok(format!(

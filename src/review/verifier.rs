@@ -15,11 +15,18 @@ use crate::{
 
 /// A quote with fewer letters and digits, such as a brace, is in every file and shows nothing.
 const LEAST_EVIDENCE: usize = 4;
+const REFUTED: &str = "refuted by the verifier: ";
+const EVIDENCE: &str = " (see ";
+const RECHECK: &str = "\n\nA finding with `changedSince` was judged before those files changed. Read \
+    them as they are now, and judge it afresh. If the defect has been mended, refute the finding and \
+    quote the code that mends it.";
 
 /// A finding that is waiting for its verdict.
 pub(super) struct Claim {
     pub thread: Thread,
     pub piece: Arc<Piece>,
+    /// For one that has had a verdict: the files that have changed since.
+    pub changed: Vec<RepoPath>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -49,7 +56,10 @@ pub(super) async fn verify(run: &Run, claims: &[Claim]) {
     for (claim, _) in claims.iter().zip(task.is_judged).filter(|(_, is_judged)| !is_judged) {
         match ending {
             Ok(_) => claim.settle(run, &Verdict::Undecided),
-            Err(_) => run.ledger.judge(claim.thread.id, &Verdict::Undecided),
+            Err(_) if claim.changed.is_empty() => {
+                run.ledger.judge(claim.thread.id, &Verdict::Undecided);
+            }
+            Err(_) => {}
         }
     }
     if let Err(halt) = ending
@@ -61,17 +71,28 @@ pub(super) async fn verify(run: &Run, claims: &[Claim]) {
     }
 }
 
+pub(super) fn is_refuted(thread: &Thread) -> bool {
+    thread.state == State::Dropped
+        && thread.reason.as_ref().is_some_and(|it| it.starts_with(REFUTED))
+}
+
+/// The file that refuted `thread`.
+pub(super) fn evidence_of(thread: &Thread) -> Option<RepoPath> {
+    let (_, path) = thread.reason.as_ref().filter(|_| is_refuted(thread))?.rsplit_once(EVIDENCE)?;
+    Some(RepoPath::new(path.strip_suffix(')')?))
+}
+
 fn request(run: &Run, claims: &[Claim]) -> String {
     let mut pieces: Vec<Arc<Piece>> = Vec::new();
     let mut findings = String::new();
     let mask = |text: &str| run.workspace.masker.mask(text).into_owned();
-    for (Claim { thread, piece }, number) in claims.iter().zip(1..) {
+    for (Claim { thread, piece, changed }, number) in claims.iter().zip(1..) {
         if !pieces.iter().any(|known| Arc::ptr_eq(known, piece)) {
             pieces.push(piece.clone());
         }
         let span = thread.anchor.span.as_ref();
         // The quote is left out: it is in the change, where it was masked with its whole file.
-        let finding = json!({
+        let mut finding = json!({
             "number": number,
             "path": thread.anchor.path.to_text(),
             "lines": span.map(|span| span.lines.to_string()),
@@ -80,21 +101,39 @@ fn request(run: &Run, claims: &[Claim]) -> String {
             "title": mask(&thread.title),
             "problem": mask(&thread.body),
         });
+        if !changed.is_empty() {
+            finding["changedSince"] = changed.iter().map(|path| path.to_text()).collect();
+        }
         findings += &format!("{finding}\n");
     }
     let (guidance, findings) = (&pieces[0].guidance, fenced("findings", &findings));
-    format!("{guidance}{}\n\nCheck these findings:\n\n{findings}", change(&pieces))
+    let again = if claims.iter().all(|claim| claim.changed.is_empty()) { "" } else { RECHECK };
+    format!("{guidance}{}\n\nCheck these findings:\n\n{findings}{again}", change(&pieces))
 }
 
 impl Claim {
+    pub fn new(thread: Thread, piece: Arc<Piece>) -> Self {
+        Self { thread, piece, changed: Vec::new() }
+    }
+
     /// Where the verdict on `thread` is cached. It holds for as long as the part is unchanged.
     pub fn key(run: &Run, piece: &Piece, thread: &Thread) -> Option<Key> {
+        Some(run.team.verifier.as_ref()?.key.and(piece.part.key).and(Self::wording(thread)))
+    }
+
+    pub fn wording(thread: &Thread) -> Key {
         let quote = thread.anchor.span.as_ref().map(|span| span.quote()).unwrap_or_default();
-        let claim = [&quote, thread.title.as_str(), &thread.body].map(str::as_bytes);
-        Some(run.team.verifier.as_ref()?.key.and(piece.part.key).and(Key::of(&claim)))
+        Key::of(&[&quote, thread.title.as_str(), &thread.body].map(str::as_bytes))
     }
 
     fn settle(&self, run: &Run, verdict: &Verdict) {
+        // Doubt does not undo a confirmation, and it does undo a refutation.
+        if matches!(verdict, Verdict::Undecided)
+            && !self.changed.is_empty()
+            && self.thread.state.is_open()
+        {
+            return run.ledger.leave(self.thread.id);
+        }
         run.ledger.judge(self.thread.id, verdict);
         if let Some(key) = Self::key(run, &self.piece, &self.thread) {
             run.memory.remember(key, verdict);
@@ -104,6 +143,9 @@ impl Claim {
 
 impl Verdict {
     pub fn apply(&self, thread: &mut Thread) {
+        if is_refuted(thread) {
+            (thread.state, thread.reason) = (State::Proposed, None);
+        }
         thread.verification = Verification::Verified;
         match self {
             Self::Confirmed { at_most } => {
@@ -175,7 +217,7 @@ impl Judging<'_> {
             ));
         }
         let reason = workspace.masker.mask(arguments.text("reason")?.trim());
-        Ok(format!("refuted by the verifier: {reason} (see {path})"))
+        Ok(format!("{REFUTED}{reason}{EVIDENCE}{path})"))
     }
 }
 

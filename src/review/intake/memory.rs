@@ -14,8 +14,8 @@ pub struct Memory {
     by_id: HashMap<ThreadId, usize>,
     /// By the path that the file has now.
     by_path: HashMap<RepoPath, Vec<usize>>,
-    /// What a person has closed and whose code is gone, by that code: it may be in another file.
-    closed_and_lost: HashMap<String, Vec<usize>>,
+    /// What is closed or on the forge and whose code is gone, by that code: it may be in another file.
+    settled_and_lost: HashMap<String, Vec<usize>>,
 }
 
 pub enum Match<'a> {
@@ -47,8 +47,8 @@ impl Memory {
         let index = self.claims.len();
         self.by_id.insert(claim.thread().id, index);
         self.by_path.entry(path).or_default().push(index);
-        if is_closed(claim.thread()) && claim.is_lost() && claim.code().len() >= DISTINCTIVE_CODE {
-            self.closed_and_lost.entry(claim.code().to_owned()).or_default().push(index);
+        if is_settled(claim.thread()) && claim.is_lost() && claim.code().len() >= DISTINCTIVE_CODE {
+            self.settled_and_lost.entry(claim.code().to_owned()).or_default().push(index);
         }
         self.claims.push(claim);
     }
@@ -105,9 +105,23 @@ impl Memory {
         )
     }
 
+    pub fn stands_alone(&self, id: ThreadId) -> bool {
+        let Some(claim) = self.by_id.get(&id).map(|index| &self.claims[*index]) else {
+            return false;
+        };
+        let covers = |c: &Candidate| {
+            let is_verbatim = c.site == Site::Same && c.claim.has_words_of(claim);
+            std::ptr::eq(c.claim, c.survivor)
+                && c.absorbs(claim.thread())
+                && (is_verbatim || c.claim.rewording(claim, c.site).is_some())
+        };
+        !claim.is_lost() && !self.candidates(claim).iter().any(covers)
+    }
+
     fn candidates(&self, new: &Claim) -> Vec<Candidate<'_>> {
         let here = self.in_file(new).filter_map(|claim| Some((claim, claim.site(new)?)));
-        let moved = self.listed(self.closed_and_lost.get(new.code())).map(|c| (c, Site::Successor));
+        let moved =
+            self.listed(self.settled_and_lost.get(new.code())).map(|c| (c, Site::Successor));
         let candidates = here.chain(moved).filter_map(|(claim, site)| {
             let survivor = self.survivor(claim)?;
             // A fault seen again after its fix is news, and so is one that the diff now reaches.
@@ -159,8 +173,8 @@ impl Candidate<'_> {
     }
 }
 
-fn is_closed(thread: &Thread) -> bool {
-    matches!(thread.state, State::Dismissed | State::Resolved)
+fn is_settled(thread: &Thread) -> bool {
+    matches!(thread.state, State::Dismissed | State::Resolved | State::Published)
 }
 
 /// Whether `new` is `known` again, told of code that is not, or no longer, in the diff.

@@ -43,7 +43,13 @@ impl Intake {
     }
 
     pub fn admit(&mut self, finding: Finding) -> Admission {
-        let mut claim = Claim::new(self.place(finding), true);
+        let placed = self.place(finding);
+        self.adopt(placed)
+    }
+
+    /// As [`Self::admit`], for a finding that has its place already.
+    pub fn adopt(&mut self, placed: Placed) -> Admission {
+        let mut claim = Claim::new(placed, true);
         let admission = match self.memory.find(&claim) {
             Some(Match::Repeat(id)) => return Admission::Repeat(id),
             Some(Match::Duplicate(survivor)) => {
@@ -62,6 +68,19 @@ impl Intake {
         };
         self.memory.add(claim.thread().anchor.path.clone(), claim);
         admission
+    }
+
+    /// Takes note of what a later stage has made of a thread.
+    pub fn update(&mut self, thread: &Thread) {
+        if let Some(known) = self.memory.thread_mut(thread.id) {
+            (known.state, known.merged_into) = (thread.state, thread.merged_into);
+            known.reason.clone_from(&thread.reason);
+        }
+    }
+
+    /// Whether a merged duplicate is about code that is there, and no other thread would absorb it.
+    pub fn stands_alone(&self, id: ThreadId) -> bool {
+        self.memory.stands_alone(id)
     }
 
     fn place(&mut self, mut finding: Finding) -> Placed {

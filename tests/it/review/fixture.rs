@@ -181,6 +181,7 @@ impl Desk {
                 let thread = self.threads.iter_mut().find(|thread| thread.id == id).unwrap();
                 thread.state = if dropped.is_some() { State::Dropped } else { State::Proposed };
                 (thread.verification, thread.severity) = (verification, Some(severity));
+                thread.merged_into = thread.merged_into.filter(|_| dropped.is_some());
                 thread.reason = dropped;
             }
             Update::Progress(_) | Update::Notice(_) => {}
