@@ -3,7 +3,10 @@
 //! Each holds one repository, whose `main` starts with a README. [`Site`] has what people do and
 //! see in a browser, and `front.rs` what can go wrong on the way there.
 
+mod call;
 mod front;
+mod github;
+mod graphql;
 mod pipeline;
 mod remote;
 mod site;

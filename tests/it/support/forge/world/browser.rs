@@ -84,9 +84,7 @@ impl Site for StandIn {
     }
 
     fn edit_comment(&self, number: u64, comment: u64, body: &str) {
-        let mut world = self.world();
-        world.pull(number).note(comment).unwrap().rewrite(body);
-        world.pull(number).touch();
+        self.world().pull(number).rewrite(comment, body);
     }
 
     fn delete_comment(&self, number: u64, comment: u64) {

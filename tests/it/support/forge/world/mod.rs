@@ -106,7 +106,7 @@ impl Server for StandIn {
         if is_git(request.path()) {
             return self.serve_git(&request);
         }
-        Response::text(501, "Not Implemented")
+        super::github::answer(&mut self.world(), &request)
     }
 }
 
@@ -126,6 +126,32 @@ impl World {
 
     pub fn pull(&mut self, number: u64) -> &mut Pull {
         &mut self.pulls[number as usize - 1]
+    }
+
+    pub fn get(&self, number: u64) -> &Pull {
+        &self.pulls[number as usize - 1]
+    }
+
+    /// The open pull request between two branches.
+    pub fn proposal(&self, branch: &str, base: &str) -> Option<u64> {
+        let mut open = self.pulls.iter().filter(|pull| pull.state == PullState::Open);
+        open.find(|pull| pull.branch == branch && pull.base_branch == base).map(|pull| pull.number)
+    }
+
+    pub fn find_comment(&self, id: u64) -> Option<(&Pull, &Thread, &Note)> {
+        let mut all = self
+            .pulls
+            .iter()
+            .flat_map(|pull| pull.comments().map(move |(thread, note)| (pull, thread, note)));
+        all.find(|(_, _, note)| note.id == id)
+    }
+
+    pub fn checks_of(&self, commit: &str) -> impl Iterator<Item = (&str, CheckState)> + use<'_> {
+        self.checks.get(commit).into_iter().flatten().map(|(name, state)| (&**name, *state))
+    }
+
+    pub fn check_url(&self, name: &str) -> String {
+        format!("{}/ci/{}", self.url, name.replace(' ', "-"))
     }
 
     /// The number of the pull request that `text` names.

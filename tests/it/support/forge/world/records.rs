@@ -44,6 +44,8 @@ pub struct Version {
 }
 
 pub struct Thread {
+    /// That of the comment that started it.
+    pub id: u64,
     /// Where it is now, or where it last was if it is outdated.
     pub anchor: Option<Anchor>,
     pub original: Option<Anchor>,
@@ -122,6 +124,7 @@ impl Pull {
     pub fn start_thread(&mut self, anchor: Option<Anchor>, note: Note) -> &mut Thread {
         self.touch();
         self.threads.push(Thread {
+            id: note.id,
             is_single: anchor.is_none(),
             is_outdated: false,
             original: anchor.clone(),
@@ -143,6 +146,23 @@ impl Pull {
         comments
             .chain(self.reviews.iter_mut().map(|review| &mut review.note))
             .find(|note| note.id == id)
+    }
+
+    pub fn comments(&self) -> impl Iterator<Item = (&Thread, &Note)> {
+        self.threads.iter().flat_map(|thread| thread.notes.iter().map(move |note| (thread, note)))
+    }
+
+    /// Those of a note, else its own.
+    pub fn reactions_of(&mut self, note: Option<u64>) -> Option<&mut Vec<Reaction>> {
+        match note {
+            Some(id) => self.note(id).map(|note| &mut note.reactions),
+            None => Some(&mut self.reactions),
+        }
+    }
+
+    pub fn rewrite(&mut self, note: u64, body: &str) {
+        self.touch();
+        self.note(note).unwrap().rewrite(body);
     }
 
     pub fn remove_notes(&mut self, test: impl Fn(&Note) -> bool) {
