@@ -1,10 +1,10 @@
 //! Compares a tree with another tree or the index, without opening folders that are the same.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, collections::HashSet};
 
 use gix::{
     ObjectId,
-    index::{State, extension::Tree as CacheTree},
+    index::{State, entry, extension::Tree as CacheTree},
     objs::{TreeRef, tree::EntryRef},
 };
 
@@ -41,6 +41,30 @@ pub fn tree_with_index(
     let mut comparison = Comparison { repo, pathspec, pairs: Vec::new() };
     comparison.index(tree, index, Child::top(index), index.tree())?;
     Ok(comparison.pairs)
+}
+
+/// An index of just the `.gitattributes` files in `tree` that can apply to `pairs`.
+pub fn rules(repo: &Repo, tree: Option<ObjectId>, pairs: &[Pair]) -> Result<State> {
+    let folders: HashSet<&[u8]> = (pairs.iter().map(|pair| pair.path.as_bytes()))
+        .flat_map(|path| memchr::memchr_iter(b'/', path).map(|slash| &path[..=slash]))
+        .collect();
+    let (mut rules, mut pending) = (State::new(repo.gix().object_hash()), vec![(Vec::new(), tree)]);
+    while let Some((folder, tree)) = pending.pop() {
+        let bytes = tree.map_or(Ok(Vec::new()), |tree| repo.object(tree))?;
+        let matters = |it: &EntryRef| it.mode.is_tree() || it.filename == ".gitattributes";
+        for found in parse(tree, &bytes)?.into_iter().filter(matters) {
+            let path = path_of(&folder, &found);
+            if found.mode.is_blob() {
+                let (flags, mode) = (entry::Flags::empty(), entry::Mode::FILE);
+                let path = path.as_slice().into();
+                rules.dangerously_push_entry(Default::default(), id(found), flags, mode, path);
+            } else if folders.contains(&path[..]) {
+                pending.push((path, Some(id(found))));
+            }
+        }
+    }
+    rules.sort_entries();
+    Ok(rules)
 }
 
 struct Comparison<'a> {

@@ -42,7 +42,13 @@ impl Repo {
     /// Each remote's address, the one most likely to hold the pull requests first: the one that
     /// `gh repo set-default` chose, then `upstream`, which is where a fork's go, then `origin`.
     pub fn remote_urls(&self) -> Vec<String> {
-        self.remotes().into_iter().map(|(_, url)| url.to_bstring().to_string()).collect()
+        self.remotes().into_iter().map(|(_, url)| url).collect()
+    }
+
+    /// The reference on its remote that a local branch follows, such as `refs/pull/7/head`.
+    pub fn followed_by(&self, branch: &str) -> Option<String> {
+        let key = format!("branch.{branch}.merge");
+        Some(self.gix().config_snapshot().string(key.as_str())?.to_string())
     }
 
     /// The local branch whose review `target` shows.
@@ -70,7 +76,8 @@ impl Repo {
         self.is_ancestor(self.commit_named(tip).ok()?, self.head().ok()??).then(|| self.branch())?
     }
 
-    pub(super) fn branch(&self) -> Option<String> {
+    /// The branch that is checked out, or is being rebased.
+    pub fn branch(&self) -> Option<String> {
         if let Some(checked_out) = self.referent("HEAD") {
             return checked_out.strip_prefix("refs/heads/").map(str::to_owned);
         }
@@ -89,8 +96,8 @@ impl Repo {
         names
     }
 
-    /// In the order of [`Self::remote_urls`].
-    fn remotes(&self) -> Vec<(String, gix::Url)> {
+    /// Names and addresses, in the order of [`Self::remote_urls`].
+    pub fn remotes(&self) -> Vec<(String, String)> {
         let (local, mut names) = (self.gix(), self.remote_names());
         let config = local.config_snapshot();
         names.sort_by_key(|name| {
@@ -98,8 +105,8 @@ impl Repo {
             (chosen.is_none_or(|chosen| chosen != "base"), name != "upstream")
         });
         let with_url = |name: String| {
-            let url = local.find_remote(name.as_str()).ok()?.url(Direction::Fetch)?.clone();
-            Some((name, url))
+            let url = local.find_remote(name.as_str()).ok()?.url(Direction::Fetch)?.to_bstring();
+            Some((name, url.to_string()))
         };
         names.into_iter().filter_map(with_url).collect()
     }

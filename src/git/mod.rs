@@ -2,16 +2,20 @@
 //!
 //! A target resolves to two revisions (`scope`). The paths that differ between them come from the
 //! trees and the index (`compare`) and from one walk of the working tree (`walk`); `changes` puts
-//! those together. File contents are read only when asked for (`contents`). Only `stage` writes.
+//! those together. File contents are read only when asked for (`contents`). Only `stage` changes
+//! the index, and only `fetch` brings in commits.
 
+mod ancestry;
 mod attributes;
 mod base;
 mod bulk;
+mod cache;
 mod changes;
 mod checkout;
 mod compare;
 mod contents;
 mod error;
+mod fetch;
 mod history;
 mod identity;
 mod index;
@@ -34,6 +38,7 @@ mod watch;
 
 pub use contents::is_binary;
 pub use error::GitError;
+pub use fetch::Remote;
 pub use identity::Identity;
 pub use patch::open_patch;
 pub use repo::Repo;

@@ -38,11 +38,7 @@ impl Pathspec {
     }
 
     pub fn in_repo(patterns: &[String], repo: &Repo) -> Result<Self> {
-        if patterns.is_empty() {
-            return Ok(Self(None));
-        }
-        let cwd = repo.shared().env.cwd.canonicalize().unwrap_or_default();
-        Self::new(patterns, cwd.strip_prefix(repo.root()).unwrap_or(Path::new("")), repo.root())
+        Self::new(patterns, &repo.shared().start, repo.root())
     }
 
     /// Whether anything under `folder` could be selected.

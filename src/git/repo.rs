@@ -31,6 +31,8 @@ pub struct Shared {
     gix: ThreadSafeRepository,
     root: PathBuf,
     pub(super) env: Env,
+    /// Where the user is, from the top of the working tree.
+    pub(super) start: PathBuf,
     pub(super) index_path: PathBuf,
     pub(super) databases: Pool<gix::OdbHandle>,
     /// Set once a partial clone's remote has failed us, so that it is not asked for every file.
@@ -40,6 +42,11 @@ pub struct Shared {
 impl Repo {
     /// The repository around `env.cwd`, or the one that `GIT_DIR` names.
     pub fn discover(env: &Env) -> Result<Self> {
+        Self::discover_from(env, None)
+    }
+
+    /// Paths are taken from `start`, if it is given, and not from `env.cwd`.
+    pub(super) fn discover_from(env: &Env, start: Option<PathBuf>) -> Result<Self> {
         let named = |variable| env.var(variable).map(|path| env.cwd.join(path));
         let (mut repo, work_tree) = match named("GIT_DIR") {
             Some(git_dir) => open_named(git_dir, env)?,
@@ -54,7 +61,9 @@ impl Repo {
             Some(path) => root.join(path),
             None => repo.git_dir().join("index"),
         };
+        let inside = || Some(env.cwd.canonicalize().ok()?.strip_prefix(&root).ok()?.to_owned());
         Ok(Self(Arc::new(Shared {
+            start: start.or_else(inside).unwrap_or_default(),
             gix: repo,
             root,
             env: env.clone(),
@@ -80,10 +89,8 @@ impl Repo {
 
     /// The repository whose working tree is exactly `folder`.
     pub(super) fn nested(&self, folder: &Path) -> Option<Self> {
-        let vars = self.0.env.vars().filter(|(name, _)| !LOCATION_VARIABLES.contains(name));
-        let vars = vars.map(|(name, value)| (name.to_owned(), value.to_owned()));
         folder.join(".git").exists().then_some(())?;
-        Self::discover(&Env::new(folder.into(), vars)).ok().filter(|repo| repo.root() == folder)
+        Self::discover(&elsewhere(&self.0.env, folder)).ok().filter(|repo| repo.root() == folder)
     }
 
     /// The `git` program, at the top of the working tree.
@@ -98,6 +105,12 @@ impl Repo {
         }
         command
     }
+}
+
+/// `env` in another repository.
+pub(super) fn elsewhere(env: &Env, folder: &Path) -> Env {
+    let vars = env.vars().filter(|(name, _)| !LOCATION_VARIABLES.contains(name));
+    Env::new(folder.into(), vars.map(|(name, value)| (name.to_owned(), value.to_owned())))
 }
 
 /// Runs `command` on `input` and returns what it printed; a failure carries git's own words.
@@ -118,7 +131,7 @@ pub(super) fn run(command: &mut Command, input: &[u8], action: &str) -> Result<V
 
 /// Git's message on one line. The cause can follow a warning or run over several lines; what
 /// comes after a blank line is advice.
-fn complaint(stderr: &str) -> String {
+pub(super) fn complaint(stderr: &str) -> String {
     let lines: Vec<_> = (stderr.trim().lines().map(str::trim))
         .take_while(|line| !line.is_empty())
         .map(|line| line.trim_start_matches("fatal: ").trim_start_matches("error: "))

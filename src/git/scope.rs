@@ -7,6 +7,8 @@ use gix::ObjectId;
 use super::{
     Repo,
     changes::Changes,
+    checkout::Checkout,
+    compare,
     contents::RepoContents,
     error::{Context, GitError, Result},
     open_patch,
@@ -30,7 +32,10 @@ impl Repo {
                 return open_patch(target, &self.shared().env);
             }
             Scope::Auto | Scope::AutoOrLastCommit => return self.open_automatically(target),
-            Scope::Pull(_) | Scope::Uncommitted => self.uncommitted()?,
+            Scope::Pull(_) => {
+                return Err(GitError::Refused("this works on local changes only".into()));
+            }
+            Scope::Uncommitted => self.uncommitted()?,
             Scope::Staged => Choice::new("staged changes", revision(self.head()?), Revision::Index),
             Scope::Unstaged => Choice::new("unstaged changes", Revision::Index, Revision::Worktree),
             Scope::Since(base) => {
@@ -54,6 +59,16 @@ impl Repo {
             Scope::Commit(name) => self.one_commit("commit", self.commit_named(name)?)?,
         };
         let changes = choice.changes(self, &target.paths)?;
+        Ok(self.diff(target, choice, changes))
+    }
+
+    /// The change of a pull request, from one commit to another. Its `.gitattributes` are those
+    /// of `old`, whatever is checked out.
+    pub fn open_commits(&self, target: &Target, label: String, old: &str, new: &str) -> Result<Diff> {
+        let choice = Choice::new(label, self.resolve(old)?, self.resolve(new)?);
+        let mut changes = choice.changes(self, &target.paths)?;
+        let rules = compare::rules(self, self.tree_of(&choice.old)?, &changes.pairs)?;
+        changes.checkout = Checkout::new(self, rules, false)?;
         Ok(self.diff(target, choice, changes))
     }
 
@@ -121,7 +136,7 @@ impl Repo {
         })
     }
 
-    fn is_shallow(&self) -> bool {
+    pub fn is_shallow(&self) -> bool {
         self.gix().is_shallow().unwrap_or(false)
     }
 

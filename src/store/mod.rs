@@ -26,6 +26,7 @@ pub use error::StoreError;
 pub use files::{Lock, News, Watcher, create_private_dir};
 pub use open::ProjectKey;
 pub use patches::Recorded;
+pub use pulls::{Heard, Merge, Remembered};
 pub use runs::Fingerprint;
 pub use threads::{Author, Stray};
 

@@ -25,8 +25,9 @@ const SCHEMAS: &[M] = &[
 ];
 const PATIENCE: Duration = Duration::from_secs(10);
 
-/// Adds the attached database's records. Where both have one, the later change wins.
-const ABSORB: &str = "
+/// Adds the attached database's records, for the tables of each schema in turn. Where both have
+/// one, the later change wins.
+const ABSORB: &[&str] = &["
     INSERT OR REPLACE INTO threads SELECT * FROM former.threads AS theirs
         WHERE updated > coalesce((SELECT updated FROM main.threads WHERE id = theirs.id), -1);
     INSERT OR REPLACE INTO drafts SELECT * FROM former.drafts AS theirs WHERE updated >
@@ -35,7 +36,11 @@ const ABSORB: &str = "
     INSERT OR IGNORE INTO patches SELECT * FROM former.patches;
     INSERT OR IGNORE INTO edits SELECT * FROM former.edits;
     INSERT OR IGNORE INTO receipts SELECT * FROM former.receipts;
-    INSERT OR IGNORE INTO cache SELECT * FROM former.cache;";
+    INSERT OR IGNORE INTO cache SELECT * FROM former.cache;", "
+    INSERT OR REPLACE INTO pulls SELECT * FROM former.pulls AS theirs WHERE updated >
+        coalesce((SELECT updated FROM main.pulls WHERE review = theirs.review), -1);
+    INSERT OR IGNORE INTO pull_branches SELECT * FROM former.pull_branches;
+    INSERT OR IGNORE INTO notes SELECT * FROM former.notes;"];
 
 /// What decides which database is used.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -113,10 +118,10 @@ impl Store {
         self.db().execute("ATTACH ?1 AS former", [format!("file:{path}?{options}")])?;
         let copied = self.write(|tx| {
             let version: i64 = tx.query_row("PRAGMA former.user_version", [], |row| row.get(0))?;
-            if version != SCHEMAS.len() as i64 {
-                return Err(StoreError::Database("they are from another release".to_owned()));
+            if version > SCHEMAS.len() as i64 {
+                return Err(StoreError::Database("they are from a newer release".to_owned()));
             }
-            Ok(tx.execute_batch(ABSORB)?)
+            Ok(ABSORB.iter().take(version as usize).try_for_each(|copy| tx.execute_batch(copy))?)
         });
         self.db().execute_batch("DETACH former")?;
         copied

@@ -174,14 +174,16 @@ impl Store {
 
     /// Gives a renamed branch the records of its old name.
     pub fn rename_review(&self, former: &str, review: &ReviewKey) -> Result<()> {
-        self.write(|tx| {
-            for table in ["threads", "drafts", "marks", "receipts"] {
-                let rename = format!("UPDATE OR REPLACE {table} SET review = ?1 WHERE review = ?2");
-                tx.execute(&rename, [&review.name, former])?;
-            }
-            Ok(())
-        })
+        self.write(|tx| rename(tx, former, &review.name))
     }
+}
+
+pub(super) fn rename(db: &Connection, former: &str, review: &str) -> Result<()> {
+    for table in ["threads", "drafts", "marks", "receipts"] {
+        let rename = format!("UPDATE OR REPLACE {table} SET review = ?1 WHERE review = ?2");
+        db.execute(&rename, [review, former])?;
+    }
+    Ok(())
 }
 
 pub(super) fn column(id: ThreadId) -> i64 {
@@ -208,14 +210,14 @@ fn load(db: &Connection, id: ThreadId) -> Result<(Thread, bool)> {
     find(db, id)?.ok_or(StoreError::NoThread(id))
 }
 
-fn in_review(db: &Connection, review: &str) -> Result<Vec<Thread>> {
+pub(super) fn in_review(db: &Connection, review: &str) -> Result<Vec<Thread>> {
     let mut rows =
         db.prepare_cached("SELECT thread FROM threads WHERE review = ?1 ORDER BY created, rowid")?;
     rows.query_and_then([review], |row| Ok(serde_json::from_str(&row.get::<_, String>(0)?)?))?
         .collect()
 }
 
-fn insert(db: &Connection, review: &ReviewKey, thread: &Thread, decided: bool) -> Result<()> {
+pub(super) fn insert(db: &Connection, review: &ReviewKey, thread: &Thread, decided: bool) -> Result<()> {
     db.prepare_cached("INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8)")?.execute(
         params![
             column(thread.id),
