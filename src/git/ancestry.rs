@@ -37,6 +37,8 @@ impl Repo {
     }
 
     fn id(&self, commit: &str) -> Option<ObjectId> {
-        ObjectId::from_hex(commit.as_bytes()).ok().filter(|id| id.kind() == self.gix().object_hash())
+        ObjectId::from_hex(commit.as_bytes())
+            .ok()
+            .filter(|id| id.kind() == self.gix().object_hash())
     }
 }

@@ -30,7 +30,8 @@ impl Repo {
         let git = |args: &[&str]| {
             run(process::command("git", &elsewhere(env, draft.path())).args(args), b"", action)
         };
-        let format = if commit.len() > 40 { "--object-format=sha256" } else { "--object-format=sha1" };
+        let format =
+            if commit.len() > 40 { "--object-format=sha256" } else { "--object-format=sha1" };
         git(&["init", "--quiet", "--template=", format])?;
         git(&["config", "--", "remote.origin.url", url])?;
         // Another process may have been quicker, and its cache is as good.

@@ -78,7 +78,8 @@ impl Repo {
     ) -> Result<String> {
         let mut settings = SETTINGS.map(|(key, value)| (key.to_owned(), value.to_owned())).to_vec();
         if let Some(authorization) = &remote.authorization {
-            let scoped = |key: &str, value: String| (format!("http.{}.{key}", remote.address), value);
+            let scoped =
+                |key: &str, value: String| (format!("http.{}.{key}", remote.address), value);
             settings.extend([
                 // A pipeline's checkout leaves a header of its own, and servers refuse two.
                 scoped("extraHeader", String::new()),

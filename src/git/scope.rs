@@ -64,7 +64,13 @@ impl Repo {
 
     /// The change of a pull request, from one commit to another. Its `.gitattributes` are those
     /// of `old`, whatever is checked out.
-    pub fn open_commits(&self, target: &Target, label: String, old: &str, new: &str) -> Result<Diff> {
+    pub fn open_commits(
+        &self,
+        target: &Target,
+        label: String,
+        old: &str,
+        new: &str,
+    ) -> Result<Diff> {
         let choice = Choice::new(label, self.resolve(old)?, self.resolve(new)?);
         let mut changes = choice.changes(self, &target.paths)?;
         let rules = compare::rules(self, self.tree_of(&choice.old)?, &changes.pairs)?;

@@ -81,6 +81,13 @@ impl Store {
 }
 
 impl ReviewKey {
+    /// Starts the name of a branch's review.
+    pub const BRANCH: &str = "branch:";
+
+    pub fn of_branch(branch: &str) -> String {
+        format!("{}{branch}", Self::BRANCH)
+    }
+
     fn worktree(&self) -> &[u8] {
         self.worktree.as_os_str().as_encoded_bytes()
     }

@@ -27,7 +27,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Adds the attached database's records, for the tables of each schema in turn. Where both have
 /// one, the later change wins.
-const ABSORB: &[&str] = &["
+const ABSORB: &[&str] = &[
+    "
     INSERT OR REPLACE INTO threads SELECT * FROM former.threads AS theirs
         WHERE updated > coalesce((SELECT updated FROM main.threads WHERE id = theirs.id), -1);
     INSERT OR REPLACE INTO drafts SELECT * FROM former.drafts AS theirs WHERE updated >
@@ -36,11 +37,13 @@ const ABSORB: &[&str] = &["
     INSERT OR IGNORE INTO patches SELECT * FROM former.patches;
     INSERT OR IGNORE INTO edits SELECT * FROM former.edits;
     INSERT OR IGNORE INTO receipts SELECT * FROM former.receipts;
-    INSERT OR IGNORE INTO cache SELECT * FROM former.cache;", "
+    INSERT OR IGNORE INTO cache SELECT * FROM former.cache;",
+    "
     INSERT OR REPLACE INTO pulls SELECT * FROM former.pulls AS theirs WHERE updated >
         coalesce((SELECT updated FROM main.pulls WHERE review = theirs.review), -1);
     INSERT OR IGNORE INTO pull_branches SELECT * FROM former.pull_branches;
-    INSERT OR IGNORE INTO notes SELECT * FROM former.notes;"];
+    INSERT OR IGNORE INTO notes SELECT * FROM former.notes;",
+];
 
 /// What decides which database is used.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -43,9 +43,21 @@ impl Store {
     }
 
     pub fn save_pull(&self, review: &str, pull: &Remembered) -> Result<()> {
-        let save = "INSERT INTO pulls VALUES (?1, ?2, 0, ?3)
+        let save = "INSERT INTO pulls VALUES (?1, ?2, 0, NULL, ?3)
             ON CONFLICT DO UPDATE SET pull = excluded.pull, updated = excluded.updated";
         self.db().execute(save, params![review, serde_json::to_string(pull)?, now()])?;
+        Ok(())
+    }
+
+    /// The head that a person last looked at, which is the only one that they can approve.
+    pub fn seen_head(&self, review: &str) -> Result<Option<String>> {
+        let query = "SELECT seen FROM pulls WHERE review = ?1";
+        Ok(self.db().query_row(query, [review], |row| row.get(0)).optional()?.flatten())
+    }
+
+    /// Does nothing for a pull request that has not been saved.
+    pub fn see_head(&self, review: &str, head: &str) -> Result<()> {
+        self.db().execute("UPDATE pulls SET seen = ?2 WHERE review = ?1", [review, head])?;
         Ok(())
     }
 
@@ -117,7 +129,12 @@ impl Store {
     }
 }
 
-fn save_threads(db: &Connection, review: &ReviewKey, was: Vec<Thread>, is: &[Thread]) -> Result<()> {
+fn save_threads(
+    db: &Connection,
+    review: &ReviewKey,
+    was: Vec<Thread>,
+    is: &[Thread],
+) -> Result<()> {
     let mut was: HashMap<_, _> = was.into_iter().map(|thread| (thread.id, thread)).collect();
     for thread in is {
         match was.remove(&thread.id) {
@@ -156,7 +173,8 @@ fn save_heard(
 }
 
 fn heard(db: &Connection, review: &str) -> Result<HashMap<NoteId, Heard>> {
-    let mut rows = db.prepare_cached("SELECT note, digest, resolved FROM notes WHERE review = ?1")?;
+    let mut rows =
+        db.prepare_cached("SELECT note, digest, resolved FROM notes WHERE review = ?1")?;
     rows.query_and_then([review], |row| {
         let heard = Heard { digest: i64::cast_unsigned(row.get(1)?), is_resolved: row.get(2)? };
         Ok((NoteId(row.get(0)?), heard))

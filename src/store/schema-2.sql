@@ -4,6 +4,7 @@ CREATE TABLE pulls (
     review  TEXT PRIMARY KEY,
     pull    TEXT NOT NULL,     -- JSON: the head that was last open, and the page
     synced  INTEGER NOT NULL,  -- what the forge said before this time is in the threads
+    seen    TEXT,              -- the head that a person last looked at
     updated INTEGER NOT NULL
 ) STRICT;
 

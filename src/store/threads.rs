@@ -217,7 +217,12 @@ pub(super) fn in_review(db: &Connection, review: &str) -> Result<Vec<Thread>> {
         .collect()
 }
 
-pub(super) fn insert(db: &Connection, review: &ReviewKey, thread: &Thread, decided: bool) -> Result<()> {
+pub(super) fn insert(
+    db: &Connection,
+    review: &ReviewKey,
+    thread: &Thread,
+    decided: bool,
+) -> Result<()> {
     db.prepare_cached("INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8)")?.execute(
         params![
             column(thread.id),

@@ -1,0 +1,310 @@
+//! Turns what has been said on a forge into threads.
+
+use std::collections::{BTreeMap, HashMap};
+
+use jiff::SignedDuration;
+
+use super::{
+    Open, Suggestion,
+    marker::{self, Identity, Marker, PLACE, Words},
+};
+use crate::{
+    agent::map_in_parallel,
+    forge::{Conversation, Discussion, Note, Spot},
+    model::{
+        Anchor, ForgeKind, Lines, MarkKey, NoteId, Origin, Posted, Reply, ReplyKey, RepoPath,
+        Severity, Side, State, Text, Thread, ThreadId,
+    },
+};
+
+/// Stands for the code of a commit that the forge has thrown away.
+const LOST_CODE: &str = "⋯ (the forge no longer has this code)";
+/// The record in a finding that a later review saw fixed, whose first line then says so.
+const FIXED: &str = "fixed";
+
+/// The forge's side of a review.
+#[derive(Default)]
+pub(super) struct Told {
+    pub threads: Vec<Thread>,
+    /// The key that each of our replies had as a draft.
+    pub keys: HashMap<NoteId, ReplyKey>,
+    /// For each thread, a head and its place there, until the code has been quoted.
+    spots: Vec<Option<(String, Spot)>>,
+    positions: HashMap<ThreadId, usize>,
+}
+
+/// One comment, with what is needed to read it.
+struct Said<'a> {
+    review: &'a str,
+    kind: ForgeKind,
+    discussion: &'a Discussion,
+    /// The head that the discussion's lines are counted in.
+    commit: &'a str,
+    note: &'a Note,
+    markers: Vec<Marker>,
+}
+
+/// The forge's discussions as threads, oldest first. Each quotes the commit that it was made on,
+/// if that is at hand: see [`Open::fetch_quoted`].
+pub fn threads(open: &Open, conversation: &Conversation, bots: &[String]) -> Vec<Thread> {
+    Told::new(open, conversation, bots).threads
+}
+
+/// An id that is the same on every machine.
+pub(super) fn id_of(review: &str, note: &NoteId, salt: u64) -> ThreadId {
+    ThreadId(MarkKey::of(&[review.as_bytes(), note.0.as_bytes(), &salt.to_le_bytes()]).0 >> 24)
+}
+
+pub(super) fn has_lost_its_code(anchor: &Anchor) -> bool {
+    anchor.span.as_ref().is_some_and(|span| span.quote().starts_with(LOST_CODE))
+}
+
+impl Told {
+    pub fn new(open: &Open, conversation: &Conversation, bots: &[String]) -> Self {
+        let (review, kind, mut told) =
+            (open.review_name(), open.pull.repository.kind, Self::default());
+        for discussion in &conversation.discussions {
+            let commit = discussion.commit.as_ref().unwrap_or(&open.pull.head.commit);
+            let mut current = None;
+            for note in &discussion.notes {
+                let markers = marker::read(note, kind, bots);
+                let said = Said { review: &review, kind, discussion, commit, note, markers };
+                current = told.take(&said, current).or(current);
+            }
+        }
+        told.quote(open);
+        told
+    }
+
+    /// Adds a comment, and returns the thread that the next one of its discussion answers.
+    fn take(&mut self, said: &Said, current: Option<usize>) -> Option<usize> {
+        let identities = Vec::from_iter(said.markers.iter().filter_map(|marker| match marker {
+            Marker::Thread(identity) => Some(identity),
+            _ => None,
+        }));
+        let answered = said.markers.iter().find_map(|marker| match marker {
+            Marker::Reply { thread, key, origin } => Some((thread, *key, origin)),
+            _ => None,
+        });
+        // Where a forge has no replies, only our marker says which comment one answers.
+        let named = answered.and_then(|(thread, ..)| self.positions.get(thread).copied());
+        match (&identities[..], named.or(current)) {
+            ([], Some(position)) => {
+                self.keys.extend(answered.map(|(_, key, _)| (said.note.id.clone(), key)));
+                self.answer(position, said, answered.map(|(.., origin)| origin));
+                Some(position)
+            }
+            ([], None) => self.start_plain(said, &said.note.body),
+            ([identity], _) if !said.is_summary(identity) => {
+                Some(self.start_ours(said, identity, &said.words()))
+            }
+            _ => {
+                let first = self.threads.len();
+                let lead = self.start_plain(said, &outside_sections(&said.note.body));
+                for (identity, words) in marker::sections(&said.note.body) {
+                    self.start_ours(said, &identity, &words);
+                }
+                // To edit or delete one of them would be to do it to all.
+                let shared = self.threads[first..].iter_mut().flat_map(|it| &mut it.posted);
+                shared.for_each(|posted| posted.is_yours = false);
+                lead
+            }
+        }
+    }
+
+    fn start_plain(&mut self, said: &Said, body: &str) -> Option<usize> {
+        let (mut thread, mut spot) = (said.thread(), said.spot());
+        thread.body = marker::strip(body);
+        if let Some(suggestion) = said.suggestion(&thread.body, &mut spot) {
+            (thread.body, thread.suggestion) =
+                (suggestion.cut_from(&thread.body), Some(suggestion.code));
+        }
+        if spot.is_some() && said.markers.iter().any(|it| matches!(it, Marker::Fingerprint(_))) {
+            read_as_drs(&mut thread);
+        }
+        // An approval, for one, has no words.
+        (spot.is_some() || !thread.body.is_empty()).then(|| self.add(thread, spot))
+    }
+
+    fn start_ours(&mut self, said: &Said, identity: &Identity, words: &Words) -> usize {
+        let (mut thread, Words { title, body, solution, suggestion }) =
+            (said.thread(), words.clone());
+        thread.id = match self.positions.contains_key(&identity.id) {
+            true => id_of(said.review, &said.note.id, identity.id.0),
+            false => identity.id,
+        };
+        if said.is_fixed() {
+            thread.state = State::Fixed;
+        }
+        let Identity { severity, category, .. } = *identity;
+        let origin = said.origin(&identity.origin);
+        let thread =
+            Thread { origin, severity, category, title, body, solution, suggestion, ..thread };
+        self.add(thread, identity.about.clone().or_else(|| said.spot()))
+    }
+
+    fn answer(&mut self, position: usize, said: &Said, origin: Option<&Origin>) {
+        let text = marker::strip(&said.note.body);
+        let small_print = text.rsplit_once(&format!("\n\n{}", marker::FOOTER));
+        let body = small_print.filter(|_| origin.is_some()).map_or(&*text, |(words, _)| words);
+        // A reply's key comes from its time, and a forge counts in seconds.
+        let within = SignedDuration::from_nanos((id_of("", &said.note.id, 0).0 % 1_000_000) as i64);
+        let created = said.note.created.checked_add(within).unwrap_or(said.note.created);
+        let origin = origin.map_or_else(|| said.author(), |origin| said.origin(origin));
+        let thread = &mut self.threads[position];
+        thread.replies.push(Reply { posted: said.posted(), ..Reply::new(origin, body, created) });
+
+        let mut spot = said.spot();
+        if thread.suggestion.is_none()
+            && matches!(thread.origin, Origin::Forge { .. })
+            && let Some(suggestion) = said.suggestion(body, &mut spot)
+        {
+            (thread.suggestion, self.spots[position]) = (Some(suggestion.code), spot);
+        }
+    }
+
+    fn add(&mut self, thread: Thread, spot: Option<(String, Spot)>) -> usize {
+        self.positions.insert(thread.id, self.threads.len());
+        self.threads.push(thread);
+        self.spots.push(spot);
+        self.threads.len() - 1
+    }
+
+    /// Anchors each thread, and reads each version of a file once.
+    fn quote(&mut self, open: &Open) {
+        let mut by_version: BTreeMap<_, Vec<(usize, Lines)>> = BTreeMap::new();
+        for (position, spot) in self.spots.iter().enumerate() {
+            let Some((commit, Spot { path, lines })) = spot else { continue };
+            self.threads[position].anchor = Anchor::file(path.clone());
+            if let Some((side, lines)) = lines {
+                let version = (commit.as_str(), path, *side == Side::Old);
+                by_version.entry(version).or_default().push((position, *lines));
+            }
+        }
+        let versions = Vec::from_iter(by_version);
+        let anchored = map_in_parallel(&versions, |((commit, path, is_old), spots)| {
+            let side = if *is_old { Side::Old } else { Side::New };
+            let text = version(open, commit, path, side).unwrap_or_default();
+            Vec::from_iter(spots.iter().map(|(at, lines)| (*at, anchor(path, side, *lines, &text))))
+        });
+        for (position, anchor) in anchored.into_iter().flatten() {
+            self.threads[position].anchor = anchor;
+        }
+    }
+}
+
+impl Said<'_> {
+    fn thread(&self) -> Thread {
+        Thread {
+            id: id_of(self.review, &self.note.id, 0),
+            origin: self.author(),
+            state: if self.discussion.is_resolved { State::Resolved } else { State::Published },
+            posted: self.posted(),
+            ..Thread::comment(Anchor::whole(), "", self.note.created)
+        }
+    }
+
+    fn posted(&self) -> Option<Box<Posted>> {
+        Some(Box::new(Posted {
+            discussion: self.discussion.id.clone(),
+            note: self.note.id.clone(),
+            author: self.note.author.clone(),
+            is_yours: self.note.is_yours,
+            url: self.note.url.clone(),
+            reactions: self.note.reactions.clone().unwrap_or_default(),
+        }))
+    }
+
+    fn author(&self) -> Origin {
+        Origin::Forge { author: self.note.author.clone() }
+    }
+
+    /// A marker's "you" is whoever posted it.
+    fn origin(&self, marked: &Origin) -> Origin {
+        if *marked == Origin::User && !self.note.is_yours { self.author() } else { marked.clone() }
+    }
+
+    fn spot(&self) -> Option<(String, Spot)> {
+        Some((self.commit.to_owned(), self.discussion.spot.clone()?))
+    }
+
+    /// The suggestion in `text`, if it can be one here. Sets `spot` to the lines that it replaces.
+    fn suggestion(&self, text: &str, spot: &mut Option<(String, Spot)>) -> Option<Suggestion> {
+        let (_, Spot { lines: Some((Side::New, lines)), .. }) = spot.as_mut()? else { return None };
+        let suggestion = Suggestion::find(text)?;
+        *lines = suggestion.lines(*lines, self.kind);
+        Some(suggestion)
+    }
+
+    fn is_summary(&self, only: &Identity) -> bool {
+        let is_heading = |it: &Marker| matches!(it, Marker::Review { .. } | Marker::Named(_));
+        let has_more = only.about.is_some() || self.markers.iter().any(is_heading);
+        self.discussion.spot.is_none() && has_more
+    }
+
+    fn is_fixed(&self) -> bool {
+        self.markers.iter().any(|it| matches!(it, Marker::Record { name, .. } if name == FIXED))
+    }
+
+    fn words(&self) -> Words {
+        let body = self.note.body.trim_start();
+        Words::of(body.split_once('\n').filter(|_| self.is_fixed()).map_or(body, |(_, rest)| rest))
+    }
+}
+
+/// What a summary says itself, apart from the threads that it holds.
+fn outside_sections(body: &str) -> String {
+    let (mut lines, mut kept) = (Vec::new(), 0);
+    for line in body.lines() {
+        if line.starts_with(&format!("{}{{\"thread\"", marker::SIGNATURE)) {
+            let start = lines[kept..].iter().position(|line: &&str| line.starts_with(PLACE));
+            lines.truncate(kept + start.unwrap_or(0));
+        }
+        lines.push(line);
+        if marker::is_marker(line) {
+            kept = lines.len();
+        }
+    }
+    lines.join("\n")
+}
+
+/// DRS starts a finding with a heading, and gives its severity in capitals.
+fn read_as_drs(thread: &mut Thread) {
+    let words = thread.body.split(|c: char| !c.is_alphabetic());
+    let mut in_capitals = words.filter(|word| word.chars().all(char::is_uppercase));
+    thread.severity = in_capitals.find_map(|word| word.parse::<Severity>().ok());
+    thread.origin = Origin::Import { tool: "DRS".to_owned() };
+    if let Some((heading, rest)) = thread.body.split_once('\n').filter(|it| it.0.starts_with('#')) {
+        let heading = heading.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '`');
+        let title = heading.split_once(" - ").map_or(heading, |(_, title)| title);
+        (thread.title, thread.body) = (title.trim().to_owned(), rest.trim().to_owned());
+    }
+}
+
+/// One side of a file, as the pull request showed it when its head was `commit`.
+fn version(open: &Open, commit: &str, path: &RepoPath, side: Side) -> Option<Text> {
+    let (file, is_current) = (open.diff.file(path), commit == open.pull.head.commit);
+    if let Some(file) = file.filter(|_| is_current && open.diff.target.base_branch.is_none()) {
+        return Some(open.diff.load(file).text()?.text(side).clone());
+    }
+    let bytes = match side {
+        Side::New => open.repo.file_at(commit, path),
+        Side::Old => {
+            let then = open.repo.certain_merge_base(open.merge_base(), commit);
+            let base = then.as_deref().unwrap_or(open.merge_base());
+            let renamed = || open.repo.file_at(base, file?.old_path.as_ref()?);
+            open.repo.file_at(base, path).or_else(renamed)
+        }
+    };
+    bytes.map(Text::new)
+}
+
+fn anchor(path: &RepoPath, side: Side, lines: Lines, text: &Text) -> Anchor {
+    // GitLab lets a suggestion reach past the end of the file.
+    let lines = Lines { end: lines.end.min(text.line_count()).max(lines.start), ..lines };
+    Anchor::lines(path.clone(), side, lines, text).unwrap_or_else(|| {
+        let mut lost = Anchor::lines(path.clone(), side, Lines::single(1), &LOST_CODE.into());
+        lost.iter_mut().flat_map(|it| &mut it.span).for_each(|span| span.lines = lines);
+        lost.unwrap_or_else(|| Anchor::file(path.clone()))
+    })
+}
