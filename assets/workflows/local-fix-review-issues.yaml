@@ -1,7 +1,7 @@
 description: Fix the findings of a review, run the gates and review the fixes
 inputs:
   review:
-    description: A saved review as JSON; by default the open findings of this branch
+    description: A saved review as JSON, Markdown or plain words; by default the open findings of this branch
   staged:
     type: boolean
     default: false

@@ -165,6 +165,7 @@ fn conclude(
     let (word, code) = match run.state {
         RunState::Failed if has_verdicts => ("not fixed", EXIT_FINDINGS),
         RunState::Failed => ("error", EXIT_ERROR),
+        RunState::Cancelled => ("cancelled", EXIT_INCOMPLETE),
         _ => ("incomplete", EXIT_INCOMPLETE),
     };
     // A fix's report has said so.

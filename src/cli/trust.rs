@@ -5,7 +5,7 @@ use std::{process::ExitCode, sync::Arc};
 use super::{Failure, output};
 use crate::{
     command::trust::Args,
-    config::{Env, revoke_trust},
+    config::{Config, Env, Project, revoke_trust},
     engine::load_config,
     git::Repo,
     workflow::{Shelf, gates},
@@ -28,8 +28,13 @@ fn revoke(env: &Env) -> Result<String, Failure> {
 
 fn approve(env: &Env, only_show: bool) -> Result<String, Failure> {
     // Approves the very content that is listed: the files are read once.
-    let config = Arc::new(load_config(env)?);
+    let mut config = load_config(env)?;
     let mut claims = config.claims.clone();
+    // The settings decide which agents can edit and which gates there are, so the rest is listed
+    // as it will be once they are approved.
+    let approved = Project { trusted: true, ..config.project.clone() };
+    config.settings = Config::load(env, approved)?.settings;
+    let config = Arc::new(config);
     claims.extend(Shelf::new(config.clone()).claims());
     claims.extend(Repo::discover(env).iter().flat_map(|repo| gates::claims(&config, repo)));
     let mut said = String::new();

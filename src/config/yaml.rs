@@ -20,7 +20,14 @@ pub fn parse_yaml<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, Conf
     let invalid = |error: serde_yaml::Error| {
         let line = error.location().map(|at| at.line());
         let written = line.and_then(|line| text.lines().nth(line.saturating_sub(1)));
-        let message = format!("{error}{}", written.map_or("", hint));
+        // The line goes beside the file's name.
+        let said = match line {
+            Some(line) => {
+                error.to_string().replace(&format!(" at line {line} column"), " at column")
+            }
+            None => error.to_string(),
+        };
+        let message = format!("{said}{}", written.map_or("", hint));
         ConfigError::Invalid { file: file.to_owned(), line, message }
     };
     if yaml_nests_too_deep(text) {

@@ -49,5 +49,5 @@ pub use thread::{Origin, Placed, Reply, ReplyKey, State, Thread, ThreadId, Verif
 pub use visible::{stand_in, visible, visible_line};
 pub use workflow::{
     Consent, Decision, FixOrder, InputKind, NodeRun, Question, QuestionId, RunId, RunMode,
-    RunOrder, RunState, Work, WorkflowInfo, WorkflowInput, WorkflowRun,
+    RunOrder, RunState, Setback, Work, WorkflowInfo, WorkflowInput, WorkflowRun,
 };

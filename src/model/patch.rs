@@ -50,6 +50,10 @@ impl Patch {
 }
 
 impl FileEdit {
+    pub fn is_executable(&self) -> bool {
+        self.mode.is_some_and(|mode| mode & 0o100 != 0)
+    }
+
     pub fn diff(&self) -> TextDiff {
         let text = |bytes: &Option<Vec<u8>>| Text::new(bytes.clone().unwrap_or_default());
         TextDiff::new(text(&self.before), text(&self.after), Whitespace::Exact)

@@ -9,7 +9,9 @@ use std::{
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Anchor, Category, Finding, Lines, Place, Posted, Severity, finding::parse_name};
+use super::{
+    Anchor, Category, Finding, Lines, Place, Posted, Setback, Severity, finding::parse_name,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Thread {
@@ -38,6 +40,9 @@ pub struct Thread {
     /// Set once the forge has it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub posted: Option<Box<Posted>>,
+    /// Why the last fix did not settle it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setback: Option<Box<Setback>>,
 }
 
 /// Shown as ten hexadecimal digits.
@@ -135,6 +140,7 @@ impl Thread {
             replies: Vec::new(),
             created,
             posted: None,
+            setback: None,
         };
         thread.rewrite(text);
         thread

@@ -93,6 +93,14 @@ pub struct FixOrder {
     pub dry_run: bool,
 }
 
+/// How a fix that is in the files has left a thread open.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Setback {
+    /// The fix broke something.
+    pub is_regressed: bool,
+    pub reason: String,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RunMode {
     /// Sends a [`Question`] before each edit, command of an agent, or gates on a stranger's work.
@@ -125,6 +133,12 @@ pub struct WorkflowRun {
     pub output: String,
     /// Why it failed.
     pub error: Option<String>,
+    /// The run that this one takes up again.
+    #[serde(default)]
+    pub rerun_of: Option<RunId>,
+    /// Stands for the working tree as a run that fell short has left it.
+    #[serde(default)]
+    pub tree: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -144,6 +158,12 @@ pub struct NodeRun {
     pub log: String,
     /// Its result comes from an earlier run, and cost nothing in this one.
     pub is_reused: bool,
+    /// By agent, the end of what it is writing at this moment. Safe to print.
+    #[serde(default)]
+    pub writing: BTreeMap<String, String>,
+    /// How many of its questions have no answer yet.
+    #[serde(default)]
+    pub questions: u32,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -158,6 +178,8 @@ pub enum RunState {
     /// A cap was reached, no model is configured, or an agent failed.
     Incomplete,
     Cancelled,
+    /// The user turned its edit down.
+    Rejected,
     /// Its process died.
     Interrupted,
 }
@@ -216,6 +238,12 @@ impl Work {
 }
 
 impl WorkflowRun {
+    /// `Waiting` while it has a question for the user.
+    pub fn shown_state(&self) -> RunState {
+        let is_asking = self.nodes.iter().any(|node| node.shown_state() != node.state);
+        if is_asking && self.state == RunState::Running { RunState::Waiting } else { self.state }
+    }
+
     pub fn usage(&self) -> Usage {
         let mut total = Usage::default();
         self.nodes.iter().for_each(|node| total += node.usage);
@@ -240,6 +268,16 @@ impl NodeRun {
             activity: String::new(),
             log: String::new(),
             is_reused: false,
+            writing: BTreeMap::new(),
+            questions: 0,
+        }
+    }
+
+    /// `Waiting` while it has a question.
+    pub fn shown_state(&self) -> RunState {
+        match (self.state, self.questions) {
+            (RunState::Running, 1..) => RunState::Waiting,
+            (state, _) => state,
         }
     }
 
@@ -259,6 +297,7 @@ impl RunState {
             Self::Failed => "failed",
             Self::Incomplete => "incomplete",
             Self::Cancelled => "cancelled",
+            Self::Rejected => "rejected",
             Self::Interrupted => "interrupted",
         }
     }

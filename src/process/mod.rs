@@ -1,5 +1,7 @@
 //! Runs child programs, without revdeck's credentials.
 
+#[cfg(unix)]
+mod guard;
 mod stream;
 
 use std::{ffi::OsStr, process::Command};

@@ -15,6 +15,8 @@ use tokio_util::sync::CancellationToken;
 const MAX_LINE_BYTES: u64 = 1 << 20;
 /// How long to wait for pipes that a daemon, which has left the group, may hold open for ever.
 const LAST_OUTPUT: Duration = Duration::from_secs(1);
+/// How long a program that is stopped has to remove its lock files.
+const TIME_TO_END: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pipe {
@@ -42,7 +44,7 @@ pub struct Tail {
 struct Group(Option<u32>);
 
 /// The program has no input and no terminal. Whatever it started is killed with it when it ends,
-/// passes `limit` or is cancelled, and when this future is dropped.
+/// passes `limit` or is cancelled, when this future is dropped, and if revdeck is killed.
 pub async fn stream(
     command: std::process::Command,
     limit: Duration,
@@ -54,14 +56,8 @@ pub async fn stream(
     }
     let mut command = Command::from(command);
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-    // SAFETY: `setsid` may be called between `fork` and `exec`, and touches no memory.
     #[cfg(unix)]
-    unsafe {
-        command.pre_exec(|| match libc::setsid() {
-            -1 => Err(io::Error::last_os_error()),
-            _ => Ok(()),
-        });
-    }
+    let guard = super::guard::Guard::over(&mut command);
     let mut child = command.spawn()?;
     let group = Group(child.id());
     let (sender, mut lines) = mpsc::channel(64);
@@ -84,7 +80,13 @@ pub async fn stream(
             _ = &mut output, if !is_drained => is_drained = true,
         }
     };
+    if matches!(exit, Exit::Cancelled | Exit::TimedOut) {
+        group.ask_to_end();
+        timeout(TIME_TO_END, child.wait()).await.ok();
+    }
     drop(group);
+    #[cfg(unix)]
+    drop(guard);
     child.kill().await.ok();
     if !is_drained {
         timeout(LAST_OUTPUT, output).await.ok();
@@ -144,13 +146,24 @@ impl fmt::Display for Exit {
     }
 }
 
+impl Group {
+    fn ask_to_end(&self) {
+        #[cfg(unix)]
+        self.signal(libc::SIGTERM);
+    }
+
+    #[cfg(unix)]
+    fn signal(&self, signal: libc::c_int) {
+        if let Some(leader) = self.0 {
+            // SAFETY: a plain system call, on the group that `setsid` gave our own child.
+            unsafe { libc::killpg(leader as libc::pid_t, signal) };
+        }
+    }
+}
+
 impl Drop for Group {
     fn drop(&mut self) {
-        let Some(leader) = self.0 else { return };
-        // SAFETY: a plain system call, on the group that `setsid` gave our own child.
         #[cfg(unix)]
-        unsafe {
-            libc::killpg(leader as libc::pid_t, libc::SIGKILL);
-        }
+        self.signal(libc::SIGKILL);
     }
 }

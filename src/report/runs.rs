@@ -26,7 +26,7 @@ pub fn list(runs: &[Arc<WorkflowRun>], now: Timestamp) -> String {
         [
             run.id.to_string(),
             run.name.clone(),
-            run.state.name().to_owned(),
+            run.shown_state().name().to_owned(),
             format!("{} ago", rough(age)),
             run_cost(run, now),
             news.unwrap_or_default().trim_end_matches([':', ' ']).to_owned(),
@@ -40,7 +40,8 @@ pub fn list_json(runs: &[Arc<WorkflowRun>]) -> String {
         json!({
             "id": run.id,
             "workflow": run.name,
-            "status": run.state,
+            "status": run.shown_state(),
+        "rerunOf": run.rerun_of,
             "background": run.is_detached,
             "startedAt": run.started,
             "endedAt": run.ended,
@@ -55,7 +56,7 @@ pub fn list_json(runs: &[Arc<WorkflowRun>]) -> String {
 pub fn summary(run: &WorkflowRun, now: Timestamp) -> String {
     let (name, cost) = (visible_line(&run.name), run_cost(run, now));
     let colon = if cost.is_empty() { "" } else { ": " };
-    format!("Run {} ({name}) {}{colon}{cost}", run.id, run.state.name())
+    format!("Run {} ({name}) {}{colon}{cost}", run.id, run.shown_state().name())
 }
 
 /// Every node, then the result.
@@ -82,6 +83,7 @@ pub fn node(node: &NodeRun, now: Timestamp) -> String {
     let head = format!("{}: {}", visible_line(&node.id), state(node));
     let cost = Some(cost(node.elapsed(now), node.usage)).filter(|cost| !cost.is_empty());
     match (node.state.has_ended(), cost) {
+        (false, _) if node.does == node.id => head,
         (false, _) => format!("{head} {}", visible_line(node.does.trim_start_matches("run "))),
         (true, Some(cost)) => format!("{head} ({cost})  {}", node.activity),
         (true, None) => format!("{head}  {}", node.activity),
@@ -91,7 +93,7 @@ pub fn node(node: &NodeRun, now: Timestamp) -> String {
 }
 
 fn state(node: &NodeRun) -> &'static str {
-    if node.is_reused { "kept" } else { node.state.name() }
+    if node.is_reused { "kept" } else { node.shown_state().name() }
 }
 
 /// When an interrupted run died is not known.

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Result, Store, threads};
-use crate::model::{FileEdit, Patch, RepoPath, State, ThreadId};
+use crate::model::{FileEdit, Patch, RepoPath, State, Thread, ThreadId};
 
 /// How many edits of one worktree can be taken back.
 const UNDO_DEPTH: u32 = 100;
@@ -83,7 +83,13 @@ impl Store {
         self.write(|tx| {
             tx.execute("DELETE FROM patches WHERE id = ?1", [recorded.id])?;
             let reopens = |now| is_undone && now == State::Fixed;
-            set_states(tx, recorded, |now, before| if reopens(now) { before } else { now })
+            set_states(tx, recorded, |now, before| if reopens(now) { before } else { now })?;
+            for id in recorded.patch.fixes.iter().filter(|_| is_undone) {
+                if let Some((thread, _)) = threads::find(tx, *id)? {
+                    threads::save(tx, &Thread { setback: None, ..thread }, false)?;
+                }
+            }
+            Ok(())
         })
     }
 

@@ -110,6 +110,10 @@ pub fn full(
         )
     }));
     blocks.push(replies::reactions(thread.posted.as_deref(), inner, theme));
+    blocks.extend(thread.setback.iter().filter(|_| thread.state.is_open()).map(|setback| {
+        let why = format!("After the fix: {}", setback.reason);
+        paragraph(Span::styled(why, theme.ink(Hue::Medium)), inner)
+    }));
     blocks.extend(thread.replies.iter().map(|reply| replies::full(thread, reply, inner, theme)));
     blocks.extend(
         absorbed
@@ -243,6 +247,12 @@ fn labels(thread: &Thread, place: Place, theme: &Theme) -> Vec<Span<'static>> {
         Place::Elsewhere if thread.anchor.is_whole() => None,
         Place::Elsewhere => Some(("not in diff", Hue::Medium)),
         Place::Lines(..) | Place::File => None,
+    };
+    // That the code has changed goes without saying after a fix.
+    let place = match thread.setback.as_deref() {
+        Some(setback) if setback.is_regressed => Some(("regressed", Hue::Removed)),
+        Some(_) => Some(("still open", Hue::Medium)),
+        None => place,
     };
     let labels = place.filter(|_| thread.state.is_open()).into_iter().chain(state);
     labels.map(|(label, hue)| Span::styled(format!(" {label}"), theme.ink(hue))).collect()

@@ -12,7 +12,8 @@ use serde_json::Value;
 
 use super::{
     Plan,
-    definition::{Node, Step},
+    definition::Node,
+    rerun::{Earlier, Former},
 };
 use crate::model::{NodeRun, RunId, RunMode, RunState, Target, Usage, WorkflowRun};
 
@@ -22,6 +23,7 @@ const LOG_BYTES: usize = 32 << 10;
 pub struct Ledger {
     state: Mutex<State>,
     results: Vec<OnceLock<NodeResult>>,
+    formers: Vec<Option<Former>>,
 }
 
 /// What a node gave. Not masked: later nodes may write it to a file.
@@ -49,30 +51,10 @@ struct State {
 }
 
 impl Ledger {
-    /// Starts with what is still good of an `earlier` run: its finished nodes, unless they or
-    /// their needs are now defined otherwise.
-    pub fn new(plan: &Plan, earlier: Vec<(Arc<NodeRun>, NodeResult)>) -> Self {
-        let all = &plan.workflow.nodes;
-        let (mut nodes, mut results) = (Vec::new(), Vec::<OnceLock<NodeResult>>::new());
-        for (index, node) in all.iter().enumerate() {
-            let kept = earlier.iter().find(|(it, _)| it.id == node.id).filter(|(it, result)| {
-                it.state == RunState::Succeeded
-                    && !matches!(node.step, Step::Own { is_kept: false, .. })
-                    && result.digest == digest(node, all)
-                    && node.needs.iter().all(|need| results[*need].get().is_some())
-            });
-            nodes.push(Arc::new(NodeRun {
-                state: kept.map_or(RunState::Waiting, |_| RunState::Succeeded),
-                activity: kept.map(|(it, _)| it.activity.clone()).unwrap_or_default(),
-                log: kept.map(|(it, _)| it.log.clone()).unwrap_or_default(),
-                is_reused: kept.is_some(),
-                ..NodeRun::waiting(node.id.clone(), node.does(), node.needs.clone())
-            }));
-            let is_output = index == plan.workflow.output;
-            let result = kept.map(|(_, result)| NodeResult { is_output, ..result.clone() });
-            results.push(result.map_or_else(OnceLock::new, OnceLock::from));
-        }
-        let unsaved = (0..nodes.len()).collect();
+    /// Starts with what is sure to be still good of an `earlier` run.
+    pub fn new(plan: &Plan, earlier: Earlier) -> Self {
+        let (all, rerun_of) = (&plan.workflow.nodes, earlier.id);
+        let waiting = |it: &Node| NodeRun::waiting(it.id.clone(), it.does(), it.needs.clone());
         let run = WorkflowRun {
             id: RunId(0),
             name: plan.name.clone(),
@@ -80,14 +62,20 @@ impl Ledger {
             is_detached: plan.order.mode == RunMode::Background,
             started: Timestamp::now(),
             ended: None,
-            nodes,
+            nodes: all.iter().map(waiting).map(Arc::new).collect(),
             output: String::new(),
             error: None,
+            rerun_of,
+            tree: None,
         };
-        Self {
+        let unsaved = (0..all.len()).collect();
+        let ledger = Self {
             state: Mutex::new(State { run, unsaved, is_unshown: true, has_moved: false }),
-            results,
-        }
+            results: vec![OnceLock::new(); all.len()],
+            formers: earlier.matched(all),
+        };
+        (0..all.len()).for_each(|index| _ = ledger.reuse(plan, index));
+        ledger
     }
 
     pub fn run(&self) -> WorkflowRun {
@@ -128,6 +116,30 @@ impl Ledger {
         state.is_unshown = true;
     }
 
+    /// Gives a node its earlier result, if all that it needs gave the same as they did then.
+    pub(super) fn reuse(&self, plan: &Plan, index: usize) -> bool {
+        let Some(former) = self.formers[index].as_ref().filter(|it| !it.is_in_doubt) else {
+            return false;
+        };
+        let is_same = |need: &usize| {
+            let (node, now, then) = (self.node(*need), self.result(*need), &self.formers[*need]);
+            let read_the_same = now.zip(then.as_ref()).is_some_and(|(now, then)| {
+                then.is_in_doubt && now.record["output"] == then.result.record["output"]
+            });
+            node.is_reused || (node.state == RunState::Succeeded && read_the_same)
+        };
+        let is_good = plan.workflow.nodes[index].needs.iter().all(is_same);
+        if is_good {
+            let is_output = index == plan.workflow.output;
+            self.keep(index, NodeResult { is_output, ..former.result.clone() });
+            self.change(index, |node| {
+                (node.state, node.is_reused) = (RunState::Succeeded, true);
+                (node.activity, node.log) = (former.node.activity.clone(), former.node.log.clone());
+            });
+        }
+        is_good
+    }
+
     /// Adds a node that is not in the plan, and returns its position.
     pub(super) fn add(&self, mut node: NodeRun) -> usize {
         let mut state = self.state();
@@ -140,13 +152,7 @@ impl Ledger {
 
     /// `text` must be safe to print.
     pub(super) fn log(&self, index: usize, text: &str) {
-        self.change(index, |node| {
-            node.log.extend([text, "\n"]);
-            if node.log.len() > 2 * LOG_BYTES {
-                let cut = node.log.ceil_char_boundary(node.log.len() - LOG_BYTES);
-                node.log.replace_range(..cut, "…");
-            }
-        });
+        self.change(index, |node| append(&mut node.log, &format!("{text}\n")));
     }
 
     pub(super) fn node(&self, index: usize) -> Arc<NodeRun> {
@@ -173,6 +179,14 @@ impl Ledger {
 impl NodeResult {
     pub(super) fn text(&self) -> &str {
         self.text.as_deref().or(self.record["response"].as_str()).unwrap_or_default()
+    }
+}
+
+/// Adds to a log, which gives up its start when it grows long.
+pub(super) fn append(log: &mut String, more: &str) {
+    log.push_str(more);
+    if log.len() > 2 * LOG_BYTES {
+        log.replace_range(..log.ceil_char_boundary(log.len() - LOG_BYTES), "…");
     }
 }
 

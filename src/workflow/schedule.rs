@@ -10,6 +10,7 @@ use super::{
     Ledger, Pace, Plan, Setting,
     definition::Action,
     nodes::{Seat, Stage},
+    rerun::{reads_tree, tree_state},
     writers::WriteError,
 };
 use crate::model::{NodeRun, RunState, visible_line};
@@ -47,10 +48,15 @@ pub async fn execute(plan: Plan, ledger: Arc<Ledger>, setting: Setting) {
             .change(row, |it| (it.state, it.ended) = (state, it.started.map(|_| Timestamp::now())));
     }
     let output = ledger.result(stage.plan.workflow.output).map(|result| stage.safe(result.text()));
+    let fell_short = ledger.run().nodes.iter().any(|node| node.state.fell_short());
+    let tree = (fell_short && nodes.iter().any(reads_tree))
+        .then(|| block_in_place(|| tree_state(&stage.setting.repo)));
     ledger.change_run(|run| {
-        let worst = [RunState::Failed, RunState::Incomplete, RunState::Cancelled]
-            .into_iter()
-            .find_map(|state| run.nodes[..nodes.len()].iter().find(|node| node.state == state));
+        run.tree = tree.flatten();
+        let worst =
+            [RunState::Failed, RunState::Incomplete, RunState::Cancelled, RunState::Rejected]
+                .into_iter()
+                .find_map(|state| run.nodes[..nodes.len()].iter().find(|node| node.state == state));
         run.state = worst.map_or(RunState::Succeeded, |node| node.state);
         run.error = worst.map(|node| match nodes.len() {
             1 => node.activity.clone(),
@@ -85,7 +91,7 @@ impl Seat {
 /// Takes one node from waiting to its end.
 async fn play(seat: Seat) {
     let (ledger, index) = (&seat.stage.ledger, seat.index);
-    if ledger.node(index).is_reused {
+    if ledger.node(index).is_reused || ledger.reuse(&seat.stage.plan, index) {
         return;
     }
     let bug =
@@ -117,13 +123,17 @@ fn end(seat: &Seat, ending: Result<Option<String>, WriteError>) {
         Err(WriteError::Cancelled) if seat.node().action() == Some(Action::Review) => {
             (RunState::Cancelled, "its cost was declined".to_owned())
         }
-        Err(WriteError::Cancelled) => (RunState::Cancelled, "the edit was rejected".to_owned()),
+        Err(WriteError::Cancelled) if seat.rejected.get().is_some() => {
+            (RunState::Rejected, "the edit was rejected".to_owned())
+        }
+        Err(WriteError::Cancelled) => (RunState::Cancelled, "it was declined".to_owned()),
         Err(WriteError::Incomplete(why)) => (RunState::Incomplete, why),
         Err(WriteError::Failed(why)) => (RunState::Failed, why),
     };
     let why = visible_line(&seat.stage.safe(&why).replace('\n', " ")).into_owned();
     seat.stage.ledger.change(seat.row, |node| {
         (node.state, node.ended) = (state, node.started.map(|_| Timestamp::now()));
+        node.writing.clear();
         node.activity = match state {
             RunState::Succeeded => node.activity.chars().take(ACTIVITY_CHARACTERS).collect(),
             _ => why,

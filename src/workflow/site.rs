@@ -8,7 +8,9 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     config::Config,
     git::Repo,
-    model::{Consent, Decision, Diff, Patch, Placed, Progress, ReviewOptions, Thread, ThreadId},
+    model::{
+        Consent, Decision, Diff, Patch, Placed, Progress, ReviewOptions, Setback, Thread, ThreadId,
+    },
     review::{Cache, Ending},
 };
 
@@ -58,6 +60,8 @@ pub trait Site: Send + Sync {
     fn import(&self, diff: Arc<Diff>, report: &str) -> Result<(String, Vec<ThreadId>), String>;
 
     fn mark_fixed(&self, threads: &[ThreadId]) -> Result<(), String>;
+
+    fn leave_open(&self, setbacks: &[(ThreadId, Setback)]) -> Result<(), String>;
 
     /// Adds findings on the working tree.
     fn add_threads(&self, threads: &[Thread]) -> Result<(), String>;

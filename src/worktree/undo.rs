@@ -1,4 +1,4 @@
-//! Takes a patch back, leaving alone whatever else has been edited since.
+//! Takes a patch back, or brings it up to date, leaving alone whatever else has been edited since.
 
 use std::{ops::Range, path::Path};
 
@@ -22,6 +22,23 @@ pub fn undo(root: &Path, patch: &Patch) -> Result<(), ApplyError> {
         Ok(FileEdit { path: edit.path.clone(), before: now, after, mode: edit.mode })
     };
     apply_edits(root, &patch.edits.iter().map(reverse).collect::<Result<Vec<_>, _>>()?)
+}
+
+/// The same changes, to the files as they are now. Fails if one was edited in the same place.
+pub fn carry_over(root: &Path, patch: &Patch) -> Result<Patch, ApplyError> {
+    let carry = |edit: &FileEdit| {
+        let now = read(root, &edit.path)?;
+        let wanted = match (&edit.before, &edit.after, &now) {
+            _ if now == edit.before || now == edit.after => Some(edit.after.clone()),
+            // Making a change is taking back its opposite.
+            (Some(before), Some(after), Some(now)) => take_back(after, before, now).map(Some),
+            _ => None,
+        };
+        let after = wanted.ok_or_else(|| ApplyError::Stale(edit.path.clone()))?;
+        Ok(FileEdit { path: edit.path.clone(), before: now, after, mode: edit.mode })
+    };
+    let edits = patch.edits.iter().map(carry).collect::<Result<_, ApplyError>>()?;
+    Ok(Patch { title: patch.title.clone(), edits, fixes: patch.fixes.clone() })
 }
 
 /// `now` without the changes that turned `before` into `after`.

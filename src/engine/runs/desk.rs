@@ -25,10 +25,10 @@ use crate::{
     git::Repo,
     model::{
         Consent, Decision, Diff, Event, Patch, Placed, Progress, ReviewOptions, RunId, RunMode,
-        Scope, State, Thread, ThreadId, visible_line,
+        Scope, Setback, State, Thread, ThreadId, visible_line,
     },
     review::Ending,
-    store::{Author, Store},
+    store::{Author, Store, StoreError},
     workflow::{Ledger, Site},
 };
 
@@ -78,6 +78,19 @@ impl Desk {
         view.board.set_review(&view.review.name);
         follow::catch_up(&view, &self.repo, &identity, &self.store);
         Ok(view)
+    }
+
+    /// A person's verdict in the meantime stands, and so does their deleting the thread.
+    fn change_if_open(&self, id: ThreadId, change: impl Fn(&mut Thread)) -> Result<(), String> {
+        let changed = self.store.change_threads(&[id], Author::Program, |thread, _| {
+            if thread.state.is_open() {
+                change(thread);
+            }
+        });
+        match changed {
+            Err(StoreError::NoThread(_)) => Ok(()),
+            changed => worded(changed).map(drop),
+        }
     }
 
     fn reviewed(
@@ -188,13 +201,14 @@ impl Site for Desk {
     }
 
     fn mark_fixed(&self, threads: &[ThreadId]) -> Result<(), String> {
-        // A person's verdict in the meantime stands.
-        let marked = self.store.change_threads(threads, Author::Program, |thread, _| {
-            if thread.state.is_open() {
-                thread.state = State::Fixed;
-            }
-        });
-        worded(marked).map(drop)
+        let close = |thread: &mut Thread| (thread.state, thread.setback) = (State::Fixed, None);
+        threads.iter().try_for_each(|id| self.change_if_open(*id, close))
+    }
+
+    fn leave_open(&self, setbacks: &[(ThreadId, Setback)]) -> Result<(), String> {
+        setbacks.iter().try_for_each(|(id, setback)| {
+            self.change_if_open(*id, |thread| thread.setback = Some(Box::new(setback.clone())))
+        })
     }
 
     fn add_threads(&self, threads: &[Thread]) -> Result<(), String> {

@@ -37,7 +37,7 @@ pub(super) struct Runs {
     board: Arc<Board>,
     worker: Sender<Message>,
     questions: Arc<Questions>,
-    active: HashMap<RunId, (Ticket, CancellationToken)>,
+    active: HashMap<RunId, (Ticket, CancellationToken, Arc<Ledger>)>,
     /// The store's version when the other processes' runs were last read.
     seen: Option<i64>,
     /// Their runs whose end a thread is waiting for.
@@ -97,7 +97,7 @@ impl Runs {
     ) -> Result<()> {
         let Ready { repo, config, plan, ledger, .. } = ready;
         ledger.change_run(|run| run.id = id);
-        let mode = plan.order.mode;
+        let (mode, ledger) = (plan.order.mode, Arc::new(ledger));
         let cancel = match mode {
             RunMode::Attended => CancellationToken::new(),
             _ => asked.cancel.child_token(),
@@ -107,7 +107,7 @@ impl Runs {
             mode,
             repo,
             store: store.reconnect()?,
-            ledger: Arc::new(ledger),
+            ledger: ledger.clone(),
             cancel: cancel.clone(),
             board: self.board.clone(),
             worker: self.worker.clone(),
@@ -116,16 +116,16 @@ impl Runs {
             showing: Mutex::default(),
         };
         conduct::on_a_thread(plan, config, desk, lock)?;
-        self.active.insert(id, (asked.ticket, cancel));
+        self.active.insert(id, (asked.ticket, cancel, ledger));
         Ok(())
     }
 
     /// Shows how a run of this process ended, and ends its request.
     pub fn end(&mut self, run: WorkflowRun) {
-        let Some((ticket, _)) = self.active.remove(&run.id) else { return };
+        let Some((ticket, ..)) = self.active.remove(&run.id) else { return };
         let outcome = match run.state {
             RunState::Succeeded => Outcome::Finished(None),
-            RunState::Cancelled => Outcome::Cancelled,
+            RunState::Cancelled | RunState::Rejected => Outcome::Cancelled,
             _ => Outcome::Failed(run.error.clone().unwrap_or_default()),
         };
         self.board.emit(Event::Run(Arc::new(run)));
@@ -134,13 +134,18 @@ impl Runs {
 
     pub fn cancel(&self, store: &Store, root: &Path, id: RunId) -> Result<()> {
         match self.active.get(&id) {
-            Some((_, cancel)) => cancel.cancel(),
+            Some((_, cancel, _)) => cancel.cancel(),
             None if store.run(root, id)?.state.has_ended() => {
                 return Err(Failure::new(format!("run {id} has already ended")));
             }
             None => store.cancel_run(id)?,
         }
         Ok(())
+    }
+
+    /// Has the runs of this process shown again, since the store's account of them is older.
+    pub fn show_own(&self) {
+        self.active.values().for_each(|(.., ledger)| ledger.change_run(|_| {}));
     }
 
     pub fn answer(&self, id: QuestionId, decision: Decision) -> Result<()> {
@@ -150,13 +155,13 @@ impl Runs {
 
     /// Cancels the runs of this process, and tells whether there are any.
     pub fn cancel_all(&self) -> bool {
-        self.active.values().for_each(|(_, cancel)| cancel.cancel());
+        self.active.values().for_each(|(_, cancel, _)| cancel.cancel());
         !self.active.is_empty()
     }
 
     /// Ends the requests of the runs that did not stop in time.
     pub fn abandon(&mut self) {
-        for (ticket, _) in mem::take(&mut self.active).into_values() {
+        for (ticket, ..) in mem::take(&mut self.active).into_values() {
             self.board.emit(Event::Done { ticket, outcome: Outcome::Cancelled });
         }
     }

@@ -15,11 +15,11 @@ use crate::{
     },
     git::Repo,
     model::{
-        Event, NodeRun, Request, RunId, RunMode, RunOrder, RunState, Scope, Target, Work,
+        Event, Request, RunId, RunMode, RunOrder, RunState, Scope, Target, Work, WorkflowRun,
         secrets::Masker,
     },
     store::Lock,
-    workflow::{Ledger, NodeResult, Plan, Shelf, envelope},
+    workflow::{Earlier, Ledger, Plan, Shelf, envelope, tree_state},
 };
 
 impl Session {
@@ -33,7 +33,7 @@ impl Session {
                 if order.target.is_none() && !matches!(order.work, Work::Workflow { .. }) {
                     order.target = self.open.as_ref().map(|(target, _)| target.clone());
                 }
-                self.prepare(order, self.env.clone(), repo, Vec::new())?
+                self.prepare(order, self.env.clone(), repo, Earlier::default())?
             }
             Request::Rerun(id, mode) => {
                 let state = self.records.any()?.run(repo.root(), id)?.state;
@@ -41,7 +41,18 @@ impl Session {
                     let tense = if state.has_ended() { "has" } else { "is still" };
                     return Err(Failure::new(format!("run {id} {tense} {}", state.name())));
                 }
-                self.prepare_again(id, mode, &repo)?
+                if let Some(latest) = self.latest_rerun(id, &repo)? {
+                    let (again, state) = (latest.id, latest.state);
+                    let since = match state {
+                        RunState::Succeeded => ", which succeeded",
+                        RunState::Running => ", which is still going",
+                        _ => "; rerun that one",
+                    };
+                    return Err(Failure::new(format!(
+                        "run {id} was taken up again by run {again}{since}"
+                    )));
+                }
+                self.prepare_again(id, Some(id), mode, &repo)?
             }
             Request::TakeOver(id) => return self.take_over(id, &repo, asked).map(|()| None),
             _ => return Err(Failure::new("that request starts no run")),
@@ -86,6 +97,7 @@ impl Session {
         let (repo, store) = (self.repo()?, self.records.existing()?);
         let runs = store.map(|store| store.runs(repo.root(), 0)).transpose()?.unwrap_or_default();
         self.board.emit(Event::Runs(runs.into_iter().map(Arc::new).collect()));
+        self.runs.show_own();
         Ok(())
     }
 
@@ -127,7 +139,7 @@ impl Session {
             return Err(Failure::new(format!("run {id} has already started")));
         }
         let started = self
-            .prepare_again(id, RunMode::Background, repo)
+            .prepare_again(id, run.rerun_of, RunMode::Background, repo)
             .and_then(|ready| self.runs.carry_out(id, ready, &store, asked, Lock::none()));
         // Nobody reads what this process prints.
         if let Err(failure) = &started {
@@ -138,7 +150,25 @@ impl Session {
         started
     }
 
-    fn prepare_again(&mut self, id: RunId, mode: RunMode, repo: &Repo) -> Result<Ready> {
+    /// The last of the reruns that began with `id`.
+    fn latest_rerun(&mut self, id: RunId, repo: &Repo) -> Result<Option<WorkflowRun>> {
+        let mut latest: Option<WorkflowRun> = None;
+        for run in self.records.any()?.runs(repo.root(), 0)?.into_iter().rev() {
+            if run.rerun_of == Some(latest.as_ref().map_or(id, |it| it.id)) {
+                latest = Some(run);
+            }
+        }
+        Ok(latest)
+    }
+
+    /// What `id` was asked to do, with what is still good of the run `from`.
+    fn prepare_again(
+        &mut self,
+        id: RunId,
+        from: Option<RunId>,
+        mode: RunMode,
+        repo: &Repo,
+    ) -> Result<Ready> {
         let store = self.records.any()?;
         let (wish, mut env): (Wish, _) = (store.run_asked(id)?, self.env.clone());
         let has_paths = |target: &Target| {
@@ -151,16 +181,15 @@ impl Session {
             }
             false => repo.clone(),
         };
-        self.prepare(RunOrder { mode, ..wish.order }, env, repo, store.run_results(id)?)
+        let mut earlier = Earlier { id: from, ..Earlier::default() };
+        if let Some(run) = from.and_then(|from| store.run(repo.root(), from).ok()) {
+            earlier.results = store.run_results(run.id)?;
+            earlier.is_tree_unchanged = run.tree.is_some() && run.tree == tree_state(&repo);
+        }
+        self.prepare(RunOrder { mode, ..wish.order }, env, repo, earlier)
     }
 
-    fn prepare(
-        &self,
-        order: RunOrder,
-        env: Env,
-        repo: Repo,
-        earlier: Vec<(Arc<NodeRun>, NodeResult)>,
-    ) -> Result<Ready> {
+    fn prepare(&self, order: RunOrder, env: Env, repo: Repo, earlier: Earlier) -> Result<Ready> {
         let config = Arc::new(project::config_of(&env, Some(&repo))?);
         config.warnings.iter().for_each(|warning| self.board.warn(warning.clone()));
         let plan = Plan::new(order, &config, &repo)?;

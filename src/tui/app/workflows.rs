@@ -192,7 +192,7 @@ fn announce(app: &mut App, run: &WorkflowRun) {
         text += &format!("\n{detail}");
     }
     match run.state {
-        RunState::Succeeded | RunState::Cancelled => app.say(text),
+        RunState::Succeeded | RunState::Cancelled | RunState::Rejected => app.say(text),
         _ => app.complain(text),
     }
 }

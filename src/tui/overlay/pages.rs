@@ -66,6 +66,7 @@ pub fn commands(warning: String, commands: Vec<String>) -> Page {
 /// Exactly what applying the edits would change.
 pub fn edits(edits: &[FileEdit]) -> Page {
     let name = |edit: &FileEdit| match (&edit.before, &edit.after) {
+        (None, _) if edit.is_executable() => format!("{} (new, executable)", edit.path),
         (None, _) => format!("{} (new)", edit.path),
         (_, None) => format!("{} (deleted)", edit.path),
         _ => edit.path.to_string(),

@@ -305,6 +305,7 @@ impl Picker {
                 }
                 Choice::Act(action) => score(&item.label).max(score(&action.name()))?,
                 Choice::Workflow(ref workflow) if workflow.name == text => u32::MAX,
+                Choice::Workflow(_) => score(&format!("{} workflows", item.label))?,
                 _ => score(&item.label)?,
             };
             let is_file = matches!(item.choice, Choice::File(_));

@@ -15,7 +15,7 @@ use crate::{
         card::paragraph,
         custom::{Hue, Theme},
         frame::Frame,
-        text::{put, spread},
+        text::{ago, put, spread},
     },
 };
 
@@ -27,7 +27,7 @@ pub fn mark(state: RunState) -> (&'static str, Hue) {
         RunState::Skipped => ("·", Hue::Muted),
         RunState::Failed => ("✗", Hue::Removed),
         RunState::Incomplete | RunState::Interrupted => ("!", Hue::High),
-        RunState::Cancelled => ("■", Hue::Medium),
+        RunState::Cancelled | RunState::Rejected => ("■", Hue::Medium),
     }
 }
 
@@ -51,7 +51,8 @@ impl RunsPane {
             Some(run) => {
                 let place = if run.is_detached { ", in the background" } else { "" };
                 let count = format!("{}/{}", self.list.cursor + 1, self.runs.len());
-                (format!("Run {}{place}", run.id), muted(count))
+                let again = run.rerun_of.map(|id| format!(", from run {id}")).unwrap_or_default();
+                (format!("Run {}{again}{place}", run.id), muted(count))
             }
             None => ("Runs".to_owned(), Vec::new()),
         };
@@ -104,8 +105,14 @@ impl RunsPane {
         if text.contains(last_word.0) {
             last_word.0 = "";
         }
-        let blocks = [(about.as_str(), Hue::Muted), (text.trim_end(), Hue::Text), last_word];
-        let said = blocks.into_iter().filter(|(text, _)| !text.is_empty());
+        let mut blocks = vec![(about.as_str(), Hue::Muted), (text.trim_end(), Hue::Text)];
+        for node in self.node().filter(|node| node.state == RunState::Running).iter() {
+            for (agent, words) in &node.writing {
+                blocks.extend((node.writing.len() > 1).then_some((agent.as_str(), Hue::Muted)));
+                blocks.push((words.trim(), Hue::Text));
+            }
+        }
+        let said = blocks.into_iter().chain([last_word]).filter(|(text, _)| !text.is_empty());
         said.flat_map(|(text, hue)| paragraph(Span::styled(text, theme.ink(hue)), width)).collect()
     }
 
@@ -113,7 +120,7 @@ impl RunsPane {
         let node = index.checked_sub(1).and_then(|at| run.nodes.get(at).zip(self.graph.get(at)));
         let (left, right) = match node {
             Some((node, (before, after))) => {
-                let (symbol, hue) = mark(node.state);
+                let (symbol, hue) = mark(node.shown_state());
                 let muted = |text: String| Span::styled(text, theme.ink(Hue::Muted));
                 let activity = node.activity.lines().next().filter(|_| width >= 70);
                 let left = vec![
@@ -123,31 +130,31 @@ impl RunsPane {
                     Span::raw(format!("{:1$}", node.id, if activity.is_some() { 14 } else { 0 })),
                     muted(format!("  {}", activity.unwrap_or_default()).trim_end().to_owned()),
                 ];
-                let word = if node.is_reused { "reused" } else { node.state.name() };
+                let word = if node.is_reused { "reused" } else { node.shown_state().name() };
                 let time = node.elapsed(self.now).filter(|_| !node.is_reused);
                 (left, figures(word, hue, time, node.usage, theme))
             }
             None => {
-                let (time, hue) = (Some(run.elapsed(self.now)), mark(run.state).1);
-                (heading(run, theme), figures(run.state.name(), hue, time, run.usage(), theme))
+                let (time, state) = (Some(run.elapsed(self.now)), run.shown_state());
+                (
+                    heading(run, theme),
+                    figures(state.name(), mark(state).1, time, run.usage(), theme),
+                )
             }
         };
         row(index == self.rows.cursor, left, right, width, theme)
     }
 
     fn age(&self, run: &WorkflowRun) -> String {
-        match run.ended.map(|ended| self.now.duration_since(ended).as_secs()) {
-            None => format!(" {} ", run.state.name()),
-            Some(..60) => " just now ".to_owned(),
-            Some(age @ ..3600) => format!(" {}m ago ", age / 60),
-            Some(age @ ..86400) => format!(" {}h ago ", age / 3600),
-            Some(age) => format!(" {}d ago ", age / 86400),
+        match run.ended {
+            None => format!(" {} ", run.shown_state().name()),
+            Some(ended) => format!(" {} ", ago(ended, self.now)),
         }
     }
 }
 
 fn heading(run: &WorkflowRun, theme: &Theme) -> Vec<Span<'static>> {
-    let (symbol, hue) = mark(run.state);
+    let (symbol, hue) = mark(run.shown_state());
     vec![Span::styled(symbol, theme.bold(hue)), Span::raw(format!(" {}", run.name))]
 }
 

@@ -112,6 +112,12 @@ impl Node {
         self.options.iter().find(|(key, ..)| *key == name).map(|(.., value)| value)
     }
 
+    /// Whether it changes what `undo` cannot take back, and doing it twice would show.
+    pub fn is_irrevocable(&self) -> bool {
+        use Action::*;
+        matches!(self.action(), Some(GitCommit | GitBranch | GitPush | CreateChangeRequest))
+    }
+
     /// What it does besides reading, for a person to approve.
     pub fn effects(&self) -> Vec<String> {
         let given =

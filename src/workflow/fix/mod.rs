@@ -1,18 +1,22 @@
 //! Has an agent fix threads, and checks its work: gates, a review of the fix, then a verdict on
 //! each thread. What fails goes back to the agent.
 
+mod baseline;
 mod report;
 mod request;
 mod rereview;
 mod verdicts;
 
+use futures_util::future::join;
+
+use self::baseline::Baseline;
 pub use self::report::{Ending, Report, Verdict};
 use super::{
-    gates::{self, Lineup, Status},
-    writers::{Context, Hired, WriteError, diff_of, land_round},
+    gates::{self, Lineup, Outcome},
+    writers::{Context, Hired, WriteError, apply_approved, approve, diff_of},
 };
 use crate::{
-    model::{Patch, Severity, Thread},
+    model::{Patch, Setback, Severity, Thread},
     worktree,
 };
 
@@ -44,6 +48,10 @@ struct Fix<'a> {
     targets: Vec<Thread>,
     /// From before the first round, so that a fix cannot pass by getting rid of a gate.
     lineup: Option<Lineup>,
+    /// None until the gates have run on the code without the fix.
+    baseline: Option<Baseline>,
+    /// The gates, if the user has said no to them, which holds for the whole fix.
+    declined: Option<Vec<Outcome>>,
     report: Report,
 }
 
@@ -61,7 +69,9 @@ pub async fn run(cx: &Context, order: Order) -> Result<Report, WriteError> {
     });
     let report =
         Report { earlier: earlier.clone(), is_dry_run: order.dry_run, ..Report::default() };
-    let mut fix = Fix { cx, order: &order, targets: Vec::new(), lineup, report };
+    let baseline = earlier.as_ref().and(order.attempts.first()).map(|it| Baseline::recall(cx, it));
+    let mut fix =
+        Fix { cx, order: &order, targets: Vec::new(), lineup, baseline, declined: None, report };
     for thread in &order.threads {
         let is_attempted = earlier.as_ref().is_some_and(|patch| patch.fixes.contains(&thread.id));
         let obstacle = request::obstacle(cx.repo.root(), thread, is_attempted);
@@ -92,6 +102,14 @@ pub async fn run(cx: &Context, order: Order) -> Result<Report, WriteError> {
     report.make_printable(&cx.masker());
     let fixed = report.findings.iter().filter(|ending| ending.verdict == Verdict::Fixed);
     cx.host.mark_fixed(&Vec::from_iter(fixed.map(|ending| ending.id)));
+    if report.is_checked() {
+        let is_tried = |it: &&Ending| fix.targets.iter().any(|thread| thread.id == it.id);
+        let open = report.findings.iter().filter(|it| it.verdict != Verdict::Fixed);
+        cx.host.leave_open(&Vec::from_iter(open.filter(is_tried).map(|it| {
+            let is_regressed = it.verdict == Verdict::Regressed;
+            (it.id, Setback { is_regressed, reason: it.reason.clone() })
+        })));
+    }
     cx.host.add_threads(report.regressions.clone());
     Ok(report)
 }
@@ -114,24 +132,28 @@ impl Fix<'_> {
         if !is_first {
             cx.say(&format!("round {}: back to the agent", self.report.rounds));
         }
-        let agent = Hired::editor(cx, AGENT)?;
-        let agent = if self.order.dry_run { agent.without_commands() } else { agent };
-        self.targets.iter().for_each(|thread| agent.workspace.unlock(&thread.anchor.path));
-        let request = request::for_fixer(&agent, self.order, &self.targets, &self.report);
-        let written = agent.ask(&request, None).await?;
-        cx.say(&written.response);
-        self.report.response = written.response;
-        let Some(patch) = written.patch else { return Ok(self.stop("the agent changed nothing")) };
-        let fixes = self.targets.iter().map(|thread| thread.id).collect();
-        let patch = Patch { title: self.title(), fixes, ..patch };
-        if self.order.dry_run {
-            self.report.patch = Some(patch);
-            return Ok(self.stop("a dry run applies and checks nothing"));
-        }
-        let offered = patch.edits.len();
-        let Some(patch) = land_round(cx, patch, !is_first).await? else {
-            return Ok(self.stop("the patch was rejected"));
+        // The gates run on the untouched code while the agent thinks and the user reads.
+        let unneeded = cx.cancel.child_token();
+        let needs_baseline = self.order.gates && !self.order.dry_run && self.baseline.is_none();
+        let before = async {
+            let cx = Context { cancel: unneeded.clone(), ..cx.clone() };
+            if needs_baseline { gates::run_unseen(&cx).await.ok() } else { None }
         };
+        let proposal = async {
+            let proposal = self.propose().await;
+            match &proposal {
+                Ok(Some(_)) if needs_baseline => cx.host.doing("running the gates before the fix"),
+                _ => unneeded.cancel(),
+            }
+            proposal
+        };
+        let (before, proposal) = join(before, proposal).await;
+        let Some((patch, offered)) = proposal? else { return Ok(Next::Stop) };
+        let patch = apply_approved(cx, patch, !is_first).await?;
+        if let Some(before) = before {
+            self.declined = before.iter().any(Outcome::was_declined).then(|| before.clone());
+            self.baseline.insert(Baseline::of(before)).remember(cx, &patch);
+        }
         let is_whole = patch.edits.len() == offered;
         let whole = self.report.patch.take().map_or_else(|| patch.clone(), |it| it.through(&patch));
         (self.report.patch, self.report.is_applied) = (Some(whole), true);
@@ -140,14 +162,47 @@ impl Fix<'_> {
         Ok(if is_whole { next } else { Next::Stop })
     }
 
+    /// The approved part of the agent's patch, and how many files it had in all.
+    async fn propose(&mut self) -> Result<Option<(Patch, usize)>, WriteError> {
+        let cx = self.cx;
+        let agent = Hired::editor(cx, AGENT)?;
+        let agent = if self.order.dry_run { agent.without_commands() } else { agent };
+        self.targets.iter().for_each(|thread| agent.workspace.unlock(&thread.anchor.path));
+        let request = request::for_fixer(&agent, self.order, &self.targets, &self.report);
+        let written = agent.ask(&request, None).await?;
+        cx.say(&written.response);
+        self.report.response = written.response;
+        let fixes = self.targets.iter().map(|thread| thread.id).collect();
+        let why = match written.patch.map(|patch| Patch { title: self.title(), fixes, ..patch }) {
+            None => "the agent changed nothing",
+            patch if self.order.dry_run => {
+                self.report.patch = patch;
+                "a dry run applies and checks nothing"
+            }
+            Some(patch) => match (patch.edits.len(), approve(cx, patch).await?) {
+                (offered, Some(approved)) => return Ok(Some((approved, offered))),
+                (_, None) => "the patch was rejected",
+            },
+        };
+        // The verdicts of an earlier round stand, since nothing has changed.
+        match self.report.is_checked() {
+            true => cx.say(why),
+            false => self.leave_open(why),
+        }
+        Ok(None)
+    }
+
     /// Judges the work of all rounds so far, since a later one can undo an earlier one.
     async fn check(&mut self, patch: &Patch) -> Result<Next, WriteError> {
         self.leave_open("the fix was not checked");
         self.report.gates.clear();
-        if self.order.gates {
+        if let Some(declined) = &self.declined {
+            self.report.gates.clone_from(declined);
+        } else if self.order.gates {
             self.report.gates = gates::run(self.cx).await?;
+            self.baseline.iter().for_each(|before| before.excuse(&mut self.report.gates));
         }
-        if let Some(gate) = self.report.gates.iter().find(|gate| gate.status == Status::Fail) {
+        if let Some(gate) = self.report.gates.iter().find(|gate| gate.blocks()) {
             self.leave_open(&format!("the {} gate fails", gate.name));
             return Ok(Next::Again);
         }
@@ -171,7 +226,7 @@ impl Fix<'_> {
         if let Some(why) = review.incomplete {
             return Err(WriteError::Incomplete(format!("the fix was not reviewed: {why}")));
         }
-        let mut endings = verdicts::ask(self.cx, &diff, &self.targets).await?;
+        let mut endings = verdicts::ask(self.cx, &diff, &self.targets, &self.report.gates).await?;
         let is_judged = endings.iter().all(Option::is_some);
         for (thread, ending) in self.targets.iter().zip(&mut endings) {
             if review.raised_again.contains(&thread.id) {
@@ -179,7 +234,8 @@ impl Fix<'_> {
             }
             let mut ending =
                 ending.take().unwrap_or_else(|| Ending::open(thread, "it got no verdict"));
-            if ending.verdict == Verdict::Fixed && diff.file(&ending.path).is_none() {
+            let is_untouched = request::has_file(thread) && diff.file(&ending.path).is_none();
+            if ending.verdict == Verdict::Fixed && is_untouched {
                 let Ending { path, reason, .. } = &ending;
                 ending.reason = format!("the fix did not touch {path}; the checker says: {reason}");
             }
@@ -199,21 +255,13 @@ impl Fix<'_> {
         Ok(if has_complaint { Next::Again } else { Next::Stop })
     }
 
-    /// The verdicts of an earlier round stand, since nothing has changed.
-    fn stop(&mut self, why: &str) -> Next {
-        match self.report.is_checked() {
-            true => self.cx.say(why),
-            false => self.leave_open(why),
-        }
-        Next::Stop
-    }
-
     fn leave_open(&mut self, why: &str) {
         self.targets.iter().for_each(|thread| self.report.set(Ending::open(thread, why)));
     }
 
     fn title(&self) -> String {
         match &self.targets[..] {
+            [only] if !request::has_file(only) => "fix".to_owned(),
             [only] => format!("fix of {}", report::location(only)),
             all => format!("fix of {} findings", all.len()),
         }

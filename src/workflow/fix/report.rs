@@ -57,7 +57,9 @@ impl Report {
         for Ending { id, path, title, verdict, reason } in &self.findings {
             let is_proposal = self.is_dry_run && self.patch.is_some();
             let label = if is_proposal { "unchecked" } else { verdict.name() }.replace('_', " ");
-            lines.push(format!("{label:10}  {id}  {path}  {title}"));
+            let place =
+                if path.as_bytes().is_empty() { String::new() } else { format!("{path}  ") };
+            lines.push(format!("{label:10}  {id}  {place}{title}"));
             lines.extend((!reason.is_empty()).then(|| format!("{:10}  {reason}", "")));
         }
         for new in &self.regressions {
@@ -132,7 +134,11 @@ impl Report {
         let files = if count == 1 { "1 file".to_owned() } else { format!("{count} files") };
         let fixed = self.findings.iter().filter(|ending| ending.verdict == Verdict::Fixed).count();
         let is_tested = self.gates.iter().any(|gate| gate.status != Status::Skip);
-        let untested = if is_tested { "" } else { ", with no gate run" };
+        let untested = match self.gates.iter().find(|gate| gate.failed_before) {
+            Some(gate) => format!(", with the {} gate failing as before", gate.name),
+            None if is_tested => String::new(),
+            None => ", with no gate run".to_owned(),
+        };
         match (self.findings.len(), count) {
             (0, _) => "There is nothing to fix.".to_owned(),
             (all, 0) if self.is_checked() => format!(

@@ -10,7 +10,7 @@ use crate::{
     model::{Lines, Origin, Side, Text, Thread, secrets::is_key_file, visible},
     review::fenced,
     workflow::{
-        gates::Status,
+        gates::{Outcome, Status},
         writers::{Hired, change, diff_of},
     },
     worktree,
@@ -24,7 +24,9 @@ const MAX_LINE_BYTES: usize = 500;
 /// a fix `is_attempted`, that is to be expected.
 pub fn obstacle(root: &Path, thread: &Thread, is_attempted: bool) -> Option<String> {
     let path = &thread.anchor.path;
-    if is_key_file(path) {
+    if !has_file(thread) {
+        return None;
+    } else if is_key_file(path) {
         return Some(format!("{path} is a key file, which no agent may read; edit it by hand"));
     } else if let Err(error) = worktree::read(root, path) {
         return Some(error.to_string());
@@ -32,6 +34,11 @@ pub fn obstacle(root: &Path, thread: &Thread, is_attempted: bool) -> Option<Stri
     let quotes_code = thread.anchor.span.as_ref().is_some_and(|span| span.side == Side::New);
     (quotes_code && !is_attempted && lines_now(root, thread).is_none())
         .then(|| "its code has changed since the review; review again".to_owned())
+}
+
+/// False for what is said of the change as a whole.
+pub fn has_file(thread: &Thread) -> bool {
+    !thread.anchor.path.as_bytes().is_empty()
 }
 
 pub fn for_fixer(agent: &Hired, order: &Order, targets: &[Thread], report: &Report) -> String {
@@ -56,12 +63,23 @@ pub fn for_fixer(agent: &Hired, order: &Order, targets: &[Thread], report: &Repo
         let change = change(&diff, &diff.files, &workspace.masker, agent.room() / 2);
         sections.push(format!("An earlier attempt is already in the files:\n\n{change}"));
     }
-    for gate in report.gates.iter().filter(|gate| gate.status == Status::Fail) {
-        let output = fenced("output", &format!("{}\n", gate.detail));
-        sections.push(format!("With it, the {} gate fails:\n\n{output}", gate.name));
-    }
+    sections.extend(failures(&report.gates));
     sections.extend(order.instructions.iter().map(|words| format!("The user adds: {words}")));
     format!("Fix these in the working tree.\n\n{}", sections.join("\n\n"))
+}
+
+/// A paragraph for each gate that fails.
+pub fn failures(gates: &[Outcome]) -> impl Iterator<Item = String> {
+    gates.iter().filter(|gate| gate.status == Status::Fail).map(|gate| {
+        let output = fenced("output", &format!("{}\n", gate.detail));
+        let since = match gate.failed_before {
+            true => {
+                ", as it did without it. That matters only where it shows one of these findings"
+            }
+            false => "",
+        };
+        format!("With the fix, the {} gate fails{since}:\n\n{output}", gate.name)
+    })
 }
 
 /// One line of JSON.

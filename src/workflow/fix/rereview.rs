@@ -31,7 +31,9 @@ pub async fn run(
         ..thread.clone()
     });
     let is_other = |thread: &&Thread| targets.iter().all(|target| target.id != thread.id);
-    let earlier = Vec::from_iter(reopened.chain(known.iter().filter(is_other).cloned()));
+    let removed = targets.iter().filter_map(|thread| as_removed(diff, thread));
+    let earlier = reopened.chain(known.iter().filter(is_other).cloned()).chain(removed);
+    let earlier = Vec::from_iter(earlier);
     let job = Job {
         diff: Arc::new(diff.clone()),
         repo: Some(cx.repo.clone()),
@@ -57,6 +59,15 @@ pub async fn run(
     new.iter_mut().for_each(|it| drop(it.anchor.span.take_if(|span| span.side == Side::Old)));
     let raised_again = raised(&threads[..count]).iter().map(|thread| thread.id).collect();
     Ok(Rereview { new, raised_again, incomplete: receipt.incomplete })
+}
+
+/// A closed copy of `thread` on its lines, if the fix has removed them. A reviewer who quotes
+/// those lines is describing the fault that was, and this copy takes that finding.
+fn as_removed(diff: &Diff, thread: &Thread) -> Option<Thread> {
+    let mut copy = Thread { id: ThreadId::random(), state: State::Dismissed, ..thread.clone() };
+    copy.anchor.span.as_mut().filter(|span| span.side == Side::New)?.side = Side::Old;
+    let is_gone = place(diff, thread).place == Place::Outdated;
+    (is_gone && matches!(place(diff, &copy).place, Place::Lines(..))).then_some(copy)
 }
 
 /// The caps are for the whole run, and a review starts its own count.

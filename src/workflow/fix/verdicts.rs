@@ -7,7 +7,10 @@ use crate::{
     llm::Tool,
     model::{Diff, Revision, Thread},
     review::fenced,
-    workflow::writers::{Context, Hired, WriteError, change},
+    workflow::{
+        gates::Outcome,
+        writers::{Context, Hired, WriteError, change},
+    },
 };
 
 const AGENT: &str = "task/fix-checker";
@@ -22,6 +25,7 @@ pub async fn ask(
     cx: &Context,
     diff: &Diff,
     threads: &[Thread],
+    gates: &[Outcome],
 ) -> Result<Vec<Option<Ending>>, WriteError> {
     cx.host.doing("checking the fix");
     let agent = Hired::reader(cx, AGENT, Revision::Worktree, true)?;
@@ -32,9 +36,10 @@ pub async fn ask(
         workspace.text(&thread.anchor.path.to_text()).ok();
         request::entry(workspace, thread, number, request::lines_now(agent.root(), thread))
     });
+    let failures: String = request::failures(gates).map(|it| it + "\n\n").collect();
     let request = format!(
-        "The findings:\n\n{}\n\nThe fix, which is in the files:\n\n{change}\n\nCall `fix_verdict` \
-         once for each finding, then `finish`.",
+        "The findings:\n\n{}\n\nThe fix, which is in the files:\n\n{change}\n\n{failures}Call \
+         `fix_verdict` once for each finding, then `finish`.",
         fenced("findings", &entries.collect::<String>()),
     );
     let mut task = Judging { threads, endings: vec![None; threads.len()] };

@@ -14,7 +14,7 @@ use crate::{
 const IN_CI: &str = "gates never run in the pipeline of a pull request";
 const UNTRUSTED: &str = "it is not approved; see `revdeck trust --show`";
 const FOREIGN: &str = "HEAD has someone else's commits; `revdeck trust` confirms this HEAD";
-const DECLINED: &str = "you declined";
+pub(super) const DECLINED: &str = "you declined";
 
 /// What the gates need approval for, whether or not they have it.
 pub fn claims(config: &Config, repo: &Repo) -> Vec<Claim> {

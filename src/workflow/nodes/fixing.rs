@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::task::block_in_place;
 
 use super::{Product, Result, Seat, failed, reviewing::issues};
 use crate::{
-    model::{Diff, Patch, Place, Placed, Severity, Thread, ThreadId, Work},
+    model::{Anchor, Diff, Origin, Patch, Place, Placed, Severity, Thread, ThreadId, Work},
     report::counted,
     workflow::{
         fix,
@@ -58,7 +59,9 @@ pub(super) async fn fix(seat: &Seat) -> Result<Product> {
     product.headline = Some(verdict.to_owned());
     product.shortfall = match &report.incomplete {
         Some(why) => Some(WriteError::Incomplete(why.clone())),
-        None if seat.rejected.get().is_some() && !report.is_applied => Some(WriteError::Cancelled),
+        None if seat.rejected.get().is_some() && !report.is_success() => {
+            Some(WriteError::Cancelled)
+        }
         None => (!report.is_success()).then(|| failed(verdict)),
     };
     if let Some(patch) = report.patch.filter(|_| dry_run) {
@@ -92,13 +95,15 @@ fn output_of(report: &fix::Report) -> Value {
 fn choose(seat: &Seat, diff: Arc<Diff>) -> Result<Choice> {
     let site = &seat.stage.setting.site;
     let mut listed: Option<Vec<String>> = None;
-    if let Some(report) = seat.input()?.filter(|text| !text.trim().is_empty()) {
-        let (line, ids) = site.import(diff.clone(), &report).map_err(|why| {
+    let given = seat.input()?.filter(|text| !text.trim().is_empty());
+    let prose = given.as_deref().filter(|text| !is_meant_as_json(text));
+    if let Some(report) = given.as_ref().filter(|_| prose.is_none()) {
+        let (line, ids) = site.import(diff.clone(), report).map_err(|why| {
             failed(format!("{why}; save the review to fix with `revdeck review -o review.json`"))
         })?;
         seat.output(&seat.stage.safe(&line));
         listed = Some(ids.iter().map(ThreadId::to_string).collect());
-    } else if seat.node().option("review").is_some() {
+    } else if prose.is_none() && seat.node().option("review").is_some() {
         listed =
             Some(issues(seat)?.iter().filter_map(|it| Some(it["id"].as_str()?.into())).collect());
     }
@@ -116,6 +121,7 @@ fn choose(seat: &Seat, diff: Arc<Diff>) -> Result<Choice> {
         true => {
             thread.state.is_open()
                 && thread.severity >= least
+                && prose.is_none_or(|text| repeats(text, thread))
                 && listed.as_ref().is_none_or(|ids| ids.contains(&thread.id.to_string()))
         }
     };
@@ -130,5 +136,30 @@ fn choose(seat: &Seat, diff: Arc<Diff>) -> Result<Choice> {
     let outdated = stale.len();
     others.extend(stale);
     let threads = |placed: Vec<Placed>| placed.into_iter().map(|it| it.thread).collect();
-    Ok(Choice { threads: threads(wanted), known: threads(others), attempts, outdated })
+    let (mut threads, known): (Vec<Thread>, _) = (threads(wanted), threads(others));
+    threads.extend(prose.map(|text| review_in_words(text, least)));
+    Ok(Choice { threads, known, attempts, outdated })
+}
+
+/// So that a report which is cut short is refused, and `[HIGH] a.py …` is not.
+fn is_meant_as_json(text: &str) -> bool {
+    let mut start = text.chars().filter(|c| !c.is_whitespace());
+    matches!((start.next(), start.next()), (Some('{'), _) | (Some('['), Some('{' | ']')))
+}
+
+/// Whether a review that was saved as text has this finding of ours in it.
+fn repeats(text: &str, thread: &Thread) -> bool {
+    !thread.title.is_empty() && text.contains(&thread.title)
+}
+
+/// One thread, in no file and never stored, for all that a review in prose asks for.
+fn review_in_words(text: &str, least: Option<Severity>) -> Thread {
+    let limit = |least| format!("Where the review rates an issue below {least}, leave it alone.");
+    Thread {
+        origin: Origin::Import { tool: "a review".to_owned() },
+        title: "All that the review asks for".to_owned(),
+        body: text.trim().to_owned(),
+        solution: least.map(limit).unwrap_or_default(),
+        ..Thread::comment(Anchor::file("".into()), "", Timestamp::now())
+    }
 }

@@ -18,12 +18,13 @@ use crate::{
     agent::Halt,
     git,
     model::{
-        Consent, Decision, Diff, Patch, RunId, RunOrder, Scope, Target, Thread, ThreadId, Usage,
-        secrets::Masker, visible, visible_line,
+        Consent, Decision, Diff, Patch, RunId, RunMode, RunOrder, Scope, Setback, Target, Thread,
+        ThreadId, Usage, secrets::Masker, visible, visible_line,
     },
     workflow::{
         Ledger, NodeResult, Plan, Setting,
         definition::{Node, Reference, Root, Template, value},
+        ledger::append,
         writers::{Context, Host, WriteError},
     },
 };
@@ -52,8 +53,11 @@ pub struct Seat {
     /// Its position in the run, which is not `index` for a step that a node has added.
     pub(in crate::workflow) row: usize,
     /// Set once the user has rejected a whole patch of this node.
-    pub(super) rejected: Arc<OnceLock<()>>,
+    pub(in crate::workflow) rejected: Arc<OnceLock<()>>,
 }
+
+/// Counts a question as open for as long as it lives.
+struct Asking<'a>(&'a Seat);
 
 impl Stage {
     pub fn new(plan: Plan, ledger: Arc<Ledger>, setting: Setting) -> Self {
@@ -111,6 +115,7 @@ impl Seat {
 
     /// None when nobody is there to ask.
     pub async fn ask(&self, about: Consent) -> Option<Decision> {
+        let _asking = Asking::new(self);
         self.stage.setting.site.ask(about).await
     }
 
@@ -248,6 +253,21 @@ impl Seat {
     }
 }
 
+impl<'a> Asking<'a> {
+    fn new(seat: &'a Seat) -> Option<Self> {
+        (seat.order().mode == RunMode::Attended).then(|| {
+            seat.stage.ledger.change(seat.row, |node| node.questions += 1);
+            Self(seat)
+        })
+    }
+}
+
+impl Drop for Asking<'_> {
+    fn drop(&mut self) {
+        self.0.stage.ledger.change(self.0.row, |node| node.questions -= 1);
+    }
+}
+
 impl Host for Seat {
     fn output(&self, line: &str) {
         self.stage.ledger.log(self.row, line);
@@ -259,6 +279,13 @@ impl Host for Seat {
         self.stage.ledger.change(self.row, |node| node.activity = activity);
     }
 
+    fn writing(&self, agent: &str, more: Option<&str>) {
+        self.stage.ledger.change(self.row, |node| match more {
+            Some(more) => append(node.writing.entry(agent.to_owned()).or_default(), &visible(more)),
+            None => drop(node.writing.remove(agent)),
+        });
+    }
+
     fn charge(&self, more: Usage) {
         self.spend(|usage| *usage += more);
     }
@@ -268,13 +295,13 @@ impl Host for Seat {
     }
 
     fn confirm(&self, about: Consent) -> BoxFuture<'_, Option<bool>> {
-        Box::pin(async { Some(self.stage.setting.site.ask(about).await? == Decision::Yes) })
+        Box::pin(async { Some(self.ask(about).await? == Decision::Yes) })
     }
 
     fn approve(&self, mut patch: Patch) -> BoxFuture<'_, Option<Patch>> {
         Box::pin(async move {
             self.doing("waiting for approval");
-            match self.stage.setting.site.ask(Consent::Patch(patch.clone())).await {
+            match self.ask(Consent::Patch(patch.clone())).await {
                 None | Some(Decision::Yes) => {}
                 Some(Decision::No) => patch.edits.clear(),
                 Some(Decision::Files(kept)) => patch.edits.retain(|edit| kept.contains(&edit.path)),
@@ -292,6 +319,10 @@ impl Host for Seat {
 
     fn mark_fixed(&self, threads: &[ThreadId]) {
         self.note_failure(self.stage.setting.site.mark_fixed(threads));
+    }
+
+    fn leave_open(&self, setbacks: &[(ThreadId, Setback)]) {
+        self.note_failure(self.stage.setting.site.leave_open(setbacks));
     }
 
     fn add_threads(&self, threads: Vec<Thread>) {

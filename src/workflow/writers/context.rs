@@ -10,7 +10,7 @@ use crate::{
     config::{Config, Env},
     git::Repo,
     llm::LlmError,
-    model::{Consent, Effort, Patch, Thread, ThreadId, Usage, secrets::Masker, visible},
+    model::{Consent, Effort, Patch, Setback, Thread, ThreadId, Usage, secrets::Masker, visible},
     review::Cache,
 };
 
@@ -32,6 +32,8 @@ pub trait Host: Send + Sync {
     fn output(&self, line: &str);
     /// Soon replaced by the next: `reading src/cache.rs`.
     fn doing(&self, activity: &str);
+    /// More of the text that `agent` is writing; None once it has stopped.
+    fn writing(&self, _agent: &str, _more: Option<&str>) {}
     fn charge(&self, more: Usage);
     /// What the whole run has used, which the caps apply to.
     fn spent(&self) -> Usage;
@@ -43,6 +45,8 @@ pub trait Host: Send + Sync {
     /// reopens them. One that `continues` the last patch is undone together with it.
     fn apply(&self, patch: Patch, continues: bool) -> BoxFuture<'_, Result<(), String>>;
     fn mark_fixed(&self, threads: &[ThreadId]);
+    /// Notes on each thread why a fix did not settle it.
+    fn leave_open(&self, _setbacks: &[(ThreadId, Setback)]) {}
     /// New findings, anchored in the working tree.
     fn add_threads(&self, threads: Vec<Thread>);
 }

@@ -8,7 +8,7 @@ use std::{
 
 use futures_util::future::BoxFuture;
 
-use super::{Context, Host, WriteError, confine_edits};
+use super::{Context, Host, WriteError, confine_edits, onlooker::Onlooker};
 use crate::{
     agent::{Activity, Agent, Brief, Library, Runner, Shell, Supervisor, Task, Workspace},
     llm::{Model, Models},
@@ -105,7 +105,13 @@ impl<'a> Hired<'a> {
         };
         let contract = &format!("{MATERIAL}\n{duty}");
         let runner = self.runner();
-        let answer = runner.run(&Brief { agent, models, contract, request }, task).await?;
+        let brief = Brief { agent, models, contract, request };
+        let answer = match task {
+            Some(task) => runner.run(&brief, Some(task)).await?,
+            None => {
+                runner.talk(&brief, &Onlooker { host: &*cx.host, agent: agent.id.as_str() }).await?
+            }
+        };
         let patch = self.workspace.patch(&agent.id);
         cx.host.doing("");
         Ok(Written { response: answer.text.trim().to_owned(), patch, agents: runner.bills() })

@@ -5,6 +5,7 @@ mod context;
 mod describe;
 mod job;
 mod material;
+mod onlooker;
 mod patch;
 
 pub use changelog::{ChangelogOrder, changelog, confine_edits};
@@ -13,4 +14,5 @@ pub use describe::{Description, Step, describe};
 pub(super) use job::charge_up_to;
 pub use job::{EDITING, Hired, Written, run_agent};
 pub use material::change;
+pub(super) use patch::{apply_approved, approve};
 pub use patch::{diff_of, land, land_round, unified};

@@ -1,6 +1,6 @@
 //! A patch on its way to the working tree: as a diff, as text, and through approval.
 
-use std::sync::Arc;
+use std::{fs, io::Write, path::PathBuf, sync::Arc};
 
 use super::{Context, WriteError};
 use crate::{
@@ -9,6 +9,7 @@ use crate::{
         Contents, Diff, Entry, FileChange, FileDiff, FileEdit, Mode, Patch, Revision, Scope,
         Status, Whitespace,
     },
+    worktree,
 };
 
 struct Edits(Vec<FileEdit>);
@@ -30,11 +31,48 @@ pub async fn land_round(
     patch: Patch,
     continues: bool,
 ) -> Result<Option<Patch>, WriteError> {
+    match approve(cx, patch).await? {
+        Some(patch) => apply_approved(cx, patch, continues).await.map(Some),
+        None => Ok(None),
+    }
+}
+
+/// The part of `patch` that the user wants, if any.
+pub(in crate::workflow) async fn approve(
+    cx: &Context,
+    patch: Patch,
+) -> Result<Option<Patch>, WriteError> {
     let approved = cx.cancel.run_until_cancelled(cx.host.approve(patch)).await;
     let approved = approved.filter(|_| !cx.cancel.is_cancelled()).ok_or(WriteError::Cancelled)?;
-    let Some(patch) = approved.filter(|patch| !patch.edits.is_empty()) else { return Ok(None) };
-    cx.host.apply(patch.clone(), continues).await.map_err(WriteError::Failed)?;
-    Ok(Some(patch))
+    Ok(approved.filter(|patch| !patch.edits.is_empty()))
+}
+
+/// Returns the patch as it was written, around any edits that have been made meanwhile.
+pub(in crate::workflow) async fn apply_approved(
+    cx: &Context,
+    patch: Patch,
+    continues: bool,
+) -> Result<Patch, WriteError> {
+    if cx.cancel.is_cancelled() {
+        return Err(WriteError::Cancelled);
+    }
+    let applied = match worktree::carry_over(cx.repo.root(), &patch) {
+        Ok(fitted) => cx.host.apply(fitted.clone(), continues).await.map(|()| fitted),
+        Err(error) => Err(error.to_string()),
+    };
+    applied.map_err(|why| match save(cx, &patch) {
+        Some(file) => WriteError::Failed(format!("{why}; the patch is kept as {}", file.display())),
+        None => WriteError::Failed(why),
+    })
+}
+
+/// A patch that cannot be applied has been paid for, so it is kept for `git apply`.
+fn save(cx: &Context, patch: &Patch) -> Option<PathBuf> {
+    let folder = cx.config.env.data_dir()?.join("unapplied");
+    fs::create_dir_all(&folder).ok()?;
+    let mut file = tempfile::Builder::new().prefix("").suffix(".patch").tempfile_in(folder).ok()?;
+    file.write_all(&unified(patch)).ok()?;
+    Some(file.keep().ok()?.1)
 }
 
 /// The change that `patch` makes, with the working tree as its new side.
@@ -53,8 +91,8 @@ pub fn diff_of(patch: &Patch) -> Diff {
 }
 
 fn change_of(edit: &FileEdit) -> FileChange {
-    let is_executable = edit.mode.is_some_and(|mode| mode & 0o100 != 0);
-    let entry = Entry { mode: if is_executable { Mode::Executable } else { Mode::File }, id: None };
+    let entry =
+        Entry { mode: if edit.is_executable() { Mode::Executable } else { Mode::File }, id: None };
     FileChange {
         path: edit.path.clone(),
         old_path: None,

@@ -44,6 +44,18 @@ fn only_trusted_settings_turn_bash_on() {
 }
 
 #[test]
+fn one_approval_covers_the_workflow_whose_agent_the_settings_let_run_commands() {
+    let repo = TestRepo::with(&[
+        (".revdeck/config.yaml", "agents: {default: {tools: {Bash: true}}}"),
+        (".revdeck/agents/task/helper.md", "Help."),
+        (".revdeck/workflows/w.yaml", "nodes: {a: {agent: task/helper, input: Go}}"),
+    ]);
+    assert_has(repo.revdeck_ok(&["trust", "--show"]), "w.yaml (not approved)");
+    repo.revdeck_ok(&["trust"]);
+    assert!(!repo.revdeck_ok(&["workflow", "list"]).contains("cannot run"));
+}
+
+#[test]
 fn no_reviewer_can_edit_or_run() {
     let mut bench =
         Bench::new(TestRepo::with(&[("a", "a\n")]), [Answer::new().text("Fine."), done()]);

@@ -73,7 +73,7 @@ fn a_failed_fix_is_taken_up_again_until_it_passes() {
         &[Answer::new().text("I see nothing to change.")],
         &[done(), Answer::new().call("fix_verdict", verdict).finish()],
     ]);
-    desk.configure("gates: {test: 'test -e ../mended'}");
+    desk.configure("gates: {test: 'grep -q 1: cart.py || test -e ../mended'}");
     let fix = ["fix", "--attempts", "1"];
     for command in [fix, fix, ["runs", "rerun", "2"]] {
         let output = desk.repo.revdeck(&command);

@@ -1,5 +1,6 @@
 //! Fixes, gates, changelogs and descriptions.
 
+mod baseline;
 mod bash;
 mod bench;
 mod changelog;
@@ -8,3 +9,4 @@ mod describe;
 mod editing;
 mod gates;
 mod rounds;
+mod runners;

@@ -19,33 +19,33 @@ use crate::{
     support::model_server::{Answer, ModelServer},
 };
 
-fn bench<const N: usize>(script: [&[Answer]; N]) -> Bench {
+pub fn bench<const N: usize>(script: [&[Answer]; N]) -> Bench {
     Bench::on(Desk::with_bug(ModelServer::scripted(script.concat())))
 }
 
 /// A comment of the user's on the line with the bug.
-fn order(bench: &Bench) -> Order {
+pub fn order(bench: &Bench) -> Order {
     let text = Text::from(bench.desk.repo.read("cart.py").as_str());
     let anchor = Anchor::lines("cart.py".into(), Side::New, Lines::single(2), &text).unwrap();
     let threads = vec![Thread::comment(anchor, "Count every item.", Timestamp::now())];
     Order { threads, gates: true, ..Order::default() }
 }
 
-fn fix(bench: &Bench, order: Order) -> Report {
+pub fn fix(bench: &Bench, order: Order) -> Report {
     wait(fix::run(&bench.context(), order)).unwrap()
 }
 
-fn changing(old: &str, new: &str) -> [Answer; 2] {
+pub fn changing(old: &str, new: &str) -> [Answer; 2] {
     turns([edit("cart.py", old, new)])
 }
 
-fn judged(verdict: &str) -> Answer {
+pub fn judged(verdict: &str) -> Answer {
     let arguments = json!({ "number": 1, "verdict": verdict, "reason": "I looked." });
     Answer::new().call("fix_verdict", arguments).finish()
 }
 
 #[track_caller]
-fn assert_ending(report: &Report, verdict: Verdict, reason: &str) {
+pub fn assert_ending(report: &Report, verdict: Verdict, reason: &str) {
     assert_eq!(report.findings[0].verdict, verdict, "{}", report.text());
     assert_has(&report.findings[0].reason, reason);
 }
@@ -79,7 +79,7 @@ fn a_failing_gate_goes_back_with_its_output_and_one_undo_takes_back_both_rounds(
 #[test]
 fn the_rounds_are_bounded() {
     let bench = bench([&changing("[1:]", "[2:]"), &changing("[2:]", "[3:]")]);
-    bench.desk.configure("gates: {lint: 'false'}\nfix: {maxIterations: 2}");
+    bench.desk.configure("gates: {lint: 'grep -q 1: cart.py'}\nfix: {maxIterations: 2}");
     let report = fix(&bench, order(&bench));
     assert_ending(&report, Verdict::StillOpen, "the lint gate fails");
     assert_eq!((report.rounds, &report.incomplete), (2, &None));
@@ -155,6 +155,18 @@ fn a_finding_that_the_review_raises_again_is_open_whatever_the_checker_says() {
     let report = fix(&bench, Order { threads, max_rounds: Some(1), ..Order::default() });
     assert_ending(&report, Verdict::StillOpen, "raised it again");
     assert!(report.regressions.is_empty());
+}
+
+#[test]
+fn a_finding_that_quotes_the_line_which_the_fix_removed_costs_no_round() {
+    let review = [reporting([bug()]).finish(), confirming(1)];
+    let stale = [reporting([bug()]).finish(), judged("fixed")];
+    let mut bench = bench([&review, &changing("[1:]", ""), &stale]);
+    bench.desk.review();
+    let threads = bench.desk.threads.clone();
+    let report = fix(&bench, Order { threads, ..Order::default() });
+    assert_ending(&report, Verdict::Fixed, "I looked");
+    assert_eq!((report.rounds, report.regressions.len()), (1, 0));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::support::{
     model_server::{Answer, ModelServer},
 };
 
-pub const ASKS: &str = "A shows it";
+pub const ASKS: &str = "Q shows it";
 const STORE: &str = "cache/store.rs";
 
 /// A model whose reviewer finds both faults until they are edited, whose editors make `calls`,
@@ -73,7 +73,7 @@ fn a_fix_is_shown_applied_tested_and_undone_in_order_with_verdicts() {
     let _server = team(&mut repo, gate, vec![mend_store()], "fixed");
     let mut deck = reviewed(&repo);
     deck.press("f").awaits(ASKS).shows("waiting for you").press("jx");
-    deck.press("A").shows("Apply the fix of").shows("+         if self.expiry(key) <= now");
+    deck.press("Q").shows("Apply the fix of").shows("+         if self.expiry(key) <= now");
     assert!(repo.read(STORE).contains(INVERTED));
     deck.press("<enter>").awaits("fix: succeeded").shows("test passed").awaits("✓ HIGH");
     assert!(repo.read(STORE).contains("<= now"));
@@ -88,10 +88,10 @@ fn no_other_key_answers_a_question_and_esc_rejects() {
     let mut repo = expiry_change();
     let _server = team(&mut repo, "", vec![mend_store()], "fixed");
     let mut deck = reviewed(&repo);
-    deck.press("f<esc>cSo far").awaits("waiting for you").press(" Ay<enter>n").shows("So far Ay");
-    deck.press("<esc>yn<enter><esc>").shows(ASKS).press("A<esc>").shows(ASKS);
-    deck.press("u").shows("A run is going").press("An").awaits("the patch was rejected");
-    deck.shows("still open").lacks("waiting for you");
+    deck.press("f<esc>cSo far").awaits("waiting for you").press(" Qy<enter>n").shows("So far Qy");
+    deck.press("<esc>yn<enter><esc>").shows(ASKS).press("Q<esc>").shows(ASKS);
+    deck.press("u").shows("A run is going").press("Qn").awaits("the patch was rejected");
+    deck.shows("fix: rejected").lacks("waiting for you");
     assert!(repo.read(STORE).contains(INVERTED));
 }
 
@@ -104,9 +104,34 @@ fn chosen_findings_are_fixed_and_a_patch_is_taken_by_file() {
     deck.press("abf").shows("[x] store.rs:4").shows("[ ] schema.sql:1");
     deck.press("x<enter>").shows("Nothing was ticked");
     assert_eq!(server.requests().len(), 1);
-    deck.press("bfjx<enter>").awaits(ASKS).press("A").shows("2 of 2");
+    deck.press("bfjx<enter>").awaits(ASKS).press("Q").shows("2 of 2");
     deck.press("<tab>x").shows("▶ [ ] schema.sql").press("<enter>").awaits("still open");
     assert!(repo.read(STORE).contains("<= now") && repo.read("schema.sql").contains("NOT NULL"));
+}
+
+#[test]
+fn the_card_says_how_a_fix_left_its_finding_until_that_is_undone() {
+    for (verdict, label) in [("still_open", "still open"), ("regressed", "regressed")] {
+        let mut repo = expiry_change();
+        let _server = team(&mut repo, "", vec![mend_store()], verdict);
+        repo.revdeck_ok(&["review"]);
+        repo.revdeck(&["fix", "--severity", "high"]);
+        let mut deck = Deck::open(&repo);
+        deck.awaits(label).press("<tab>").shows("After the fix: I looked.");
+        repo.revdeck_ok(&["undo"]);
+        deck.until("the label goes", |deck| !deck.screen().contains(label));
+    }
+}
+
+#[test]
+fn a_run_that_asks_is_listed_as_waiting_and_a_new_script_shows_its_mode() {
+    let mut repo = expiry_change();
+    let script = ("write", json!({ "path": "check.sh", "content": "true\n", "executable": true }));
+    let _server = team(&mut repo, "", vec![script], "fixed");
+    let mut deck = reviewed(&repo);
+    deck.press("f").awaits(ASKS).press("W");
+    deck.until("it waits", |deck| deck.screen().lines().nth(2).unwrap().contains("waiting"));
+    deck.lacks("running").press("<esc>Q").shows("check.sh (new, executable)");
 }
 
 #[test]
@@ -114,7 +139,7 @@ fn a_comment_of_your_own_is_fixed_in_a_side_pane() {
     let mut repo = expiry_change();
     let server = team(&mut repo, "", vec![mend_store()], "fixed");
     let mut deck = Deck::sized(&repo, 50, 20);
-    deck.press("/evict<enter>cTurn it round<ctrl-s><tab>f").awaits(ASKS).press("A");
+    deck.press("/evict<enter>cTurn it round<ctrl-s><tab>f").awaits(ASKS).press("Q");
     insta::assert_snapshot!(deck.screen());
     deck.press("y").awaits("fix: succeeded").awaits("✓ you");
     assert!(server.requests()[0].text().contains("Turn it round"));
@@ -127,7 +152,7 @@ fn a_command_runs_only_after_all_of_it_was_shown() {
     let bash = "agents: { default: { tools: { Bash: true } } }";
     let _server = team(&mut repo, bash, vec![("bash", json!({ "command": command }))], "fixed");
     let mut deck = reviewed(&repo);
-    deck.press("f").awaits(ASKS).press("A").shows("$ echo one").lacks("touch ran");
+    deck.press("f").awaits(ASKS).press("Q").shows("$ echo one").lacks("touch ran");
     deck.press("<enter>").shows("> touch ran # ␛[2J");
     assert!(!repo.root.join("ran").exists());
     deck.press("<enter>").awaits("the agent changed nothing");
@@ -140,8 +165,8 @@ fn gates_from_the_project_are_asked_for() {
     repo.write("Makefile", "test:\n\ttouch ran\n");
     let _server = team(&mut repo, "", vec![mend_store()], "fixed");
     let mut deck = reviewed(&repo);
-    deck.press("f").awaits(ASKS).press("Ay").awaits("Run these gates?");
-    deck.press("A").shows("$ make test").press("n").awaits("Run 1, fix:");
+    deck.press("f").awaits("Run these gates?").press("Q").shows("$ make test").press("n");
+    deck.awaits("Apply the fix").press("Qy").awaits("test was not run: you declined");
     assert!(!repo.root.join("ran").exists());
 }
 
@@ -153,7 +178,7 @@ fn a_withdrawn_question_closes_and_quitting_asks_while_a_run_is_going() {
     deck.press("f").awaits(ASKS).press("q").shows("Quit and stop 1 run?").press("<esc>");
     assert_eq!(deck.errands, []);
     assert_eq!(deck.press("qy").errands, [Errand::Quit]);
-    deck.press("A").shows("reject");
+    deck.press("Q").shows("reject");
     repo.revdeck_ok(&["runs", "cancel", "1"]);
     deck.awaits("fix: cancelled").lacks("Apply the fix").lacks("reject");
     assert!(repo.read(STORE).contains(INVERTED));

@@ -66,6 +66,21 @@ fn ends<'a>(deck: &'a mut Deck, state: &str) -> &'a mut Deck {
 }
 
 #[test]
+fn the_word_workflow_finds_the_workflows() {
+    Deck::open(&expiry_change()).press(":workflow").awaits("local-review  Review the changes");
+}
+
+#[test]
+fn an_agents_text_shows_as_it_is_written() {
+    let yaml = "nodes: { first: { agent: task/helper, input: One } }";
+    let (repo, server) = with_workflow(yaml, Answer::new().text("So far").hold().text(", so good"));
+    let mut deck = started(&repo, "own");
+    deck.awaits("So far").lacks("so good");
+    server.release();
+    ends(&mut deck, "succeeded").shows("So far, so good");
+}
+
+#[test]
 fn the_review_workflows_fill_the_findings_pane() {
     for workflow in ["local-review", "local-staged-review"] {
         let mut repo = expiry_change();
@@ -82,7 +97,7 @@ fn the_changelog_workflows_and_verb_ask_before_they_write() {
     for way in ["local-changelog-update<enter>", "local-changelog-review<enter>", "changelog"] {
         let (repo, _server) = with_changelog("- Entries are stored.\n- Entries expire.\n");
         let mut deck = Deck::open(&repo);
-        deck.press(&format!(":{way}<enter>")).awaits(ASKS).press("A").shows("+ - Entries expire.");
+        deck.press(&format!(":{way}<enter>")).awaits(ASKS).press("Q").shows("+ - Entries expire.");
         assert_eq!(repo.read("CHANGELOG.md"), LOG);
         ends(deck.press("y"), "succeeded");
         assert_eq!(repo.read("CHANGELOG.md"), format!("{LOG}- Entries expire.\n"));
@@ -99,7 +114,7 @@ fn a_release_gets_its_changelog_section() {
     repo.commit("Expire entries");
     repo.git(&["tag", "v1.1.0"]);
     let mut deck = started(&repo, "tag-changelog-update");
-    ends(deck.awaits(ASKS).press("Ay"), "succeeded");
+    ends(deck.awaits(ASKS).press("Qy"), "succeeded");
     assert!(repo.read("CHANGELOG.md").contains("## [1.1.0]\n\n- Entries expire."));
 }
 
@@ -109,7 +124,7 @@ fn the_fix_workflow_mends_the_open_findings() {
     let _server = team(&mut repo, "", vec![mend_store()], "fixed");
     let mut deck = Deck::open(&repo);
     deck.press("r").awaits("2 findings to decide").press("!local-fix<enter>").shows("‹ high ›");
-    ends(deck.press("<enter>").awaits(ASKS).press("Ay"), "succeeded");
+    ends(deck.press("<enter>").awaits(ASKS).press("Qy"), "succeeded");
     deck.shows("Live entries are evicted").press("<esc>").awaits("✓ HIGH").shows("● LOW");
 }
 
@@ -119,7 +134,7 @@ fn the_guidance_workflow_creates_its_file() {
     let write = ("write", json!({ "path": "AGENTS.md", "content": "Mind the cache.\n" }));
     let _server = team(&mut repo, "", vec![write], "fixed");
     let mut deck = started(&repo, "local-update-agents-md");
-    ends(deck.awaits(ASKS).press("A").shows("AGENTS.md (new)").press("y"), "succeeded");
+    ends(deck.awaits(ASKS).press("Q").shows("AGENTS.md (new)").press("y"), "succeeded");
     assert_eq!(repo.read("AGENTS.md"), "Mind the cache.\n");
 }
 

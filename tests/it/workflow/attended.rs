@@ -38,6 +38,34 @@ fn a_fix_waits_for_approval() {
 }
 
 #[test]
+fn a_file_edited_during_approval_keeps_both_edits_or_else_the_patch_is_saved() {
+    for is_same_line in [false, true] {
+        let (repo, _server) = project();
+        repo.revdeck_ok(&["review"]);
+        let mut driver = Driver::open(repo.env());
+        let ticket = start(&driver, "fix");
+        let asked = question(&mut driver);
+        driver.until(|it| it.runs[&RunId(1)].shown_state() == RunState::Waiting);
+        let typed = match is_same_line {
+            true => AFTER.replace("> now", "> today"),
+            false => format!("// typed meanwhile\n{AFTER}"),
+        };
+        repo.write("src/store.rs", &typed);
+        driver.ok(Request::Answer(asked.id, Decision::Yes));
+        if let Outcome::Failed(why) = driver.outcome(ticket) {
+            assert_eq!((is_same_line, repo.read("src/store.rs")), (true, typed));
+            repo.write("src/store.rs", AFTER);
+            repo.git(&["apply", why.rsplit(" kept as ").next().unwrap()]);
+            assert_eq!(repo.read("src/store.rs"), AFTER.replace("> now", "<= now"));
+        } else {
+            assert_eq!(repo.read("src/store.rs"), typed.replace("> now", "<= now"));
+            repo.revdeck_ok(&["undo"]);
+            assert_eq!((is_same_line, repo.read("src/store.rs")), (false, typed));
+        }
+    }
+}
+
+#[test]
 fn a_rejected_edit_stops_what_needs_it_and_a_cancel_withdraws_the_question() {
     let repo = changed_repo();
     install(

@@ -15,6 +15,14 @@ use crate::{
 const COSTLY: &str = "nodes:\n  first: {agent: task/change-summarizer, input: Hello}\n";
 
 #[test]
+fn a_yaml_error_gives_its_line_once() {
+    let repo = TestRepo::new();
+    install(&repo, "nodes:\n  a: {action: git-diff, colour: red}\n");
+    let said = String::from_utf8(repo.revdeck(&["workflow", "validate", "w"]).stderr).unwrap();
+    assert!(said.contains("w.yaml:2: ") && !said.contains("line 2"), "{said}");
+}
+
+#[test]
 fn a_mistake_is_named_with_its_line_and_costs_nothing() {
     let (mut repo, server) = (changed_repo(), ModelServer::scripted([]));
     server.connect(&mut repo);

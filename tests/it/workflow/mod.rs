@@ -5,6 +5,7 @@ mod attended;
 #[cfg(unix)]
 mod checking;
 mod packaged;
+mod reruns;
 mod running;
 mod runs;
 

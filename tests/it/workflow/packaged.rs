@@ -31,8 +31,9 @@ pub fn project() -> (TestRepo, ModelServer) {
             _ if has("report_finding") && text.contains(MENDED) => Answer::new().finish(),
             _ if has("report_finding") => reporting(finding()).finish(),
             _ if has("fix_verdict") => {
-                let verdict = json!({ "number": 1, "verdict": "fixed", "reason": "It is right" });
-                Answer::new().call("fix_verdict", verdict).finish()
+                let verdict = |n| json!({ "number": n, "verdict": "fixed", "reason": "Right" });
+                let numbers = 1..=text.matches("{\"number\":").count();
+                numbers.fold(Answer::new(), |it, n| it.call("fix_verdict", verdict(n))).finish()
             }
             _ if has("describe") => {
                 let words = json!({ "type": "feature", "title": "Evict entries", "summary": ["It evicts"], "walkthrough": [] });
@@ -152,6 +153,24 @@ fn local_fix_review_issues_fixes_a_saved_review() {
 }
 
 #[test]
+fn local_fix_review_issues_takes_a_review_in_words_or_markdown() {
+    let (repo, server) = project();
+    let words = "review=[HIGH] Live entries are evicted, in the store";
+    let all = run(&repo, &["local-fix-review-issues", "-i", words]);
+    assert_eq!(all["output"]["findings"][0]["verdict"], "fixed");
+    assert!(server.requests()[0].text().contains("below HIGH"));
+    assert_eq!(repo.read("src/store.rs"), AFTER.replace(BUG, MENDED));
+    repo.revdeck_ok(&["undo"]);
+
+    repo.write(".git/info/exclude", "review.md");
+    repo.revdeck_ok(&["review", "--format", "markdown", "-o", "review.md"]);
+    run(&repo, &["local-fix-review-issues", "--input-file", "review=review.md"]);
+    assert_eq!(state(&repo), "fixed");
+    let cut_short = ["workflow", "run", "local-fix-review-issues", "-i", "review={\"issues\": ["];
+    refused(&repo, &cut_short, &["not valid JSON"]);
+}
+
+#[test]
 fn local_update_agents_md_writes_only_the_guidance() {
     let (repo, _server) = project();
     run(&repo, &["local-update-agents-md", "-i", "path=OTHER.md"]);
@@ -192,11 +211,12 @@ fn a_dry_run_prints_what_fix_would_apply() {
 #[test]
 fn a_fix_that_fails_a_gate_exits_1() {
     let (repo, _server) = project();
-    repo.write_user_file("config.yaml", "gates: {test: git nonsense}");
+    repo.write_user_file("config.yaml", "gates: {test: git grep -q 'at > now'}");
     repo.revdeck_ok(&["review"]);
     let output = repo.revdeck(&["fix", "--attempts", "1"]);
     assert_eq!(output.status.code(), Some(1), "{output:?}");
-    assert!(String::from_utf8_lossy(&output.stderr).contains("fix: $ git nonsense"));
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(said.starts_with("fix: running\nfix: Done.\nfix: $ git grep"), "{said}");
     repo.revdeck_ok(&["undo"]);
     let output =
         repo.revdeck(&["workflow", "run", "local-fix-review-issues", "-i", "fixMaxIterations=1"]);

@@ -56,9 +56,11 @@ fn a_rerun_pays_only_for_what_failed_or_was_edited() {
     refused(&repo, &["runs", "rerun", "2"], &["has succeeded"]);
     refused(&repo, &["runs", "show", "9"], &["no run 9"]);
 
+    install(&repo, &yaml("Start", "run: [git, nonsense]"));
+    assert_eq!(run(&repo, &[]).0, 2);
     install(&repo, &yaml("Reworded", good));
-    repo.revdeck_ok(&["runs", "rerun", "1"]);
-    assert_eq!(server.requests().len(), 2);
+    repo.revdeck_ok(&["runs", "rerun", "3"]);
+    assert_eq!(server.requests().len(), 3);
 }
 
 #[test]
@@ -130,6 +132,20 @@ fn a_closed_terminal_cancels_its_run() {
     }
     let (code, all) = envelope(&command.args(["workflow", "run", "w", "--json"]).output().unwrap());
     assert_eq!((code, states(&all).as_str()), (3, "a=cancelled"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_does_not_outlive_a_killed_revdeck() {
+    let repo = changed_repo();
+    let pipe = repo.outside().join("pipe");
+    assert!(repo.command("mkfifo").arg(&pipe).status().unwrap().success());
+    let script = "exec >../pipe; echo alive; tail -f /dev/null & kill -KILL $PPID; wait";
+    install(&repo, &format!("nodes: {{a: {{run: [sh, -c, '{script}']}}}}"));
+    // The pipe ends only when the command and its child are dead.
+    let reader = std::thread::spawn(move || std::fs::read_to_string(pipe));
+    assert_eq!(repo.revdeck(&["workflow", "run", "w"]).status.code(), None);
+    assert_eq!(reader.join().unwrap().unwrap(), "alive\n");
 }
 
 #[cfg(unix)]
