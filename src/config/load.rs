@@ -101,8 +101,7 @@ impl Config {
         let variables = self.env.vars().chain(self.env.private_vars());
         let usual = variables.filter(|(name, _)| is_secret_variable(name)).map(|(_, value)| value);
         let keys = self.settings.providers.values().flat_map(|provider| &provider.api_key);
-        let tokens =
-            [&self.settings.github.token, &self.settings.gitlab.token].into_iter().flatten();
+        let tokens = forge_tokens(&self.settings);
         // Other headers hold ordinary words, such as a team's name.
         let headers = self.settings.providers.values().flat_map(|provider| &provider.headers);
         let headers = headers.filter_map(|(name, value)| {
@@ -145,5 +144,9 @@ fn credentials(settings: &Settings) -> impl Iterator<Item = &Credential> {
     let providers = settings.providers.values();
     let keys =
         providers.flat_map(|provider| provider.api_key.iter().chain(provider.headers.values()));
-    keys.chain(&settings.github.token).chain(&settings.gitlab.token)
+    keys.chain(forge_tokens(settings))
+}
+
+fn forge_tokens(settings: &Settings) -> impl Iterator<Item = &Credential> {
+    [&settings.github, &settings.gitlab, &settings.gitea].into_iter().flat_map(|forge| &forge.token)
 }

@@ -35,6 +35,7 @@ pub use source::{Disk, FileSource, MAX_FILE_BYTES, read_text};
 pub use trust::{Claim, revoke_trust};
 pub use ui::Ui;
 pub use variables::{
-    CUSTOM_PROVIDER, GITHUB_TOKENS, GITLAB_TOKENS, is_forge_token, is_secret_variable,
+    CUSTOM_PROVIDER, ENTERPRISE_TOKENS, GITEA_TOKENS, GITHUB_TOKENS, GITLAB_TOKENS, is_forge_token,
+    is_secret_variable,
 };
 pub use yaml::{is_yaml, line_of, parse_yaml, yaml_nests_too_deep};

@@ -8,7 +8,7 @@ use super::{
 };
 
 /// Where each rule applies; `*` stands for any key or list position.
-const RULES: [(&str, Rule); 25] = [
+const RULES: [(&str, Rule); 27] = [
     ("providers.*.baseUrl", Rule::Endpoint),
     ("providers.*.api", Rule::Always),
     ("providers.*.apiKey", Rule::Credential),
@@ -17,6 +17,8 @@ const RULES: [(&str, Rule); 25] = [
     ("github.token", Rule::Credential),
     ("gitlab.url", Rule::Endpoint),
     ("gitlab.token", Rule::Credential),
+    ("gitea.url", Rule::Endpoint),
+    ("gitea.token", Rule::Credential),
     ("botAccounts", Rule::Always),
     ("agents.default.tools.*", Rule::Tool),
     ("agents.*.*.tools.*", Rule::Tool),

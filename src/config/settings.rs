@@ -37,6 +37,8 @@ pub struct Settings {
     pub github: Forge,
     /// GitLab, hosted or your own.
     pub gitlab: Forge,
+    /// Gitea or Forgejo.
+    pub gitea: Forge,
     /// Accepted and not yet used: accounts whose comments count as revdeck's own.
     pub bot_accounts: Vec<String>,
     /// Workflows.
@@ -120,7 +122,7 @@ pub struct ProviderRetry {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Forge {
-    /// The address of GitHub's API, or of the GitLab server.
+    /// The address of GitHub's API, or of the GitLab or Gitea server.
     pub url: Option<String>,
     /// The access token, or the variable that holds it.
     pub token: Option<Credential>,

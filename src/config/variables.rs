@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use super::{BUILT_IN, ConfigError, Env, dotenv::Added, layer, split_model};
 
 pub const GITHUB_TOKENS: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
-pub const GITLAB_TOKENS: [&str; 1] = ["GITLAB_TOKEN"];
+pub const ENTERPRISE_TOKENS: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
+pub const GITLAB_TOKENS: [&str; 2] = ["GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN"];
+pub const GITEA_TOKENS: [&str; 2] = ["GITEA_TOKEN", "FORGEJO_TOKEN"];
 
 /// Takes the models that name no provider, when a variable gives a server's address.
 pub const CUSTOM_PROVIDER: &str = "custom";
@@ -49,8 +51,11 @@ const SERVER_MODEL: [(&str, &str); 3] = [
 ];
 
 /// A forge's address, its section, and the variables with its token.
-const FORGES: [(&str, &str, &[&str]); 2] =
-    [("GITHUB_API_URL", "github", &GITHUB_TOKENS), ("GITLAB_URL", "gitlab", &GITLAB_TOKENS)];
+const FORGES: [(&str, &str, &[&str]); 3] = [
+    ("GITHUB_API_URL", "github", &GITHUB_TOKENS),
+    ("GITLAB_URL", "gitlab", &GITLAB_TOKENS),
+    ("GITEA_URL", "gitea", &GITEA_TOKENS),
+];
 
 /// Whether a variable holds a model key or a forge token, which no child process may see.
 pub fn is_secret_variable(name: &str) -> bool {
@@ -58,8 +63,8 @@ pub fn is_secret_variable(name: &str) -> bool {
 }
 
 pub fn is_forge_token(name: &str) -> bool {
-    let others = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "CI_JOB_TOKEN"];
-    [&GITHUB_TOKENS[..], &GITLAB_TOKENS, &others].concat().contains(&name)
+    let all = [GITHUB_TOKENS, ENTERPRISE_TOKENS, GITLAB_TOKENS, GITEA_TOKENS];
+    name == "CI_JOB_TOKEN" || all.as_flattened().contains(&name)
 }
 
 /// Whether revdeck reads this variable from `.env`.

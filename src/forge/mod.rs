@@ -1,8 +1,16 @@
 //! GitHub, GitLab and Gitea behind one trait.
 
 mod address;
+mod api;
 mod error;
+mod gitea;
+mod github;
+mod gitlab;
+mod hub;
 mod pipeline;
+mod shared;
+mod site;
+mod token;
 mod types;
 
 use std::sync::Arc;
@@ -10,19 +18,27 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-pub use address::{locate, repository};
+pub use address::{locate, repository, server};
 pub use error::{ForgeError, Result};
 pub use pipeline::{Pipeline, pipeline};
 pub use types::*;
 
+use self::{api::Api, site::Sites, token::Token};
 use crate::{
     config::Config,
-    model::{Check, DiscussionId, Hosted, NoteId, Pull, Reaction},
+    model::{Check, DiscussionId, ForgeKind, Hosted, NoteId, Pull, Reaction},
 };
 
 /// A client with the token that belongs to the repository's server, if there is one. Sends nothing.
-pub async fn connect(_config: &Config, repository: &Hosted) -> Result<Arc<dyn Forge>> {
-    Err(ForgeError::Unsupported(format!("cannot connect to {repository}")))
+pub async fn connect(config: &Config, repository: &Hosted) -> Result<Arc<dyn Forge>> {
+    let site = Sites::of(config)?.holding(repository)?;
+    let token = Token::find(&site, &config.env).await?;
+    let api = Api::new(repository.clone(), site, token)?;
+    Ok(match repository.kind {
+        ForgeKind::GitHub => Arc::new(github::GitHub::new(api)),
+        ForgeKind::GitLab => Arc::new(gitlab::GitLab::new(api, &config.env)),
+        ForgeKind::Gitea => Arc::new(gitea::Gitea::new(api)),
+    })
 }
 
 /// One repository on one forge. Reads are paged to the end and retried. A write is sent once,
@@ -49,6 +65,7 @@ pub trait Forge: Send + Sync {
     /// Most recently changed first.
     async fn pulls(&self, listing: &Listing) -> Result<Vec<Pull>>;
 
+    /// Read the pull request first: on GitLab only that leads to a merged-results pipeline.
     async fn checks(&self, commit: &str) -> Result<Vec<Check>>;
 
     /// Everything said on a pull request: on lines, on files and on the whole.
@@ -60,7 +77,8 @@ pub trait Forge: Send + Sync {
     /// The forge's own diff, which decides where a comment can go.
     async fn patches(&self, pull: &Pull) -> Result<Vec<FilePatch>>;
 
-    /// Publishes one review. After a failure some of it may be there, so read before trying again.
+    /// Publishes one review. After a failure some of it may be there, and calling again sends the
+    /// rest. [`ForgeError::Misplaced`] and [`ForgeError::HeadMoved`] leave no draft behind.
     async fn submit(&self, pull: &Pull, review: &Submission) -> Result<()>;
 
     /// A comment on the pull request as a whole.

@@ -40,7 +40,7 @@ pub use contents::is_binary;
 pub use error::GitError;
 pub use fetch::Remote;
 pub use identity::Identity;
-pub use patch::open_patch;
+pub use patch::{open_patch, split_patch};
 pub use repo::Repo;
 pub use snapshot::Snapshot;
 pub use unified::unified;

@@ -108,8 +108,8 @@ impl Failure {
     }
 }
 
-/// Milliseconds, seconds or a date.
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+/// How long a server asks us to wait: in milliseconds, in seconds or until a date.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = |name: &str| headers.get(name)?.to_str().ok();
     let until = |date: &str| {
         let time = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok()?;

@@ -56,11 +56,15 @@ pub fn http_client(url: &Url) -> reqwest::Result<Client> {
     if url.scheme() == "http" {
         builder = builder.tls_certs_only([]);
     }
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    if host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
+    if is_loopback(url) {
         builder = builder.no_proxy();
     }
     builder.build()
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 /// The value of a credential, or why there is none. A command runs in the user's home, so that

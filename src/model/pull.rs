@@ -54,7 +54,8 @@ pub struct Pull {
     pub is_draft: bool,
     pub base: Tip,
     pub head: Tip,
-    /// The path of the repository that holds the head branch, if that is a fork.
+    /// The path of the repository that holds the head branch, if that is a fork. GitLab's lists
+    /// give its number instead.
     pub fork: Option<String>,
     /// Only if the forge says which commit it is.
     pub merge_base: Option<String>,

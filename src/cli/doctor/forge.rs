@@ -2,79 +2,54 @@
 
 use std::time::Duration;
 
-use octocrab::Octocrab;
-use reqwest::Url;
-use secrecy::{ExposeSecret, SecretString};
-
 use super::{Check, State};
 use crate::{
-    config::{Config, GITHUB_TOKENS, GITLAB_TOKENS},
-    llm::{http_client, read_credential},
+    config::Config,
+    forge::{self, ForgeError},
+    model::{ForgeKind, Hosted},
 };
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Copy)]
-pub(super) enum Kind {
-    GitHub,
-    GitLab,
-}
-
 /// The address comes from the settings, never from a remote, which the repository chooses.
-pub(super) async fn check(kind: Kind, config: &Config, offline: bool) -> Check {
-    let (name, settings, hosted, variables) = match kind {
-        Kind::GitHub => {
-            ("github", &config.settings.github, "https://api.github.com", &GITHUB_TOKENS[..])
-        }
-        Kind::GitLab => {
-            ("gitlab", &config.settings.gitlab, "https://gitlab.com", &GITLAB_TOKENS[..])
-        }
+pub(super) async fn check(kind: ForgeKind, config: &Config, offline: bool) -> Check {
+    let (name, settings, cure) = match kind {
+        ForgeKind::GitHub => ("github", &config.settings.github, "GITHUB_TOKEN or login of gh"),
+        ForgeKind::GitLab => ("gitlab", &config.settings.gitlab, "GITLAB_TOKEN or login of glab"),
+        ForgeKind::Gitea => ("gitea", &config.settings.gitea, "GITEA_TOKEN"),
     };
-    let usual = variables.iter().find(|variable| config.env.var(variable).is_some());
-    let Some(credential) = settings.token.clone().or(usual.map(|&variable| variable.into())) else {
-        return State::Note.of(name, format!("no {}; local reviews need none", variables[0]));
+    let server = match forge::server(config, kind) {
+        Ok(server) => server,
+        Err(unset @ ForgeError::NotFound(_)) => return State::Note.of(name, unset),
+        Err(error) => return State::Failed.of(name, error),
     };
-    let token = match read_credential(&credential, &config.env).await {
-        Ok(Some(token)) => token,
-        Ok(None) => {
-            return State::Note.of(name, format!("no token for this address; set {name}.token"));
-        }
-        Err(why) => return State::Failed.of(name, format!("cannot use {name}.token: {why}")),
+    let whole = Hosted { kind, server: server.clone(), path: String::new() };
+    let forge = match forge::connect(config, &whole).await {
+        Ok(forge) => forge,
+        Err(error) => return State::Failed.of(name, error),
     };
-    let url = Url::parse(settings.url.as_deref().unwrap_or(hosted)).ok().filter(Url::has_host);
-    let Some(url) = url else {
-        return State::Failed.of(name, format!("write its address as a URL such as {hosted}"));
-    };
-    let host = url.origin().ascii_serialization();
+    if forge.git_source().authorization.is_none() {
+        return match settings.token {
+            Some(_) => State::Note.of(name, format!("no token for {server}; set {name}.token")),
+            None => State::Note.of(name, format!("no {cure}; local reviews need none")),
+        };
+    }
     if offline {
-        return State::Ok.of(name, format!("has a token for {host}, which was not asked"));
+        return State::Ok.of(name, format!("has a token for {server}, which was not asked"));
     }
-    match tokio::time::timeout(PATIENCE, status(kind, &url, token)).await.ok().flatten() {
-        Some(200..300) => State::Ok.of(name, format!("{host} accepts the token")),
-        Some(401) => State::Failed.of(name, format!("{host} refused the token; create a new one")),
-        // A pipeline's token belongs to no user.
-        Some(403) => {
-            State::Note.of(name, format!("{host} shows no user for this token (HTTP 403)"))
+    match tokio::time::timeout(PATIENCE, forge.account()).await {
+        Ok(Ok(account)) => {
+            let whose = account.unwrap_or_else(|| "an app or a pipeline".into());
+            State::Ok.of(name, format!("{server} accepts the token of {whose}"))
         }
-        Some(other) => {
-            State::Failed.of(name, format!("{host} gave HTTP {other}; check {name}.url"))
+        Ok(Err(error @ (ForgeError::Unreachable(_) | ForgeError::RateLimited(_)))) => {
+            State::Note.of(name, error)
         }
-        None => State::Note.of(name, format!("cannot reach {host} to check the token")),
+        Ok(Err(ForgeError::NotFound(_))) => State::Failed.of(
+            name,
+            format!("{server} has no API of {} (HTTP 404); check {name}.url", kind.name()),
+        ),
+        Ok(Err(error)) => State::Failed.of(name, error),
+        Err(_) => State::Note.of(name, format!("cannot reach {server} to check the token")),
     }
-}
-
-/// The HTTP status with which the forge answers the question of whose token this is.
-async fn status(kind: Kind, url: &Url, token: SecretString) -> Option<u16> {
-    let (client, base) = (http_client(url).ok()?, url.as_str().trim_end_matches('/'));
-    let status = match kind {
-        Kind::GitHub => {
-            let builder = Octocrab::builder().base_uri(base).ok()?.personal_token(token);
-            builder.build_with_reqwest(client).ok()?._get("/user").await.ok()?.status()
-        }
-        Kind::GitLab => {
-            let request = client.get(format!("{}/api/v4/user", base.trim_end_matches("/api/v4")));
-            request.bearer_auth(token.expose_secret()).send().await.ok()?.status()
-        }
-    };
-    Some(status.as_u16())
 }

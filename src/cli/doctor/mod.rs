@@ -11,7 +11,7 @@ use crate::{
     config::{Config, Env, Ui},
     engine::load_config,
     git::Repo,
-    model::visible_line,
+    model::{ForgeKind, visible_line},
     process, review,
 };
 
@@ -57,7 +57,7 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
                 .into_iter()
                 .try_for_each(&mut show)?;
             reviewers(&config).into_iter().try_for_each(&mut show)?;
-            for kind in [forge::Kind::GitHub, forge::Kind::GitLab] {
+            for kind in [ForgeKind::GitHub, ForgeKind::GitLab, ForgeKind::Gitea] {
                 show(runtime.block_on(forge::check(kind, &config, args.offline)))?;
             }
         }

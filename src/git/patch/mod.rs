@@ -42,6 +42,15 @@ const MAX_TOTAL_LINES: u64 = 32_000_000;
 /// Each patch of a series costs a pass over those before it.
 const MAX_PATCHES_PER_FILE: usize = 2000;
 
+/// The old path, the new path and the hunks of each file in a patch.
+pub fn split_patch(patch: &str) -> Result<Vec<(RepoPath, RepoPath, Option<&str>)>> {
+    let split = |Section { header, hunks, bytes, .. }| {
+        let hunks = hunks.first().and_then(|&start| patch.get(start..bytes.end));
+        (header.source.unwrap_or_else(|| header.path.clone()), header.path, hunks)
+    };
+    Ok(sections(patch.as_bytes()).doing("read the diff")?.into_iter().map(split).collect())
+}
+
 /// Opens a patch file or a patch from standard input. Needs no repository.
 pub fn open_patch(target: &Target, env: &Env) -> Result<Diff> {
     let (name, bytes) = match &target.scope {

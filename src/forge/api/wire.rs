@@ -1,0 +1,91 @@
+//! One exchange with a server: no retry, no redirect.
+
+use std::{sync::LazyLock, time::Duration};
+
+use http::{HeaderMap, Request};
+use octocrab::Octocrab;
+use reqwest::{Client, Url};
+use tokio::runtime::{Builder, Runtime};
+
+use crate::{
+    llm::{http_client, root_cause},
+    model::ForgeKind,
+};
+
+/// A forge may take most of a minute over a large review.
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+/// A connection lives on the runtime that opened it, and callers come with runtimes that stop.
+static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
+    Builder::new_multi_thread().worker_threads(1).thread_name("forge").enable_all().build()
+});
+
+#[derive(Clone)]
+pub(super) enum Wire {
+    /// Only its raw calls are used: the typed ones lose the headers and take the wrong types.
+    Octocrab(Octocrab),
+    Plain(Client),
+}
+
+pub(in crate::forge) struct Answer {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: String,
+}
+
+pub(super) enum Silence {
+    TimedOut,
+    Broken(String),
+}
+
+impl Wire {
+    pub fn new(kind: ForgeKind, api: &Url) -> Result<Self, String> {
+        let client = http_client(api).map_err(|error| root_cause(&error))?;
+        if kind != ForgeKind::GitHub {
+            return Ok(Self::Plain(client));
+        }
+        let _inside = runtime()?.enter();
+        // With a path in its base, octocrab would put that before the path of GraphQL too.
+        let builder = Octocrab::builder().base_uri(api.origin().ascii_serialization());
+        let built = builder.and_then(|builder| builder.build_with_reqwest(client));
+        built.map(Self::Octocrab).map_err(|error| root_cause(&error))
+    }
+
+    pub async fn send(&self, request: Request<String>) -> Result<Answer, Silence> {
+        let exchange = self.clone().exchange(request);
+        let limited = async { tokio::time::timeout(TIMEOUT, exchange).await };
+        let ended = runtime().map_err(Silence::Broken)?.spawn(limited).await;
+        let in_time = ended.map_err(|error| Silence::Broken(error.to_string()))?;
+        in_time
+            .map_err(|_| Silence::TimedOut)?
+            .map_err(|error| Silence::Broken(root_cause(&*error)))
+    }
+
+    async fn exchange(
+        self,
+        request: Request<String>,
+    ) -> Result<Answer, Box<dyn std::error::Error + Send + Sync>> {
+        Ok(match self {
+            Self::Octocrab(octocrab) => {
+                let response = octocrab.execute(request).await?;
+                let (status, headers) = (response.status().as_u16(), response.headers().clone());
+                Answer { status, headers, body: octocrab.body_to_string(response).await? }
+            }
+            Self::Plain(client) => {
+                let response = client.execute(request.try_into()?).await?;
+                let (status, headers) = (response.status().as_u16(), response.headers().clone());
+                Answer { status, headers, body: response.text().await? }
+            }
+        })
+    }
+}
+
+impl Answer {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok().filter(|value| !value.is_empty())
+    }
+}
+
+fn runtime() -> Result<&'static Runtime, String> {
+    RUNTIME.as_ref().map_err(ToString::to_string)
+}
