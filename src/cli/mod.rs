@@ -24,7 +24,11 @@ mod runs;
 mod trust;
 mod workflow;
 
-use std::process::ExitCode;
+use std::{
+    io::{self, IsTerminal},
+    path::Path,
+    process::ExitCode,
+};
 
 use clap::Parser;
 
@@ -32,6 +36,7 @@ pub use crate::engine::Failure;
 use crate::{
     command::{Cli, CockpitArgs, Verb},
     config::Env,
+    engine::read_input,
     model::{ReviewOptions, Scope, Work},
     tui,
 };
@@ -101,7 +106,11 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
 fn cockpit(env: Env, args: CockpitArgs) -> Result<ExitCode, Failure> {
     let mut target = args.target.read(&env).map_err(Failure::new)?;
     if target.scope == Scope::Auto {
-        target.scope = Scope::AutoOrLastCommit;
+        // As with a pager, what is piped in needs no `-`. Without a terminal there is no cockpit.
+        let is_piped = io::stdout().is_terminal() && !io::stdin().is_terminal();
+        let patch = if is_piped { read_input(Path::new("-"), &env)? } else { Vec::new() };
+        target.scope =
+            if patch.is_empty() { Scope::AutoOrLastCommit } else { Scope::PatchText(patch.into()) };
     }
     let review = args.review.then(ReviewOptions::default);
     tui::run(env, tui::Launch { target, review, theme: args.theme, keymap: args.keymap })?;

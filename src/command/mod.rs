@@ -32,7 +32,8 @@ Examples:
   revdeck                        Read uncommitted work, else the branch, else the last commit
   revdeck --review               The same, with the reviewers already running
   revdeck main -- src/           What this branch changed under src/
-  git diff | revdeck -           Read a patch
+  git diff | revdeck             Read a patch
+  revdeck 482                    Read a pull or merge request, with its threads
   revdeck review --fail-on high  Review without the cockpit; exit 1 on a serious finding
   revdeck fix --severity high    Fix the serious findings, and test the fix
   revdeck comments export        Open threads as Markdown, for a coding agent

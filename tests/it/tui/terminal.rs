@@ -152,6 +152,13 @@ fn a_piped_patch_is_read_with_keys_from_the_terminal() {
 }
 
 #[test]
+fn a_piped_patch_needs_no_dash() {
+    let repo = expiry_change();
+    let mut piped = shell(&repo, "git diff | sed s/evict/expel/ | \"$0\"");
+    ends_restored(piped.awaits("self.expel").send("q"));
+}
+
+#[test]
 fn mistakes_are_reported_before_any_screen() {
     let repo = expiry_change();
     for (arguments, message) in [
