@@ -3,13 +3,17 @@
 //! Each holds one repository, whose `main` starts with a README. [`Site`] has what people do and
 //! see in a browser, and `front.rs` what can go wrong on the way there.
 
+mod by_hand;
 mod call;
 mod front;
+mod gitea;
 mod github;
+mod gitlab;
 mod graphql;
 mod pipeline;
 mod remote;
 mod site;
+mod tests;
 mod types;
 mod world;
 
@@ -98,16 +102,22 @@ impl TestForge {
         Self::under(kind, "")
     }
 
-    /// A server whose pages and API all start with `root`, such as `/gitlab`.
+    /// A stand-in whose pages and API all start with `root`, such as `/gitlab`.
     pub fn under(kind: ForgeKind, root: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}{root}", listener.local_addr().unwrap());
         let remote = Arc::new(Remote::new());
-        let path = if kind == ForgeKind::GitLab { "acme/tools/shop" } else { "acme/shop" };
-        let stand_in = Arc::new(StandIn::new(kind, &url, root, path, remote.clone()));
-        let (site, server): (Arc<dyn Site>, Arc<dyn Server>) = (stand_in.clone(), stand_in);
-        let front = Front::start(kind, listener, server);
-        Self { kind, url, path: path.to_owned(), remote, site, front }
+        let (path, site, server): (_, Arc<dyn Site>, Arc<dyn Server>) = if kind == ForgeKind::Gitea
+        {
+            let hosting = Arc::new(gitea::Hosting::new(&url, remote.clone()));
+            (hosting.path.clone(), hosting.clone(), hosting)
+        } else {
+            let path = if kind == ForgeKind::GitLab { "acme/tools/shop" } else { "acme/shop" };
+            let stand_in = Arc::new(StandIn::new(kind, &url, root, path, remote.clone()));
+            (path.to_owned(), stand_in.clone(), stand_in)
+        };
+        site.pushed("main");
+        Self { kind, url, path, remote, site, front: Front::start(kind, listener, server) }
     }
 
     pub fn hosted(&self) -> Hosted {
@@ -145,6 +155,7 @@ impl TestForge {
     /// A clone on `main` with every branch fetched, an empty home, the variables of
     /// [`Self::config_vars`], and credentials for git. Making it sends no request.
     pub fn clone_as(&self, account: Account) -> TestRepo {
+        self.catch_up();
         let repo = self.sandbox(account);
         let (login, token) = (self.login(account), self.token(account));
         let helper = format!("!printf '%s\\n' 'username={login}' 'password={token}' #");
@@ -199,6 +210,7 @@ impl TestForge {
     }
 
     fn start_of(&self, branch: &str) -> String {
+        self.catch_up();
         let is_known = self.remote.find(&reference(branch)).is_some();
         self.tip(if is_known { branch } else { "main" })
     }

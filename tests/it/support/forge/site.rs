@@ -16,6 +16,9 @@ pub trait Site: Send + Sync {
     /// Takes note that `branch` has moved, and returns once its pull requests show that.
     fn pushed(&self, branch: &str);
 
+    /// Brings the bare repository up to date with what clients have pushed and merged.
+    fn catch_up(&self) {}
+
     /// The commit that a branch is at, whoever moved it.
     fn tip(&self, branch: &str) -> String;
 

@@ -118,7 +118,7 @@ impl Site for StandIn {
         let mut world = self.world();
         let anchor = world.anchor(number, at);
         if world.kind == ForgeKind::GitLab {
-            let position = serde_json::Value::Null;
+            let position = anchor.as_ref().map(super::super::gitlab::position).into();
             let (id, text) = (world.id(), body.to_owned());
             let draft =
                 Draft { id, author: who, text, position, discussion: None, resolves: false };

@@ -106,7 +106,11 @@ impl Server for StandIn {
         if is_git(request.path()) {
             return self.serve_git(&request);
         }
-        super::github::answer(&mut self.world(), &request)
+        let mut world = self.world();
+        match world.kind {
+            ForgeKind::GitHub => super::github::answer(&mut world, &request),
+            _ => super::gitlab::answer(&mut world, &request),
+        }
     }
 }
 
