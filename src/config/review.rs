@@ -4,9 +4,8 @@ use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::model::Severity;
+use crate::model::{Severity, Verbosity};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -27,16 +26,41 @@ pub struct Review {
     pub max_findings: Option<usize>,
     /// Settings for `review/unified-reviewer` alone.
     pub unified: Unified,
-    /// Accepted and not yet used: describe a change before reviewing it.
-    pub describe: Option<Value>,
-    /// Accepted and not yet used: links that open a finding in Cursor.
-    pub cursor_fix_links: Option<Value>,
-    /// Accepted and not yet used: post a comment when a review fails.
+    /// How much `review --post` posts. A label on the pull request can raise it.
+    #[schemars(with = "Option<String>", extend("enum" = ["quiet", "v", "vv", "vvv", null]))]
+    pub verbosity: Option<Verbosity>,
+    /// A description of the change, posted beside the review.
+    pub describe: Describing,
+    /// Links in posted findings that open them in Cursor.
+    pub cursor_fix_links: CursorLinks,
+    /// Post a comment when a review does not finish. On unless set to false.
     pub post_error_comment: Option<bool>,
-    /// Accepted and not yet used: post without checking the checkout's remote.
+    /// Give a reviewed pull request the `ai-reviewed` and effort labels. On unless set to false.
+    pub labels: Option<bool>,
+    /// The emoji that rate a posted finding on GitLab, from worst to best. `one` to `five` unless set.
+    pub rating_reactions: Option<Vec<String>>,
+    /// Let `post-comments` post from a clone of another project.
     pub skip_repo_check: Option<bool>,
-    /// Accepted and not yet used: post without checking the checkout's branch.
+    /// Let `post-comments` post from a checkout of another commit.
     pub skip_branch_check: Option<bool>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Describing {
+    /// Have `review --post` describe the change too.
+    pub enabled: bool,
+    /// Set to false, it turns the description off again.
+    pub post_description: Option<bool>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct CursorLinks {
+    /// Add a link to each finding.
+    pub enabled: bool,
+    /// The workspace that it opens. The repository's name unless set.
+    pub workspace: Option<String>,
 }
 
 /// An agent's id, or its id with settings for this review.
@@ -92,6 +116,15 @@ pub struct ContextCompression {
     /// Characters to a token.
     #[schemars(range(min = 1))]
     pub token_estimate_divisor: f64,
+}
+
+impl Review {
+    /// As GitLab names them, from worst to best.
+    pub fn rating_reactions(&self) -> Vec<String> {
+        let usual = || ["one", "two", "three", "four", "five"].map(str::to_owned).into();
+        let name = |typed: &String| typed.trim().trim_matches(':').to_lowercase();
+        self.rating_reactions.as_ref().map_or_else(usual, |typed| typed.iter().map(name).collect())
+    }
 }
 
 impl Reviewer {

@@ -25,10 +25,10 @@ pub struct Style {
 impl Style {
     pub fn new(config: &Config, forge: &dyn Forge, head: &str) -> Self {
         let repository = forge.repository().clone();
-        let links = config.settings.review.cursor_fix_links.as_ref();
-        let cursor = links.filter(|links| links["enabled"] == true).map(|links| {
+        let links = &config.settings.review.cursor_fix_links;
+        let cursor = links.enabled.then(|| {
             let name = repository.path.rsplit('/').next().unwrap_or_default();
-            links["workspace"].as_str().unwrap_or(name).to_owned()
+            links.workspace.as_deref().unwrap_or(name).to_owned()
         });
         Self {
             repository,

@@ -32,11 +32,18 @@ struct Check {
     run: fn(&FileChange, &TextDiff) -> Vec<Fault>,
 }
 
+const CHECKS: [Check; 4] = [secrets::CHECK, conflicts::CHECK, bidi::CHECK, syntax::CHECK];
+
+/// Whether a built-in check is called `name`.
+pub fn is_named(name: &str) -> bool {
+    CHECKS.iter().any(|check| check.name == name)
+}
+
 pub fn run(file: &FileChange, diff: &FileDiff) -> Vec<Finding> {
     let is_link = file.new.as_ref().is_some_and(|entry| entry.mode == Mode::Symlink);
     let Some(diff) = diff.text().filter(|_| !is_link) else { return Vec::new() };
     let mut findings = Vec::new();
-    for check in [secrets::CHECK, conflicts::CHECK, bidi::CHECK, syntax::CHECK] {
+    for check in CHECKS {
         let mut faults = (check.run)(file, diff);
         if faults.len() > MOST_FAULTS {
             faults.sort_by_key(|fault| std::cmp::Reverse(fault.severity));

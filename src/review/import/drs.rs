@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{DRS, Line, category_of, location};
+use super::{DRS, Line, Review, category_of, location};
 use crate::model::{Finding, Origin, Side};
 
 #[derive(Deserialize)]
@@ -24,18 +24,23 @@ struct Issue {
     references: Option<Vec<String>>,
 }
 
-pub fn parse(text: &str, root: Option<&Path>) -> Result<Vec<Finding>, String> {
+pub fn parse(text: &str, root: Option<&Path>) -> Result<Vec<Review>, String> {
     let document: Value = serde_json::from_str(text).map_err(|error| error.to_string())?;
-    let findings = issues(&document)?.into_iter().zip(1..).map(|(issue, number)| {
-        finding(issue, root).map_err(|problem| format!("issue {number}: {problem}"))
+    let mut numbers = 1..;
+    let reviews = reviews(&document)?.into_iter().map(|review| {
+        let issues = review["issues"].as_array().into_iter().flatten();
+        let findings = issues.zip(&mut numbers).map(|(issue, number): (_, usize)| {
+            finding(issue, root).map_err(|problem| format!("issue {number}: {problem}"))
+        });
+        Ok((Some(review.clone()), findings.collect::<Result<_, String>>()?))
     });
-    findings.collect()
+    reviews.collect()
 }
 
-/// The issues of the document, else of the workflow's result, else of the reviews on its way.
-fn issues(document: &Value) -> Result<Vec<&Value>, String> {
-    fn listed(review: &Value) -> Option<&Vec<Value>> {
-        review["issues"].as_array()
+/// The document itself, else the workflow's result, else the reviews on its way.
+fn reviews(document: &Value) -> Result<Vec<&Value>, String> {
+    fn listed(review: &Value) -> Option<&Value> {
+        review["issues"].is_array().then_some(review)
     }
     let members = |key| document[key].as_object().into_iter().flat_map(|members| members.values());
     let results = members("artifacts").chain(members("nodes").map(|node| &node["output"]));
@@ -43,7 +48,8 @@ fn issues(document: &Value) -> Result<Vec<&Value>, String> {
     if reviews.is_empty() {
         // A result is stored under its node's id and again under its output name.
         for review in results.filter_map(listed) {
-            reviews.extend((!reviews.contains(&review)).then_some(review));
+            let is_known = reviews.iter().any(|known| known["issues"] == review["issues"]);
+            reviews.extend((!is_known).then_some(review));
         }
     }
     if reviews.is_empty() {
@@ -51,7 +57,7 @@ fn issues(document: &Value) -> Result<Vec<&Value>, String> {
             "it has no list of `issues`; use the output of a workflow that reviews".to_owned()
         );
     }
-    Ok(reviews.into_iter().flatten().collect())
+    Ok(reviews)
 }
 
 fn finding(issue: &Value, root: Option<&Path>) -> Result<Finding, String> {

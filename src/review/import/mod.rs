@@ -16,6 +16,9 @@ pub(super) const DRS: &str = "DRS";
 const MAX_BYTES: usize = 256 << 20;
 const LONGEST_TITLE: usize = 120;
 
+/// A review document, if the format has one, and a finding for each of its issues.
+pub type Review = (Option<serde_json::Value>, Vec<Finding>);
+
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
     #[error("the report is over 256 MiB; run the tool on the changed files only")]
@@ -45,6 +48,12 @@ struct Outline {
 
 /// `root` is the top of the working tree, which absolute paths in the report are relative to.
 pub fn parse(bytes: &[u8], root: Option<&Path>) -> Result<Vec<Finding>, ImportError> {
+    Ok(parse_reviews(bytes, root)?.into_iter().flat_map(|(_, findings)| findings).collect())
+}
+
+/// As [`parse`], with each review that the report holds apart.
+pub fn parse_reviews(bytes: &[u8], root: Option<&Path>) -> Result<Vec<Review>, ImportError> {
+    let alone = |findings| vec![(None, findings)];
     if bytes.len() > MAX_BYTES {
         return Err(ImportError::TooLarge);
     }
@@ -56,12 +65,14 @@ pub fn parse(bytes: &[u8], root: Option<&Path>) -> Result<Vec<Finding>, ImportEr
     serde_json::from_str::<IgnoredAny>(text).map_err(ImportError::Json)?;
     let invalid = |format| move |problem| ImportError::Invalid { format, problem };
     if text.trim_start().starts_with('[') {
-        return code_quality::parse(text, root).map_err(invalid("a GitLab Code Quality report"));
+        return code_quality::parse(text, root)
+            .map(alone)
+            .map_err(invalid("a GitLab Code Quality report"));
     }
     let outline: Outline = serde_json::from_str(text).map_err(|_| ImportError::UnknownFormat)?;
     let marks_drs = [outline.issues, outline.workflow, outline.artifacts, outline.output];
     if outline.runs.is_some() {
-        sarif::parse(text, outline.version, root).map_err(invalid("a SARIF log"))
+        sarif::parse(text, outline.version, root).map(alone).map_err(invalid("a SARIF log"))
     } else if marks_drs.iter().any(Option::is_some) {
         drs::parse(text, root).map_err(invalid("a DRS review"))
     } else {

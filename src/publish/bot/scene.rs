@@ -1,0 +1,162 @@
+//! What is on the pull request at one moment.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{
+    Result,
+    memory::{MEMORY, Memory},
+    record::{RunRecord, runs},
+};
+use crate::{
+    config::Config,
+    forge::{Conversation, Note},
+    model::{Anchor, Diff, ForgeKind, Origin, Place, Placed, State, Thread, ThreadId},
+    pull::{
+        self, Open,
+        marker::{self, Marker, SUMMARY},
+    },
+};
+
+/// The name of the marker on a comment whose finding a later review found fixed.
+pub(super) const FIXED: &str = "fixed";
+
+pub(super) struct Scene {
+    pub conversation: Conversation,
+    /// Everyone's, oldest first.
+    pub threads: Vec<Placed>,
+    /// The comments that are each one finding of ours, oldest first. A race can post an id twice.
+    pub own: Vec<Own>,
+    pub memory: Memory,
+    kind: ForgeKind,
+    bot_accounts: Vec<String>,
+}
+
+pub(super) struct Own {
+    pub placed: Placed,
+    pub note: Note,
+    pub has_replies: bool,
+}
+
+impl Scene {
+    pub async fn read(open: &Open, config: &Config) -> Result<Self> {
+        let conversation = open.forge.conversation(open.pull.number).await?;
+        let bot_accounts = config.settings.bot_accounts.clone();
+        let threads = place(&open.diff, pull::threads(open, &conversation, &bot_accounts));
+        let (kind, own, memory) = (open.pull.repository.kind, Vec::new(), Memory::default());
+        let mut scene = Self { conversation, threads, own, memory, kind, bot_accounts };
+        let data = scene.named(SUMMARY).into_iter().find_map(|note| scene.record(note, MEMORY));
+        scene.memory = data.and_then(|data| Memory::read(&data)).unwrap_or_default();
+        scene.own = scene.find_own();
+        let states = HashMap::<_, _>::from_iter(scene.own.iter().rev().map(Own::standing));
+        for Placed { thread, .. } in &mut scene.threads {
+            thread.state = states.get(&thread.id).copied().unwrap_or(thread.state);
+        }
+        Ok(scene)
+    }
+
+    /// The comments called `name`: ours before those of other trusted accounts, and oldest first.
+    pub fn named(&self, name: &str) -> Vec<&Note> {
+        let wanted = Marker::Named(name.to_owned());
+        let general = self.conversation.discussions.iter().filter(|it| it.spot.is_none());
+        let notes = general.flat_map(|discussion| &discussion.notes);
+        let mut notes = Vec::from_iter(notes.filter(|note| self.markers(note).contains(&wanted)));
+        notes.sort_by_key(|note| !note.is_yours);
+        notes
+    }
+
+    /// The data of the note's record called `name`.
+    pub fn record(&self, note: &Note, name: &str) -> Option<String> {
+        self.markers(note).into_iter().find_map(|marker| match marker {
+            Marker::Record { name: called, data } if called == name => Some(data),
+            _ => None,
+        })
+    }
+
+    pub fn runs(&self) -> Vec<RunRecord> {
+        runs(&self.conversation, self.kind, &self.bot_accounts)
+    }
+
+    /// Ours that are neither resolved nor fixed.
+    pub fn open(&self) -> impl Iterator<Item = &Own> {
+        self.own.iter().filter(|own| own.placed.thread.state.is_open())
+    }
+
+    /// The findings in the memory that have not been posted since, in their places.
+    pub fn kept(&self, diff: &Diff) -> Vec<Placed> {
+        let is_posted = |id| self.own.iter().any(|own| own.id() == id);
+        place(diff, self.memory.kept.iter().filter(|it| !is_posted(it.id)).cloned().collect())
+    }
+
+    fn markers(&self, note: &Note) -> Vec<Marker> {
+        marker::read(note, self.kind, &self.bot_accounts)
+    }
+
+    fn find_own(&self) -> Vec<Own> {
+        let by_id = HashMap::<_, _>::from_iter(self.threads.iter().map(|it| (it.thread.id, it)));
+        let mut own = Vec::new();
+        // Gitea shows all the comments on one line as one discussion.
+        for notes in self.conversation.discussions.iter().map(|discussion| &discussion.notes) {
+            for (index, note) in notes.iter().enumerate() {
+                let (identity, is_fixed) = match &self.markers(note)[..] {
+                    [Marker::Thread(identity)] => (identity.clone(), false),
+                    [Marker::Thread(it), Marker::Record { name, .. }] if name == FIXED => {
+                        (it.clone(), true)
+                    }
+                    _ => continue,
+                };
+                let is_ours = identity.origin != Origin::User
+                    && (note.is_yours || self.memory.posted.contains(&identity.id));
+                let Some(placed) = by_id.get(&identity.id).filter(|_| is_ours) else { continue };
+                let mut placed = Placed::clone(placed);
+                if is_fixed {
+                    placed.thread.state = State::Fixed;
+                }
+                let has_replies = notes[index + 1..].iter().any(|later| !later.is_yours);
+                own.push(Own { placed, note: note.clone(), has_replies });
+            }
+        }
+        own.sort_by_key(|own| own.note.created);
+        own
+    }
+}
+
+impl Own {
+    pub fn id(&self) -> ThreadId {
+        self.placed.thread.id
+    }
+
+    fn standing(&self) -> (ThreadId, State) {
+        (self.id(), self.placed.thread.state)
+    }
+}
+
+pub(super) fn is_lost(placed: &Placed) -> bool {
+    matches!(placed.place, Place::Outdated | Place::Elsewhere)
+}
+
+/// Anchors each of `threads` afresh where its code is in `diff`. Each file is read once.
+pub(super) fn place(diff: &Diff, threads: Vec<Thread>) -> Vec<Placed> {
+    let unplaced = |thread| Placed { thread, place: Place::Elsewhere };
+    let mut all = Vec::from_iter(threads.into_iter().map(unplaced));
+    let mut by_file = BTreeMap::<usize, Vec<&mut Placed>>::new();
+    for placed in &mut all {
+        if let Some(file) = diff.position(&placed.thread.anchor.path) {
+            by_file.entry(file).or_default().push(placed);
+        }
+    }
+    for (file, threads) in by_file {
+        let (path, loaded) = (&diff.files[file].path, diff.load(&diff.files[file]));
+        for Placed { thread, place } in threads {
+            *place = thread.anchor.place(&loaded);
+            let now = match (*place, loaded.text()) {
+                (Place::Lines(side, at), Some(text)) => {
+                    Anchor::lines(path.clone(), side, at, text.text(side))
+                }
+                _ => None,
+            };
+            thread.anchor =
+                now.unwrap_or_else(|| Anchor { path: path.clone(), ..thread.anchor.clone() });
+        }
+    }
+    all
+}
