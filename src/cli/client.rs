@@ -11,8 +11,8 @@ use crate::{
     config::{Env, is_secret_variable},
     engine::Engine,
     model::{
-        Diff, Event, FileChange, Outcome, Placed, RepoPath, Request, Target, ThreadId,
-        secrets::Masker,
+        Consent, Diff, Event, FileChange, Outcome, Placed, Question, RepoPath, Request, Target,
+        ThreadId, secrets::Masker,
     },
 };
 
@@ -91,6 +91,15 @@ impl Client {
                     self.threads = all.iter().map(|it| (it.thread.id, it.clone())).collect();
                 }
                 Event::Thread(it) => drop(self.threads.insert(it.thread.id, Placed::clone(it))),
+                Event::Question(Question { id, about: Consent::Choice(inquiry), .. }) => {
+                    // On a thread, so that an interrupt ends the run without waiting for a line.
+                    let (engine, id, inquiry) =
+                        (Arc::downgrade(&self.engine), *id, inquiry.clone());
+                    std::thread::spawn(move || {
+                        let answer = Request::Answer(id, super::inquiry::answer(&inquiry));
+                        engine.upgrade().map(|engine| engine.send(answer))
+                    });
+                }
                 _ => {}
             }
             watch(event);

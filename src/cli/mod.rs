@@ -10,6 +10,7 @@ mod digest;
 mod doctor;
 mod eval;
 mod init;
+mod inquiry;
 mod mcp;
 mod open;
 mod plan;

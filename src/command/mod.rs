@@ -129,6 +129,7 @@ impl Verb {
             | Self::Describe(workflow::DescribeArgs { how, .. })
             | Self::Workflow(workflow::WorkflowVerb::Run(workflow::RunArgs { how, .. })) => how.log,
             Self::RunAgent(args) => args.log,
+            Self::Plan(args) => args.verb.work().map(|(_, how)| how.log).unwrap_or_default(),
             _ => shared::LogArgs::default(),
         }
     }

@@ -8,7 +8,7 @@ use super::{
 };
 
 /// Where each rule applies; `*` stands for any key or list position.
-const RULES: [(&str, Rule); 27] = [
+const RULES: &[(&str, Rule)] = &[
     ("providers.*.baseUrl", Rule::Endpoint),
     ("providers.*.api", Rule::Always),
     ("providers.*.apiKey", Rule::Credential),
@@ -29,6 +29,7 @@ const RULES: [(&str, Rule); 27] = [
     ("gates.test", Rule::Command),
     ("gates.timeoutSeconds", Rule::Cap),
     ("fix.maxIterations", Rule::Cap),
+    ("plan.*", Rule::Always),
     ("limits.*", Rule::Cap),
     ("runtime.*", Rule::Cap),
     ("retry.provider.*", Rule::Cap),
@@ -77,7 +78,7 @@ pub(super) fn apply(config: &mut Config, tree: &mut Value, file: &str, mut proje
 
 fn privileges(project: &Value, base: &Value) -> Vec<Privilege> {
     let mut privileges = Vec::new();
-    for (pattern, rule) in RULES {
+    for &(pattern, rule) in RULES {
         for (path, value) in find(project, pattern) {
             let needs_approval = match rule {
                 Rule::Cap => (layer::get(base, &path).and_then(Value::as_f64))

@@ -49,6 +49,8 @@ pub struct Settings {
     pub fix: Fix,
     /// The commands that check a fix.
     pub gates: Gates,
+    /// How `plan go` watches CI.
+    pub plan: super::PlanSettings,
     /// Where DRS keeps `providers`, `runtime` and `retry`. Loading moves them to the top.
     pi: Option<Pi>,
 }

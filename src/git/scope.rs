@@ -31,6 +31,8 @@ impl Repo {
             Scope::PatchFile(_) | Scope::PatchText(_) => {
                 return open_patch(target, &self.shared().env);
             }
+            // The engine opens a plan itself. To a run, it stands for the work in hand.
+            Scope::Plan { .. } => return self.open_automatically(&Target::default()),
             Scope::Auto | Scope::AutoOrLastCommit => return self.open_automatically(target),
             Scope::Pull(_) => {
                 return Err(GitError::Refused("this works on local changes only".into()));

@@ -151,13 +151,16 @@ pub enum CheckStatus {
     Skip,
 }
 
-/// A question with answers to choose from. Any other answer can be typed.
+/// A question with answers to choose from.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Inquiry {
     pub question: String,
     /// The recommended one first.
     #[serde(default)]
     pub options: Vec<String>,
+    /// Only one of the options will do.
+    #[serde(skip)]
+    pub is_closed: bool,
 }
 
 /// A comment on lines of a plan.
@@ -225,6 +228,12 @@ pub enum StepStatus {
     Blocked,
     Completed,
     Skipped,
+}
+
+impl PlanInfo {
+    pub fn is_broken(&self) -> bool {
+        self.problems.iter().any(|problem| problem.weight == Weight::Error)
+    }
 }
 
 impl PlanStatus {

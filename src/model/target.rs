@@ -43,6 +43,11 @@ pub enum Scope {
     /// One commit against its first parent.
     Commit(String),
     Pull(PullName),
+    /// The text of a plan, or with `phase` what that phase has changed.
+    Plan {
+        plan: String,
+        phase: Option<String>,
+    },
     PatchFile(PathBuf),
     /// A patch read from standard input.
     PatchText(Arc<[u8]>),

@@ -74,6 +74,7 @@ pub enum Work {
         dry_run: bool,
     },
     Describe,
+    Plan(super::plan::PlanOrder),
     /// One request to one agent.
     Agent {
         id: String,
@@ -206,6 +207,8 @@ pub enum Consent {
     Gates { head: String, authors: Vec<String>, commands: Vec<String> },
     /// Start a review that is expected to cost this much.
     Review(super::Estimate),
+    /// Not a wish but a question, answered by [`Decision::Text`].
+    Choice(super::plan::Inquiry),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -214,6 +217,8 @@ pub enum Decision {
     No,
     /// Only these files of a patch.
     Files(Vec<RepoPath>),
+    /// One of the options, or other words.
+    Text(String),
 }
 
 impl RunOrder {

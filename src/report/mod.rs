@@ -6,6 +6,7 @@ pub mod changes;
 mod entry;
 pub mod json;
 pub mod markdown;
+pub mod plans;
 mod review;
 pub mod runs;
 mod terminal;

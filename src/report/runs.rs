@@ -118,7 +118,7 @@ fn rough(age: Duration) -> String {
     }
 }
 
-fn table<const N: usize>(rows: Vec<[String; N]>) -> String {
+pub(super) fn table<const N: usize>(rows: Vec<[String; N]>) -> String {
     let rows = Vec::from_iter(rows.iter().map(|row| row.each_ref().map(|cell| visible_line(cell))));
     // Formatting panics at a width that a very long name could reach.
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count().min(60)).max();

@@ -125,7 +125,8 @@ impl Drop for Lock {
     }
 }
 
-pub(super) fn lock(path: &Path, how: fn(&File) -> io::Result<()>) -> Result<Lock> {
+/// Opens `path`, creating it if need be, and locks it as `how` does.
+pub fn lock(path: &Path, how: fn(&File) -> io::Result<()>) -> Result<Lock> {
     let locked = open_private(path).and_then(|file| how(&file).map(|()| Lock(Some(file))));
     locked.map_err(unwritable(path))
 }

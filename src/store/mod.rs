@@ -6,6 +6,7 @@ mod files;
 mod marks;
 mod open;
 mod patches;
+mod plans;
 mod pulls;
 mod runs;
 mod stats;
@@ -23,7 +24,7 @@ use rusqlite::{Connection, Transaction};
 
 use error::Result;
 pub use error::StoreError;
-pub use files::{Lock, News, Watcher, create_private_dir};
+pub use files::{Lock, News, Watcher, create_private_dir, lock};
 pub use open::ProjectKey;
 pub use patches::Recorded;
 pub use pulls::{Heard, Merge, Remembered};

@@ -109,6 +109,7 @@ impl Store {
     /// Copies in the records of the store that this clone used under another remote. They stay
     /// there too, for the clones that still have it.
     pub fn absorb(&self, former: &Self) -> Result<()> {
+        self.absorb_plans(former)?;
         match former.dir.as_ref().filter(|_| former.dir != self.dir) {
             Some(dir) => self.absorb_file(&dir.join(DATABASE), "mode=ro"),
             None => Ok(()),

@@ -58,6 +58,7 @@ impl Plan {
                 let input = Some(Template::literal(request.clone()));
                 return Self::of(Node { input, ..node }, order, config);
             }
+            Work::Plan(_) => return Err(WorkflowError("a plan is no workflow".to_owned())),
             Work::Review(_) => (Action::Review, Vec::new()),
             Work::Describe => (Action::Describe, Vec::new()),
             Work::Changelog { file, .. } => {

@@ -148,7 +148,9 @@ impl Site for Desk {
 
     fn ask(&self, about: Consent) -> BoxFuture<'_, Option<Decision>> {
         Box::pin(async move {
-            if self.mode != RunMode::Attended {
+            // A command is its own consent, but it is no answer to a question.
+            let is_choice = matches!(about, Consent::Choice(_)) && self.mode == RunMode::Headless;
+            if self.mode != RunMode::Attended && !is_choice {
                 return None;
             }
             let answer = self.questions.ask(&self.board, self.id, about);

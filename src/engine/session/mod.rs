@@ -53,6 +53,7 @@ pub(super) struct Session {
     run: Option<Run>,
     pub runs: Runs,
     watching: Watching,
+    plan_watcher: Option<notify::RecommendedWatcher>,
 }
 
 impl Session {
@@ -69,6 +70,7 @@ impl Session {
             open: None,
             shows_review: false,
             run: None,
+            plan_watcher: None,
         }
     }
 

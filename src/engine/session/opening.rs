@@ -31,6 +31,9 @@ impl Session {
     }
 
     pub(super) fn open(&mut self, target: Target) -> Result<()> {
+        if let Scope::Plan { plan, phase } = target.scope {
+            return self.open_plan(&plan, phase);
+        }
         let diff = Arc::new(match target.scope {
             Scope::PatchFile(_) | Scope::PatchText(_) => {
                 if self.repo.is_none() {

@@ -189,10 +189,19 @@ impl Session {
         self.prepare(RunOrder { mode, ..wish.order }, env, repo, earlier)
     }
 
-    fn prepare(&self, order: RunOrder, env: Env, repo: Repo, earlier: Earlier) -> Result<Ready> {
+    fn prepare(
+        &mut self,
+        order: RunOrder,
+        env: Env,
+        repo: Repo,
+        earlier: Earlier,
+    ) -> Result<Ready> {
         let config = Arc::new(project::config_of(&env, Some(&repo))?);
         config.warnings.iter().for_each(|warning| self.board.warn(warning.clone()));
-        let plan = Plan::new(order, &config, &repo)?;
+        let plan = match order.work.clone() {
+            Work::Plan(asked) => self.prepare_plan(asked, order, &config, &repo)?,
+            _ => Plan::new(order, &config, &repo)?,
+        };
         Ok(Ready { ledger: Ledger::new(&plan, earlier), env, repo, config, plan })
     }
 }

@@ -11,6 +11,7 @@ pub fn title(question: &Question) -> String {
     match &question.about {
         Consent::Patch(patch) => format!("Apply the {}?", patch.title),
         Consent::Review(_) => "Start the review?".to_owned(),
+        Consent::Choice(inquiry) => inquiry.question.clone(),
         Consent::Command(_) => "Run this command for the agent?".to_owned(),
         Consent::Gates { authors, .. } if authors.is_empty() => "Run these gates?".to_owned(),
         Consent::Gates { .. } => "Run the gates on code by someone else?".to_owned(),
@@ -27,6 +28,7 @@ pub fn open(app: &mut App) {
                 patch.edits.iter().map(|edit| (pages::edits(std::slice::from_ref(edit)), true));
             ("apply", Dialog::checklist(title, files.collect()))
         }
+        Consent::Choice(_) => return,
         Consent::Review(estimate) => ("review", Dialog::new(title, pages::estimate(estimate))),
         Consent::Command(command) => {
             let why = "It runs in a shell, with your rights.".to_owned();

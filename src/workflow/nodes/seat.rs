@@ -303,7 +303,7 @@ impl Host for Seat {
             self.doing("waiting for approval");
             match self.ask(Consent::Patch(patch.clone())).await {
                 None | Some(Decision::Yes) => {}
-                Some(Decision::No) => patch.edits.clear(),
+                Some(Decision::No | Decision::Text(_)) => patch.edits.clear(),
                 Some(Decision::Files(kept)) => patch.edits.retain(|edit| kept.contains(&edit.path)),
             }
             if patch.edits.is_empty() {

@@ -1,0 +1,109 @@
+//! `go` after `kill -9`, at each point where work could be lost or done twice.
+
+use std::{
+    fs,
+    os::unix::{fs::PermissionsExt, process::ExitStatusExt},
+};
+
+use serde_json::{Value, json};
+
+use super::{
+    bench::{Bench, QUICK_CI, worker, worker_held_at},
+    committing::{COMMITS, with_bare_remote},
+};
+
+const GO: &[&str] = &["go", "expiry", "--commit"];
+const ONCE_EACH: [&str; 4] = ["Write clock", "Write entry", "Write evict", "Write manual"];
+
+#[track_caller]
+fn finishes(bench: &Bench) {
+    bench.plan(&["go"]);
+    assert_eq!(bench.commits(), COMMITS);
+    assert_eq!(bench.repo.git(&["status", "--porcelain", "--branch"]).lines().count(), 1);
+    assert_eq!(
+        bench.repo.git(&["ls-remote", "origin", "main"])[..40],
+        bench.repo.git(&["rev-parse", "HEAD"])[..40]
+    );
+    let head = bench.repo.git(&["rev-parse", "HEAD~1"]);
+    assert_eq!(bench.info()["phases"][1]["commit"], head.trim());
+}
+
+#[test]
+fn a_kill_in_a_gate_or_around_a_commit_or_push_repeats_nothing() {
+    for place in ["gate", "pre-commit", "post-commit", "pre-push", "post-receive"] {
+        let bench = with_bare_remote(worker);
+        let top = bench.repo.outside().display();
+        let script = format!(
+            "#!/bin/sh\n[ -e {top}/repo/evict.txt ] && [ -e {top}/pid ] || exit 0\n\
+             kill -9 $(cat {top}/pid); rm {top}/pid; exit 1\n"
+        );
+        let file = bench.repo.outside().join(match place {
+            "gate" => "gate".to_owned(),
+            "post-receive" => format!("remote.git/hooks/{place}"),
+            _ => format!("repo/.git/hooks/{place}"),
+        });
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(&file, script).unwrap();
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
+        if place == "gate" {
+            bench
+                .repo
+                .write_user_file("config.yaml", format!("{QUICK_CI}gates: {{ test: sh ../gate }}"));
+        }
+
+        let mut go = bench.repo.command("sh");
+        go.args([
+            "-c",
+            "echo $$ > ../pid; exec \"$@\"",
+            "sh",
+            env!("CARGO_BIN_EXE_revdeck"),
+            "plan",
+        ]);
+        assert_eq!(go.args(GO).output().unwrap().status.signal(), Some(9), "{place}");
+
+        finishes(&bench);
+        assert_eq!(bench.tasks_asked(), ONCE_EACH, "{place}");
+    }
+}
+
+#[test]
+fn a_kill_in_a_task_repeats_only_that_task() {
+    let bench = with_bare_remote(worker_held_at("Write evict"));
+    let go = bench.spawn(GO);
+    bench.model.wait_for_holds(1);
+    go.kill();
+    bench.model.release();
+    assert!(bench.plan(&["show"]).contains("its process died"));
+
+    finishes(&bench);
+
+    assert_eq!(bench.tasks_asked().iter().filter(|task| *task == "Write evict").count(), 2);
+    assert_eq!(bench.tasks_asked().len(), 5);
+}
+
+/// No hook runs between recording a patch and confirming it, so the state is set back by hand.
+#[test]
+fn a_patch_that_was_recorded_is_applied_once_and_not_paid_for_again() {
+    for was_written in [true, false] {
+        let bench = with_bare_remote(worker);
+        bench.repo.write_user_file(
+            "config.yaml",
+            "gates: { test: '! test -e evict.txt || kill -9 $PPID' }",
+        );
+        bench.command(GO).output().unwrap();
+        let file = bench.path().with_file_name("state.json");
+        let mut state: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+        state["phases"][1]["patches"][0]["isApplied"] = json!(false);
+        state["phases"][1]["tasks"]["write-evict"] = json!({ "status": "in_progress" });
+        fs::write(&file, state.to_string()).unwrap();
+        bench.edit("[x] **Write evict", "[ ] **Write evict");
+        if !was_written {
+            fs::remove_file(bench.repo.root.join("evict.txt")).unwrap();
+        }
+        bench.repo.write_user_file("config.yaml", "");
+
+        finishes(&bench);
+
+        assert_eq!(bench.tasks_asked(), ONCE_EACH);
+    }
+}
