@@ -7,11 +7,17 @@ use super::{
     client::Client,
     output::{self, Output},
 };
-use crate::{command::ShowChangesArgs, config::Env, model::visible_line, report::changes};
+use crate::{
+    command::ShowChangesArgs,
+    config::Env,
+    model::{PullRequest, Request, visible_line},
+    report::changes,
+};
 
 pub fn run(env: Env, args: ShowChangesArgs) -> Result<ExitCode, Failure> {
     let target = args.target.read(&env).map_err(Failure::new)?;
-    let opened = Client::start(&env).open(&env, target)?;
+    let mut client = Client::start(&env);
+    let opened = client.open(&env, target)?;
     let files = match &args.file {
         Some(path) => vec![opened.file(path)?],
         None => opened.diff.files.iter().collect(),
@@ -27,5 +33,6 @@ pub fn run(env: Env, args: ShowChangesArgs) -> Result<ExitCode, Failure> {
     for line in changes::summary(&opened.diff.label, &patches) {
         output::note(&visible_line(&line));
     }
+    client.ask(Request::Pull(PullRequest::See))?;
     Ok(ExitCode::SUCCESS)
 }

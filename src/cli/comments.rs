@@ -15,8 +15,8 @@ use crate::{
     config::Env,
     engine::read_input,
     model::{
-        Anchor, Draft, Event, Placed, RepoPath, Request, Scope, Side, State, Subject, ThreadId,
-        visible_line,
+        Anchor, Draft, Event, Placed, PullRequest, RepoPath, Request, Scope, Side, State, Subject,
+        ThreadId, visible_line,
     },
     report::{self, Entry, counted},
 };
@@ -43,7 +43,8 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
         Verb::Dismiss { ids, reason } => {
             open(&ids.target)?.decide(ids, State::Dismissed, reason.clone())
         }
-        Verb::Reply { id, body, target } => open(target)?.reply(id, body),
+        Verb::Reopen(ids) => open(&ids.target)?.decide(ids, State::Proposed, None),
+        Verb::Reply { id, body, draft, target } => open(target)?.reply(id, body, *draft),
         Verb::Apply { id, target } => open(target)?.apply(id),
         Verb::Import { file, target } => {
             let mut inbox = open_to_add(target)?;
@@ -91,10 +92,13 @@ impl<'a> Inbox<'a> {
         output::write(self.env, file, report::markdown::threads(&entries))
     }
 
-    fn add(&mut self, location: &Location, side: Side, body: &str) -> Result<(), Failure> {
+    fn anchor(&self, location: &Location, side: Side) -> Result<Anchor, Failure> {
+        if location.path == "." && location.lines.is_none() {
+            return Ok(Anchor::whole());
+        }
         let file = self.opened.file(&location.path)?;
         let path = file.path.clone();
-        let anchor = match location.lines {
+        Ok(match location.lines {
             None => Anchor::file(path),
             Some(lines) => {
                 let loaded = self.opened.diff.load(file);
@@ -115,8 +119,14 @@ impl<'a> Inbox<'a> {
                     })
                 })?
             }
+        })
+    }
+
+    fn add(&mut self, location: &Location, side: Side, body: &str) -> Result<(), Failure> {
+        let draft = Draft {
+            subject: Subject::Comment(self.anchor(location, side)?),
+            text: self.text(body)?,
         };
-        let draft = Draft { subject: Subject::Comment(anchor), text: self.text(body)? };
         let id = self.client.fetch(Request::Submit(draft), |event| match event {
             Event::Thread(placed) => Some(placed.thread.id),
             _ => None,
@@ -126,15 +136,21 @@ impl<'a> Inbox<'a> {
 
     fn decide(&mut self, ids: &Ids, state: State, reason: Option<String>) -> Result<(), Failure> {
         let threads: Vec<_> = ids.ids.iter().map(|id| self.find(id)).collect::<Result<_, _>>()?;
-        self.client.ask(Request::Decide { threads: threads.clone(), state, reason })?;
+        let done = self.client.ask(Request::Decide { threads: threads.clone(), state, reason })?;
+        let is_posted =
+            |id| self.client.threads.get(id).is_some_and(|it| it.thread.posted.is_some());
+        done.filter(|_| threads.iter().any(is_posted)).inspect(|done| output::note(done));
         self.show(&threads)
     }
 
-    fn reply(&mut self, id: &str, body: &str) -> Result<(), Failure> {
-        let id = self.find(id)?;
-        let draft = Draft { subject: Subject::Reply(id), text: self.text(body)? };
-        self.client.ask(Request::Submit(draft))?;
-        self.show(&[id])
+    fn reply(&mut self, id: &str, body: &str, waits: bool) -> Result<(), Failure> {
+        let (thread, text) = (self.find(id)?, self.text(body)?);
+        let done = self.client.ask(match waits {
+            true => Request::Submit(Draft { subject: Subject::Reply(thread), text }),
+            false => Request::Pull(PullRequest::Reply { thread, text }),
+        })?;
+        done.inspect(|done| output::note(done));
+        self.show(&[thread])
     }
 
     fn apply(&mut self, id: &str) -> Result<(), Failure> {

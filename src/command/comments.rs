@@ -16,6 +16,7 @@ Examples:
   revdeck comments add src/cache.rs:42-44 'Is this still needed?'
   revdeck comments dismiss 3fa9 --reason 'Checked by the caller'
   revdeck comments apply 81c0
+  revdeck comments reply 5d02 'Done' --pr 12
   revdeck comments import eslint.sarif
   revdeck comments export --state accepted")]
 pub struct Args {
@@ -25,7 +26,7 @@ pub struct Args {
 
 #[derive(Debug, Subcommand)]
 pub enum Verb {
-    /// List this branch's threads, in every state
+    /// List the threads of this branch or pull request, in every state
     List {
         /// Print JSON
         #[arg(long)]
@@ -37,7 +38,7 @@ pub enum Verb {
     },
     /// Comment on a line, a range or a file, and print the new thread's id
     Add {
-        /// PATH:LINE, PATH:FIRST-LAST or PATH
+        /// PATH:LINE, PATH:FIRST-LAST, PATH, or . for the change as a whole
         #[arg(value_name = "PATH:LINE")]
         location: Location,
         /// Markdown, or - for standard input. A ```suggestion block can be applied later
@@ -59,17 +60,22 @@ pub enum Verb {
         #[command(flatten)]
         ids: Ids,
     },
-    /// Answer a thread
+    /// Answer a thread, on the forge at once if it has the thread
     Reply {
         id: String,
         /// Markdown, or - for standard input
         #[arg(allow_hyphen_values = true)]
         body: String,
+        /// Keep the reply for `revdeck review publish`
+        #[arg(long)]
+        draft: bool,
         #[command(flatten)]
         target: TargetFlags,
     },
-    /// Close threads that need nothing more
+    /// Close threads that need nothing more, on the forge too if it has them
     Resolve(Ids),
+    /// Take back `resolve` or `dismiss`
+    Reopen(Ids),
     /// Apply a thread's suggestion to the working tree; `revdeck undo` takes it back
     Apply {
         id: String,
@@ -117,7 +123,7 @@ pub struct Filter {
     severity: Option<Severity>,
     /// Who raised it; separate with commas
     #[arg(long, value_delimiter = ',', ignore_case = true)]
-    #[arg(value_parser = ["agent", "check", "import", "user"])]
+    #[arg(value_parser = ["agent", "check", "import", "forge", "user"])]
     origin: Vec<String>,
     /// Threads in this file or folder
     #[arg(long)]

@@ -8,11 +8,8 @@ use crate::{
     config::Env,
     engine::read_input,
     git::Repo,
-    model::{Scope, Target},
+    model::{ForgeKind, PullName, Scope, Target},
 };
-
-const LOCAL_ONLY: &str = "this version reviews local changes only, not pull or merge requests; \
-    check out the branch and give its base, as in `revdeck main`";
 
 const FORMS: &str = "\
 What to look at
@@ -22,11 +19,12 @@ What to look at
   BASE HEAD   from the merge base to HEAD, the same as BASE...HEAD
   A..B        from one revision to another
   REV^!       one commit
+  NUMBER, URL a pull or merge request
   FILE, -     a patch, from a file or from standard input";
 
 #[derive(Debug, Default, Args)]
 pub struct TargetArgs {
-    /// REV, BASE HEAD, A..B, A...B, REV^!, a patch file or - [default: uncommitted work]
+    /// REV, BASE HEAD, A..B, A...B, REV^!, a pull request, a patch file or - [default: uncommitted work]
     #[arg(value_name = "TARGET", num_args = 0..=2, long_help = FORMS)]
     words: Vec<String>,
     #[command(flatten)]
@@ -49,33 +47,75 @@ pub struct TargetFlags {
     /// TARGET as an option, for a branch that has the name of a command
     #[arg(long, value_name = "TARGET", allow_hyphen_values = true)]
     target: Option<String>,
-    #[arg(long, hide = true, num_args = 0..=1, default_missing_value = "")]
+    /// A pull or merge request [default: that of the pipeline, else of this branch]
+    #[arg(long, visible_alias = "mr", value_name = "NUMBER|BRANCH|URL")]
+    #[arg(num_args = 0..=1, default_missing_value = "")]
     pr: Option<String>,
+    /// The owner of the GitHub repository that --pr is in
+    #[arg(long, requires = "repo", conflicts_with = "project", hide_short_help = true)]
+    owner: Option<String>,
+    /// The name of that repository, or OWNER/NAME
+    #[arg(long, requires = "pr", conflicts_with = "project", hide_short_help = true)]
+    repo: Option<String>,
+    /// The path or id of the GitLab project that --mr is in
+    #[arg(long, requires = "pr", hide_short_help = true)]
+    project: Option<String>,
+    /// Compare the pull request with this branch in place of its base
+    #[arg(long, value_name = "BRANCH", hide_short_help = true)]
+    base_branch: Option<String>,
 }
 
 impl TargetArgs {
     /// The target, with `-` read from standard input.
     pub fn read(&self, env: &Env) -> Result<Target, String> {
         let scope = self.flags.scope(&self.words, |word| patch_on_the_command_line(word, env))?;
-        Ok(Target { paths: self.paths.clone(), ..scope.into() })
+        self.flags.target(scope, &self.paths)
     }
 
     /// The target as typed in the cockpit, where standard input is the keyboard.
     pub(super) fn typed(&self, is_patch: impl Fn(&str) -> bool) -> Result<Target, String> {
         let scope = self.flags.scope(&self.words, |word| patch_in_the_cockpit(word, &is_patch))?;
-        Ok(Target { paths: self.paths.clone(), ..scope.into() })
+        self.flags.target(scope, &self.paths)
     }
 }
 
 impl TargetFlags {
     /// The target, with `-` read from standard input.
     pub fn read(&self, env: &Env) -> Result<Target, String> {
-        self.scope(&[], |word| patch_on_the_command_line(word, env)).map(Target::from)
+        self.target(self.scope(&[], |word| patch_on_the_command_line(word, env))?, &[])
     }
 
     /// As [`TargetArgs::typed`].
     pub(super) fn typed(&self, is_patch: impl Fn(&str) -> bool) -> Result<Target, String> {
-        self.scope(&[], |word| patch_in_the_cockpit(word, &is_patch)).map(Target::from)
+        self.target(self.scope(&[], |word| patch_in_the_cockpit(word, &is_patch))?, &[])
+    }
+
+    fn target(&self, scope: Scope, paths: &[String]) -> Result<Target, String> {
+        let base_branch = self.base_branch.as_deref().map(str::trim).filter(|it| !it.is_empty());
+        if let Some(branch) = base_branch.filter(|_| !matches!(scope, Scope::Pull(_))) {
+            return Err(format!(
+                "--base-branch is for a pull request; to compare local work with {branch}, give \
+                 that as the target"
+            ));
+        }
+        Ok(Target { scope, paths: paths.to_vec(), base_branch: base_branch.map(str::to_owned) })
+    }
+
+    /// What `--pr` names, in the repository that DRS's flags may give.
+    fn pull(&self, word: &str) -> Result<PullName, String> {
+        let (kind, path) = match (&self.owner, &self.repo, &self.project) {
+            (Some(owner), Some(name), _) => (ForgeKind::GitHub, format!("{owner}/{name}")),
+            (None, Some(path), _) if path.contains('/') => (ForgeKind::GitHub, path.clone()),
+            (None, Some(_), _) => return Err("--repo needs --owner, or OWNER/NAME".to_owned()),
+            (.., Some(path)) => (ForgeKind::GitLab, path.clone()),
+            _ if word.is_empty() => return Ok(PullName::Current),
+            _ => {
+                let name = number(word).map(PullName::Number).or_else(|| pull_request(word));
+                return Ok(name.unwrap_or_else(|| PullName::Branch(word.to_owned())));
+            }
+        };
+        let number = number(word).ok_or(format!("give the number of a pull request in {path}"))?;
+        Ok(PullName::In { kind, path, number })
     }
 
     fn scope(
@@ -87,15 +127,23 @@ impl TargetFlags {
         let flags = flags.into_iter().filter_map(|(given, flag)| given.then_some(flag));
         let words: Vec<&str> =
             flags.chain(self.target.iter().chain(positional).map(String::as_str)).collect();
-        if self.pr.is_some() || words.iter().any(|word| is_pull_request(word)) {
-            return Err(LOCAL_ONLY.to_owned());
+        match (&self.pr, &words[..]) {
+            (Some(name), []) => return self.pull(name.trim()).map(Scope::Pull),
+            (Some(_), _) => {
+                return Err(format!("`{}` and --pr are two targets; choose one", words.join(" ")));
+            }
+            (None, ["--pr" | "--mr"]) => return Ok(Scope::Pull(PullName::Current)),
+            _ => {}
         }
         match words[..] {
             [] => Ok(Scope::Auto),
             ["--staged" | "--cached"] => Ok(Scope::Staged),
             ["--unstaged"] => Ok(Scope::Unstaged),
             [word] if word.trim().is_empty() => Err("TARGET is empty".to_owned()),
-            [word] => Ok(patch(word)?.unwrap_or_else(|| revisions(word))),
+            [word] => match pull_request(word) {
+                Some(name) => Ok(Scope::Pull(name)),
+                None => Ok(patch(word)?.unwrap_or_else(|| revisions(word))),
+            },
             [base, head] if [base, head].into_iter().all(is_one_revision) => {
                 Ok(Scope::Branch { base: base.to_owned(), head: head.to_owned() })
             }
@@ -162,12 +210,16 @@ fn revisions(word: &str) -> Scope {
 }
 
 fn is_one_revision(word: &str) -> bool {
-    !word.starts_with('-') && !word.contains("..")
+    !word.starts_with('-') && !word.contains("..") && !word.contains("://")
 }
 
 /// Seven digits may be a commit; fewer are the number of a pull request.
-fn is_pull_request(word: &str) -> bool {
+fn pull_request(word: &str) -> Option<PullName> {
+    let number = number(word).filter(|_| word.len() < 7 || word.starts_with(['#', '!']));
+    number.map(PullName::Number).or(word.contains("://").then(|| PullName::Url(word.trim().into())))
+}
+
+fn number(word: &str) -> Option<u64> {
     let digits = word.strip_prefix(['#', '!']).unwrap_or(word);
-    let is_number = (1..7).contains(&digits.len()) && digits.bytes().all(|b| b.is_ascii_digit());
-    is_number || word.contains("://")
+    digits.parse().ok().filter(|_| digits.bytes().all(|b| b.is_ascii_digit()))
 }

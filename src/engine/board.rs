@@ -96,6 +96,10 @@ impl Board {
         Some(thread.clone())
     }
 
+    pub fn thread_count(&self) -> usize {
+        locked(&self.shown).threads.len()
+    }
+
     pub fn saved(&self, id: ThreadId) {
         locked(&self.shown).unsaved.remove(&id);
     }

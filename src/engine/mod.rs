@@ -13,6 +13,7 @@ mod import;
 mod input;
 mod placing;
 mod project;
+mod pulls;
 mod records;
 mod review;
 mod runs;
@@ -57,9 +58,20 @@ pub struct Engine {
 impl Engine {
     /// `sink` is called from the engine's threads, and must not block.
     pub fn start(env: Env, sink: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self::new(env, false, sink)
+    }
+
+    /// As [`Self::start`], for a person at a screen: a pull request that was open before is shown
+    /// from the store at once, and any news of it follows.
+    pub fn attended(env: Env, sink: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self::new(env, true, sink)
+    }
+
+    fn new(env: Env, recalls: bool, sink: impl Fn(Event) + Send + Sync + 'static) -> Self {
         let (inbox, messages) = mpsc::channel();
         let (board, sender) = (Arc::new(Board::new(sink)), inbox.clone());
-        let worker = Some(thread::spawn(move || worker::serve(env, board, sender, messages)));
+        let worker =
+            Some(thread::spawn(move || worker::serve(env, recalls, board, sender, messages)));
         Self { inbox, worker, tickets: AtomicU64::new(0), cancel: Mutex::default() }
     }
 

@@ -1,13 +1,19 @@
 //! Where a project's configuration is read from.
 
-use std::sync::Arc;
+use std::{io, sync::Arc};
 
-use super::failure::{Failure, Result};
+use super::{
+    Board,
+    failure::{Failure, Result},
+};
 use crate::{
-    config::{Config, Disk, Env, Project},
+    config::{Config, Disk, Env, FileSource, Project},
+    forge,
     git::{GitError, Repo},
     model::Revision,
 };
+
+struct NoFiles;
 
 /// The configuration of the project that `env` is in, or of its folder outside a repository.
 pub fn load_config(env: &Env) -> Result<Config> {
@@ -29,6 +35,24 @@ pub(super) fn config_of(env: &Env, repo: Option<&Repo>) -> Result<Config> {
     Ok(Config::load(env, project)?)
 }
 
+/// The configuration that finds a pull request's forge. Its base commit has the last word on the
+/// rest, so the checkout, which may be the change itself, cannot keep it from being opened.
+pub(super) fn forge_config(env: &Env, repo: Option<&Repo>, board: &Board) -> Result<Config> {
+    config_of(env, repo).or_else(|failure| {
+        let own = own_config(env)?;
+        if !matches!(forge::pipeline(env), Ok(Some(_))) {
+            board.warn(format!("the settings of this checkout are ignored: {failure}"));
+        }
+        Ok(own)
+    })
+}
+
+/// Without any project's files.
+pub(super) fn own_config(env: &Env) -> Result<Config> {
+    let project = Project { root: env.cwd.clone(), files: Arc::new(NoFiles), trusted: false };
+    Ok(Config::load(env, project)?)
+}
+
 /// In the pipeline of a pull request the files on disk are the change under review, which must
 /// not set its own rules. So a base that is missing is an error, and never means the disk.
 fn pull_request_base(env: &Env, repo: &Repo) -> Result<Option<Revision>> {
@@ -46,5 +70,15 @@ fn pull_request_base(env: &Env, repo: &Repo) -> Result<Option<Revision>> {
             "this pipeline's base, {name}, is not in the clone, and the configuration must come \
              from it; fetch it, with `fetch-depth: 0` on GitHub or `GIT_DEPTH: 0` on GitLab"
         ))),
+    }
+}
+
+impl FileSource for NoFiles {
+    fn read(&self, _path: &str) -> io::Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
+
+    fn list(&self, _dir: &str) -> Vec<String> {
+        Vec::new()
     }
 }

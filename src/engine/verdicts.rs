@@ -15,8 +15,8 @@ use crate::{
 
 pub(super) fn submit(view: &View, store: &Store, draft: &Draft) -> Result<()> {
     let (text, author) = (draft.text.as_str(), Author::Draft(&draft.subject));
-    if text.trim().is_empty() && !matches!(draft.subject, Subject::Dismissal(_)) {
-        return Err(Failure::new("there is no text to save"));
+    if !matches!(draft.subject, Subject::Dismissal(_)) {
+        check_text(text)?;
     }
     let changed = match &draft.subject {
         Subject::Comment(anchor) => {
@@ -28,12 +28,9 @@ pub(super) fn submit(view: &View, store: &Store, draft: &Draft) -> Result<()> {
         Subject::Reply(id) => store.change_threads(&[*id], author, |thread, _| {
             thread.replies.push(Reply::new(Origin::User, text, Timestamp::now()));
         })?,
-        Subject::EditReply(id, key) => store.change_threads(&[*id], author, |thread, _| {
-            for reply in thread.replies.iter_mut().filter(|reply| reply.key() == *key) {
-                text.trim().clone_into(&mut reply.body);
-                reply.is_undecided = false;
-            }
-        })?,
+        Subject::EditReply(id, key) => {
+            store.change_threads(&[*id], author, |thread, _| rewrite_reply(thread, *key, text))?
+        }
         Subject::Summary(_) => return Ok(store.save_draft(&view.review, draft)?),
         Subject::Dismissal(id) => store.change_threads(&[*id], author, |thread, _| {
             set_state(thread, State::Dismissed, Some(text));
@@ -41,6 +38,17 @@ pub(super) fn submit(view: &View, store: &Store, draft: &Draft) -> Result<()> {
     };
     view.show(store, changed);
     Ok(())
+}
+
+pub(super) fn check_text(text: &str) -> Result<()> {
+    if text.trim().is_empty() { Err(Failure::new("there is no text to save")) } else { Ok(()) }
+}
+
+pub(super) fn rewrite_reply(thread: &mut Thread, key: ReplyKey, text: &str) {
+    for reply in thread.replies.iter_mut().filter(|reply| reply.key() == key) {
+        text.trim().clone_into(&mut reply.body);
+        reply.is_undecided = false;
+    }
 }
 
 pub(super) fn delete_reply(view: &View, store: &Store, id: ThreadId, key: ReplyKey) -> Result<()> {
@@ -81,10 +89,18 @@ pub(super) fn judge(
     set_state(thread, if dropped.is_some() { State::Dropped } else { State::Proposed }, dropped);
 }
 
-fn set_state(thread: &mut Thread, state: State, reason: Option<&str>) {
+pub(super) fn set_state(thread: &mut Thread, state: State, reason: Option<&str>) {
+    if state == State::Accepted {
+        thread.replies.iter_mut().for_each(|reply| reply.is_undecided = false);
+    }
     // Nobody needs to give a verdict on their own comment.
     let is_own = thread.origin == Origin::User;
-    let state = if is_own && state == State::Proposed { State::Accepted } else { state };
+    let state = match (state, thread.posted.is_some()) {
+        (State::Accepted, true) if thread.state != State::Dismissed => thread.state,
+        (State::Proposed | State::Accepted, true) => State::Published,
+        (State::Proposed, false) if is_own => State::Accepted,
+        _ => state,
+    };
     let reason = reason.map(str::trim).filter(|reason| !reason.is_empty()).map(str::to_owned);
     thread.reason = reason.or(thread.reason.take().filter(|_| thread.state == state));
     thread.merged_into = thread.merged_into.filter(|_| state == State::Dropped);

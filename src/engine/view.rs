@@ -6,10 +6,11 @@ use super::{Board, failure::Result, placing};
 use crate::{
     git::{Identity, Repo},
     model::{Diff, Placed, Revision, Scope, Thread},
+    pull::Open,
     store::{Loose, ReviewKey, Store},
 };
 
-pub(super) const BRANCH: &str = "branch:";
+pub(super) const BRANCH: &str = ReviewKey::BRANCH;
 
 #[derive(Clone)]
 pub(super) struct View {
@@ -40,6 +41,7 @@ impl View {
             }
             (None, _) => checked_out.clone(),
         };
+        let name = Open::review_of(&diff).unwrap_or(name);
         let is_checked_out = name == checked_out;
         let is_uncommitted = matches!(diff.new, Revision::Worktree | Revision::Index);
         let loose = (is_checked_out && (is_uncommitted || identity.branch.is_none()))
@@ -57,6 +59,14 @@ impl View {
         let name = format!("patch:{}", source.canonicalize().unwrap_or(source).display());
         let review = ReviewKey { name, worktree: cwd.to_owned(), loose: None };
         Self { diff, review, is_checked_out: false, board }
+    }
+
+    /// A branch that has a pull request shares its review.
+    pub fn joined(mut self, store: &Store) -> Result<Self> {
+        if let Some(pull) = store.pull_of_branch(&self.review.name)? {
+            self.review.name = pull;
+        }
+        Ok(self)
     }
 
     /// Reads and places all of the review's threads, and shows them if `always` or if any changed.

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     config::Env,
-    model::{Event, Outcome, Request, Ticket, WorkflowRun},
+    model::{Event, Outcome, PullRequest, Request, Ticket, WorkflowRun},
     review::{Ending, Update},
 };
 
@@ -60,6 +60,10 @@ struct Worker {
     reviewing: Option<Asked>,
     /// Reviews that wait for a cancelled one to end.
     waiting: Vec<Asked>,
+    /// The request whose groundwork is being done.
+    preparing: Option<Asked>,
+    /// Later requests, which would mean something else if they were served before it.
+    held: Vec<Asked>,
     sender: Sender<Message>,
     /// How many requests are being worked on aside.
     aside: usize,
@@ -69,12 +73,13 @@ struct Worker {
 
 pub(super) fn serve(
     env: Env,
+    recalls: bool,
     board: Arc<Board>,
     sender: Sender<Message>,
     inbox: Receiver<Message>,
 ) {
     let mut worker = Worker {
-        session: Session::new(env, board.clone(), sender.clone()),
+        session: Session::new(env, recalls, board.clone(), sender.clone()),
         sender,
         aside: 0,
         board,
@@ -82,12 +87,16 @@ pub(super) fn serve(
         skipped: Vec::new(),
         reviewing: None,
         waiting: Vec::new(),
+        preparing: None,
+        held: Vec::new(),
         deadline: None,
     };
     while let Some(message) = worker.next(&inbox) {
         worker.handle(message);
     }
-    for asked in worker.reviewing.iter().chain(&worker.waiting) {
+    for asked in
+        worker.reviewing.iter().chain(&worker.waiting).chain(&worker.preparing).chain(&worker.held)
+    {
         worker.board.emit(Event::Done { ticket: asked.ticket, outcome: Outcome::Cancelled });
     }
     worker.session.runs.abandon();
@@ -165,6 +174,35 @@ impl Worker {
     }
 
     fn answer(&mut self, asked: Asked) {
+        if self.preparing.is_some()
+            && !(self.session.is_open() && is_about_the_screen(&asked.request))
+        {
+            return self.held.push(asked);
+        }
+        match guarded(|| self.session.groundwork(&asked.request)) {
+            Ok(None) => self.begin(asked),
+            Ok(Some(work)) => {
+                let (ticket, cancel) = (asked.ticket, asked.cancel.clone());
+                self.preparing = Some(asked);
+                self.go_on(Some(ticket), cancel, Ok(work));
+            }
+            Err(failure) => self.end(asked.ticket, outcome(Err(failure))),
+        }
+    }
+
+    fn prepared(&mut self, asked: Asked, result: Result<Option<String>>) {
+        let is_all = matches!(asked.request, Request::Open(_) | Request::Reload);
+        match result {
+            Ok(_) if !is_all => self.begin(asked),
+            Err(_) if asked.cancel.is_cancelled() => self.end(asked.ticket, Outcome::Cancelled),
+            result => self.end(asked.ticket, outcome(result)),
+        }
+        for asked in std::mem::take(&mut self.held) {
+            self.answer(asked);
+        }
+    }
+
+    fn begin(&mut self, asked: Asked) {
         let is_review = matches!(asked.request, Request::Review(_));
         let is_run =
             matches!(asked.request, Request::Start(_) | Request::Rerun(..) | Request::TakeOver(_));
@@ -204,9 +242,10 @@ impl Worker {
             Ok(Served::Done(line)) => Ok(line),
             Err(failure) => Err(failure),
         };
-        match ticket {
-            Some(ticket) => self.end(ticket, outcome(result)),
-            None => self.unasked(|_| result.map(drop)),
+        match (self.preparing.take_if(|asked| Some(asked.ticket) == ticket), ticket) {
+            (Some(asked), _) => self.prepared(asked, result),
+            (None, Some(ticket)) => self.end(ticket, outcome(result)),
+            (None, None) => self.unasked(|_| result.map(drop)),
         }
     }
 
@@ -222,6 +261,25 @@ impl Worker {
             self.board.warn(failure.to_string());
         }
     }
+}
+
+/// Whether `request` is about what is shown now, whatever is about to be opened.
+fn is_about_the_screen(request: &Request) -> bool {
+    use Request::*;
+    matches!(
+        request,
+        Cancel
+            | Submit(_)
+            | SaveDraft(_)
+            | DiscardDraft(_)
+            | Decide { .. }
+            | Delete(_)
+            | DeleteReply(..)
+            | Mark { .. }
+            | Answer(..)
+            | CancelRun(_)
+            | Pull(PullRequest::List | PullRequest::React { .. })
+    )
 }
 
 fn outcome(result: Result<Option<String>>) -> Outcome {

@@ -22,6 +22,10 @@ pub enum PullRequest {
     Show { since_review: bool },
     /// Adds the emoji to a thread or one of its replies, or takes it back.
     React { thread: ThreadId, reply: Option<ReplyKey>, emoji: String },
+    /// Notes that a person has read the open head. `LoadReview`, `Review` and a comment do so too.
+    See,
+    /// Adds a reply and, if its thread is on the forge, sends it at once, and nothing else.
+    Reply { thread: ThreadId, text: String },
     /// Sends `Preview`.
     Preview(Publication),
     /// Fails, having sent nothing, unless it would send just what the preview with this `seal` showed.

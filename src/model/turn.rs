@@ -1,11 +1,19 @@
 //! Whose turn it is in a thread.
 
-use super::{Origin, Posted, PullPage, Reply, State, Thread};
+use super::{Origin, Posted, PullPage, Reply, ReplyKey, State, Thread};
 
 impl Thread {
     /// Whether you wrote the comment that starts it.
     pub fn is_yours(&self) -> bool {
         is_yours(&self.origin, self.posted.as_deref())
+    }
+
+    /// The link to the forge of the comment that starts it, or of one of its replies.
+    pub fn posted_note(&self, reply: Option<ReplyKey>) -> Option<&Posted> {
+        match reply {
+            Some(key) => self.replies.iter().find(|reply| reply.key() == key)?.posted.as_deref(),
+            None => self.posted.as_deref(),
+        }
     }
 
     /// Whether someone else spoke last, on the forge.

@@ -66,7 +66,7 @@ impl Cockpit {
         let (sender, inbox) = channel();
         let (for_engine, for_workers) = (sender.clone(), sender.clone());
         let engine =
-            Engine::start(env.clone(), move |event| _ = for_engine.send(Message::Engine(event)));
+            Engine::attended(env.clone(), move |event| _ = for_engine.send(Message::Engine(event)));
         let may_pick = launch.target.scope == Scope::Pull(PullName::Current);
         engine.send(Request::Open(launch.target));
         let mut workers =

@@ -1,9 +1,11 @@
 //! What is open, and what each request does with it.
 
+mod arriving;
 mod editing;
 mod opening;
 mod plans;
 mod pulls;
+mod refreshing;
 mod reviews;
 mod stats;
 mod talks;
@@ -21,16 +23,17 @@ use super::{
     aside::Served,
     edits,
     failure::{Failure, Result},
-    project, read_input,
+    project,
+    pulls::Pulls,
+    read_input,
     records::Records,
     review::Run,
     runs::Runs,
-    verdicts,
     view::View,
     watching::Watching,
 };
 use crate::{
-    config::Env,
+    config::{Config, Env},
     git::{Identity, Repo},
     model::{Event, Request, Target},
     review,
@@ -50,6 +53,7 @@ pub(super) struct Session {
     records: Records,
     /// Whether the front end wants the review after every `Opened`.
     shows_review: bool,
+    pulls: Pulls,
     run: Option<Run>,
     pub runs: Runs,
     watching: Watching,
@@ -57,7 +61,7 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn new(env: Env, board: Arc<Board>, worker: Sender<Message>) -> Self {
+    pub fn new(env: Env, recalls: bool, board: Arc<Board>, worker: Sender<Message>) -> Self {
         Self {
             records: Records::new(env.data_dir()),
             watching: Watching::new(worker.clone()),
@@ -69,6 +73,7 @@ impl Session {
             identity: None,
             open: None,
             shows_review: false,
+            pulls: Pulls::new(recalls),
             run: None,
             plan_watcher: None,
         }
@@ -77,6 +82,10 @@ impl Session {
     /// A review only starts here.
     pub fn serve(&mut self, request: Request, cancel: &CancellationToken) -> Result<Served> {
         match request {
+            Request::Submit(draft) => self.submit(draft),
+            Request::Decide { threads, state, reason } => self.decide(threads, state, reason),
+            Request::Delete(id) => self.delete(id, None),
+            Request::DeleteReply(id, key) => self.delete(id, Some(key)),
             Request::Pull(request) => self.serve_pull(request),
             Request::Plan(request) => self.serve_plan(request),
             Request::Talk(request) => self.serve_talk(request),
@@ -106,37 +115,23 @@ impl Session {
             Request::Watch(reloads) => self.watch(reloads)?,
             Request::ListCommits => {
                 let diff = self.view()?.diff;
-                let commits = self.repo.as_ref().map(|repo| repo.commits(&diff)).transpose()?;
+                let commits = self.objects().map(|repo| repo.commits(&diff)).transpose()?;
                 self.board.emit(Event::Commits(commits.unwrap_or_default()));
             }
             Request::ListAgents => {
-                let config = project::load_config(&self.env)?;
-                self.board.emit(Event::Agents(review::reviewers(config.into())));
+                self.board.emit(Event::Agents(review::reviewers(self.config()?.into())));
             }
             Request::Review(options) => self.start_review(options, cancel.clone())?,
             // The engine has cancelled the review already, ahead of the queue.
             Request::Cancel => {}
-            Request::Submit(draft) => verdicts::submit(&self.view()?, &self.store()?, &draft)?,
             Request::SaveDraft(draft) => self.store()?.save_draft(&self.view()?.review, &draft)?,
             Request::DiscardDraft(subject) => self.store()?.discard_draft(&subject)?,
-            Request::Decide { threads, state, reason } => {
-                let (view, store) = (self.view()?, self.store()?);
-                return verdicts::decide(&view, &store, &threads, state, reason.as_deref());
-            }
-            Request::Delete(id) => {
-                let (view, store) = (self.view()?, self.store()?);
-                store.delete_comment(&view.review, id)?;
-                view.load(&store, false)?;
-            }
-            Request::DeleteReply(id, key) => {
-                verdicts::delete_reply(&self.view()?, &self.store()?, id, key)?;
-            }
             Request::ProposeSuggestion(id) => {
-                let (repo, thread) = (self.repo()?, self.records.any()?.thread(id)?);
+                let (repo, thread) = (self.checkout()?, self.records.any()?.thread(id)?);
                 self.board.emit(Event::Proposed(worktree::suggestion_patch(repo.root(), &thread)?));
             }
             Request::ProposeRule(id) => {
-                let (repo, thread) = (self.repo()?, self.records.any()?.thread(id)?);
+                let (repo, thread) = (self.checkout()?, self.records.any()?.thread(id)?);
                 let config = project::config_of(&self.env, Some(&repo))?;
                 self.board.emit(Event::Proposed(review::rule_patch(
                     repo.root(),
@@ -145,6 +140,7 @@ impl Session {
                 )?));
             }
             Request::Apply(patch) => {
+                self.checkout()?;
                 return self.edit(|store, root| edits::apply(store, root, patch));
             }
             Request::Recover => self.recover_or_warn(),
@@ -171,6 +167,10 @@ impl Session {
             Request::Answer(question, decision) => self.runs.answer(question, decision)?,
             // The worker takes these to `start_run`.
             Request::Start(_) | Request::Rerun(..) | Request::TakeOver(_) => {}
+            Request::Submit(_)
+            | Request::Decide { .. }
+            | Request::Delete(_)
+            | Request::DeleteReply(..) => {}
             Request::Pull(_) | Request::Plan(_) | Request::Talk(_) | Request::Stats(_) => {}
         }
         Ok(None)
@@ -179,11 +179,42 @@ impl Session {
     /// If the remote changed while a cockpit was open, what was written since goes with it.
     pub fn close(&mut self) -> Result<()> {
         if self.watching.has_store()
+            && !self.is_in_cache()
             && let Ok(identity) = Repo::discover(&self.env).and_then(|repo| repo.identity())
         {
             self.records.belong_to(&identity)?;
         }
         Ok(())
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.open.is_some()
+    }
+
+    /// That of the base commit, if a pull request is open.
+    fn config(&self) -> Result<Config> {
+        match &self.pulls.shown {
+            Some(shown) => Ok(shown.open.config(&self.env)?),
+            None => project::load_config(&self.env),
+        }
+    }
+
+    /// The repository that holds the commits of the open diff.
+    fn objects(&self) -> Option<&Repo> {
+        self.pulls.shown.as_ref().map(|shown| &shown.open.repo).or(self.repo.as_ref())
+    }
+
+    /// The working tree, unless a pull request is open that is not checked out in it.
+    fn checkout(&mut self) -> Result<Repo> {
+        match &self.pulls.shown {
+            Some(shown) => Ok(shown.open.checkout()?.clone()),
+            None => self.repo(),
+        }
+    }
+
+    /// Whether the open pull request is of a project that has no clone here.
+    fn is_in_cache(&self) -> bool {
+        self.pulls.shown.as_ref().is_some_and(|shown| shown.open.clone.is_none())
     }
 
     fn view(&self) -> Result<View> {

@@ -30,26 +30,59 @@ impl Session {
         Ok(())
     }
 
+    /// Opens anything but a pull request at a new head, which is groundwork.
     pub(super) fn open(&mut self, target: Target) -> Result<()> {
         if let Scope::Plan { plan, phase } = target.scope {
+            self.leave_pull(self.here().ok())?;
             return self.open_plan(&plan, phase);
         }
-        let diff = Arc::new(match target.scope {
-            Scope::PatchFile(_) | Scope::PatchText(_) => {
-                if self.repo.is_none() {
-                    self.repo = Repo::discover(&self.env).ok();
-                }
-                git::open_patch(&target, &self.env)?
+        let (diff, root) = match (&target.scope, &self.pulls.shown) {
+            (Scope::Pull(_), Some(shown)) => (shown.diff.clone(), shown.root()),
+            (Scope::Commit(_), Some(shown)) => {
+                (shown.open.repo.open(&target)?.into(), shown.root())
             }
-            _ => self.discover()?.open(&target)?,
-        });
-        self.board.open(diff.clone(), self.repo.as_ref().map(|repo| repo.root().to_owned()));
+            _ => {
+                (self.open_here(&target)?.into(), self.repo.as_ref().map(|it| it.root().to_owned()))
+            }
+        };
+        self.board.open(Arc::clone(&diff), root);
+        self.settle_in(target, diff)
+    }
+
+    /// Follows the `Opened` of `diff`.
+    pub(super) fn settle_in(&mut self, target: Target, diff: Arc<Diff>) -> Result<()> {
+        self.show_page();
         let view = self.view_of(diff)?;
         self.board.set_review(&view.review.name);
         // Once it has fallen back to the branch, an edit must not swap that for the edit alone.
         let is_branch = matches!(view.diff.target.scope, Scope::Since(_));
         self.open = Some((if is_branch { view.diff.target.clone() } else { target }, view));
         if self.shows_review { self.load_review() } else { Ok(()) }
+    }
+
+    fn open_here(&mut self, target: &Target) -> Result<Diff> {
+        let here = self.here();
+        let (diff, here) = match target.scope {
+            Scope::PatchFile(_) | Scope::PatchText(_) => {
+                (git::open_patch(target, &self.env)?, here.ok())
+            }
+            _ => here.and_then(|here| Ok((here.open(target)?, Some(here))))?,
+        };
+        self.leave_pull(here).map(|()| diff)
+    }
+
+    /// The repository that revdeck runs in.
+    fn here(&self) -> Result<Repo, git::GitError> {
+        let known = self.repo.clone().filter(|_| !self.is_in_cache());
+        known.map_or_else(|| Repo::discover(&self.env), Ok)
+    }
+
+    fn leave_pull(&mut self, here: Option<Repo>) -> Result<()> {
+        if self.is_in_cache() {
+            self.move_to(here.as_ref())?;
+        }
+        (self.repo, self.pulls.shown) = (here, None);
+        Ok(())
     }
 
     fn view_of(&mut self, diff: Arc<Diff>) -> Result<View> {
@@ -59,6 +92,9 @@ impl Session {
         };
         let identity = self.identify(&repo)?;
         let mut view = View::in_repository(diff, &repo, &identity, board);
+        if let Ok(Some(store)) = self.records.existing() {
+            view = view.joined(&store)?;
+        }
         // Stepping through the commits of a change stays in its review.
         if let (Scope::Commit(_), Some((_, stepping))) = (&view.diff.target.scope, &self.open)
             && stepping.review.name != view.review.name
@@ -70,12 +106,17 @@ impl Session {
     }
 
     pub(super) fn reload(&mut self) -> Result<()> {
+        if self.pulls.shown.is_some() {
+            return self.notice_checkout();
+        }
         let target = self.open.as_ref().map(|(target, _)| target.clone());
         self.open(target.ok_or_else(nothing_open)?)
     }
 
     pub(super) fn load_review(&mut self) -> Result<()> {
         let view = self.view()?;
+        self.see_head().unwrap_or_else(|failure| self.board.warn(failure.to_string()));
+        self.start_polling();
         let Some(store) = self.load_threads()? else {
             self.board.emit(Event::Marks(Default::default()));
             self.board.emit(Event::Drafts(Vec::new()));

@@ -53,9 +53,13 @@ impl Session {
     ) -> Result<()> {
         let (view, store) = (self.view()?, self.store_or_memory()?);
         self.catch_up(&view, &store);
-        let (env, repo, worker) = (self.env.clone(), self.repo.clone(), self.worker.clone());
-        let project = repo.clone();
-        let config = Box::new(move || Ok(project::config_of(&env, project.as_ref())?.into()));
+        let (env, repo, worker) = (self.env.clone(), self.objects().cloned(), self.worker.clone());
+        let (project, pull) = (repo.clone(), self.pull().ok());
+        self.see_head().unwrap_or_else(|failure| self.board.warn(failure.to_string()));
+        let config = Box::new(move || match pull {
+            Some(pull) => Ok(pull.config(&env)?.into()),
+            None => Ok(project::config_of(&env, project.as_ref())?.into()),
+        });
         self.run =
             Some(Run::start(&view, &store, Order { config, repo, options, cancel, worker })?);
         Ok(())

@@ -2,7 +2,7 @@
 
 use revdeck::{
     command,
-    model::{Effort, Request, Scope, Target},
+    model::{Effort, ForgeKind, PullName, Request, Scope, Target},
 };
 
 use super::{error, parsed, piped};
@@ -19,6 +19,7 @@ fn every_form_of_target_means_what_it_does_in_git() {
     repo.write("mail", "From nobody");
     let s = str::to_owned;
     let branch = |base, head| Scope::Branch { base: s(base), head: s(head) };
+    let named = |kind| Scope::Pull(PullName::In { kind, path: s("a/b"), number: 7 });
     let forms = [
         ("", Scope::Auto),
         ("--staged", Scope::Staged),
@@ -31,6 +32,14 @@ fn every_form_of_target_means_what_it_does_in_git() {
         ("a...", branch("a", "HEAD")),
         ("..b", Scope::Between { old: s("HEAD"), new: s("b") }),
         ("HEAD~2^!", Scope::Commit(s("HEAD~2"))),
+        ("123", Scope::Pull(PullName::Number(123))),
+        ("'#7'", Scope::Pull(PullName::Number(7))),
+        ("--mr '!1234567'", Scope::Pull(PullName::Number(1_234_567))),
+        ("--pr", Scope::Pull(PullName::Current)),
+        ("--pr fix/7", Scope::Pull(PullName::Branch(s("fix/7")))),
+        ("http://h/a/b/pull/7", Scope::Pull(PullName::Url(s("http://h/a/b/pull/7")))),
+        ("--owner a --repo b --pr 7", named(ForgeKind::GitHub)),
+        ("--project a/b --mr 7", named(ForgeKind::GitLab)),
         ("mail", Scope::PatchFile("mail".into())),
         ("../FIX.PATCH", Scope::PatchFile("../FIX.PATCH".into())),
     ];
@@ -38,18 +47,19 @@ fn every_form_of_target_means_what_it_does_in_git() {
         assert_eq!(typed(&repo, text), Ok(scope.into()), "{text}");
     }
     assert_eq!(typed(&repo, "main -- src '*.md'").unwrap().paths, ["src", "*.md"]);
-    for text in ["--staged main", "--staged --unstaged", "a..b c", "a b c", "-", "''"] {
+    for text in [
+        "--staged main",
+        "--staged --unstaged",
+        "a..b c",
+        "a b c",
+        "-",
+        "''",
+        "main --pr 7",
+        "--repo b --pr 7",
+        "--project a/b --mr x",
+        "--base-branch b",
+    ] {
         assert!(typed(&repo, text).is_err(), "{text}");
-    }
-}
-
-#[test]
-fn a_pull_request_gets_a_clear_refusal() {
-    let repo = changed_repo();
-    for target in ["123", "#7", "https://example.com/team/cache/pull/7", "--pr", "--pr=7"] {
-        for args in [&[target][..], &["review", target]] {
-            assert!(error(&repo, args).contains("local changes only"), "{args:?}");
-        }
     }
 }
 

@@ -1,0 +1,83 @@
+//! Gets a pull request ready to be shown, away from the worker.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    config::Env,
+    engine::{
+        Board,
+        failure::{Failure, Result},
+        project,
+        records::Records,
+    },
+    forge::ForgeError,
+    git::Repo,
+    model::{Diff, PullName, Target},
+    pull::{Found, Open, PullError},
+};
+
+pub struct Arrival {
+    pub open: Open,
+    /// Only what is new since the last review, if that was asked for.
+    pub since_review: Option<Arc<Diff>>,
+    pub is_recalled: bool,
+}
+
+/// A base commit whose settings are broken must not hide the threads.
+pub fn bot_accounts(open: &Open, env: &Env) -> Vec<String> {
+    let config = open.config(env).ok().or_else(|| project::own_config(env).ok());
+    config.map(|config| config.settings.bot_accounts).unwrap_or_default()
+}
+
+impl Arrival {
+    /// With `recalls`, from the store if it is there.
+    pub async fn of(
+        (name, target): (&PullName, &Target),
+        recalls: bool,
+        env: &Env,
+        board: &Board,
+        cancel: &CancellationToken,
+    ) -> Result<Self> {
+        let here = Repo::discover(env).ok();
+        let config = project::forge_config(env, here.as_ref(), board)?;
+        let found = Found::new(&config, here.as_ref(), name).await?;
+        let recall = || {
+            let mut records = Records::new(env.data_dir());
+            records.belong_to(&found.project.home()?.identity().ok()?).ok()?;
+            found.recall(&records.existing().ok()??, &target.paths)
+        };
+        if let Some(open) = (recalls && target.base_branch.is_none()).then(recall).flatten() {
+            return Ok(Self { open, since_review: None, is_recalled: true });
+        }
+        let open = found.project.open(found.read().await?, &target.paths, cancel).await?;
+        let open = open.against(target.base_branch.as_deref(), cancel).await?;
+        Ok(Self { open, since_review: None, is_recalled: false })
+    }
+
+    /// `open` at its latest head, or where the forge is out of reach and that `will_do`, as it is.
+    pub async fn again(
+        open: Open,
+        reviewed: Option<String>,
+        will_do: bool,
+        cancel: &CancellationToken,
+    ) -> Result<Self> {
+        let (open, is_recalled) = match open.reopen(cancel).await {
+            Err(PullError::Forge(ForgeError::Unreachable(_) | ForgeError::RateLimited(_)))
+                if will_do =>
+            {
+                (open, true)
+            }
+            latest => (latest?, false),
+        };
+        let since_review = match reviewed {
+            Some(reviewed) if reviewed == open.pull.head.commit => {
+                return Err(Failure::new("nothing has been pushed since your last review"));
+            }
+            Some(reviewed) => Some(open.since(&reviewed, cancel).await?.into()),
+            None => None,
+        };
+        Ok(Self { open, since_review, is_recalled })
+    }
+}
