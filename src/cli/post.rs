@@ -1,10 +1,25 @@
-//! Post saved reviews on a pull or merge request.
+//! `revdeck post-comments`.
 
 use std::process::ExitCode;
 
-use super::Failure;
-use crate::{command::post::Args, config::Env};
+use super::{Failure, review::Headless};
+use crate::{
+    command::post::{Args, pull_request},
+    config::Env,
+    engine::read_input,
+    model::{PostSource, Request, SavedReport},
+};
 
-pub fn run(_env: Env, _args: Args) -> Result<ExitCode, Failure> {
-    Err(Failure::new("this command is not built yet"))
+pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
+    let target = args.target.read(&env).and_then(pull_request).map_err(Failure::new)?;
+    // Read first, since the report may be written over one of them.
+    let reports = args.inputs.iter().map(|path| SavedReport {
+        name: path.display().to_string(),
+        bytes: read_input(path, &env).map_err(|failure| failure.to_string()),
+    });
+    let Args { skip_repo_check, skip_branch_check, .. } = args;
+    let source =
+        PostSource::Reports { reports: reports.collect(), skip_repo_check, skip_branch_check };
+    let request = Request::Post(args.posting.order(source));
+    Headless { env: &env, report: &args.report, options: Default::default() }.run(target, request)
 }

@@ -19,6 +19,7 @@ const TEMPLATE: &str = "{spinner} {bar:20} {prefix} · {elapsed} · {wide_msg}";
 /// A log gets a line for each such part of the files.
 const LOG_STEPS: usize = 10;
 
+#[derive(Default)]
 pub struct Meter {
     bar: Option<ProgressBar>,
     open_findings: HashSet<ThreadId>,

@@ -9,13 +9,25 @@ use super::{
     progress::Meter,
 };
 use crate::{
-    command::review::{Args, Format},
+    command::{
+        post::{PostingArgs, pull_request},
+        review::{Args, Format, ReportArgs},
+    },
     config::Env,
+    forge,
     model::{
-        Coverage, CoverageStatus, Diff, Event, Placed, Receipt, Request, ThreadId, secrets::Masker,
+        Diff, Event, Placed, PostResult, PostSource, Receipt, Request, ReviewOptions, Revision,
+        Scope, Target, ThreadId, secrets::Masker,
     },
     report::{Entry, Review, counted, json, markdown, text},
 };
+
+/// A command that ends in the report of a review.
+pub(super) struct Headless<'a> {
+    pub env: &'a Env,
+    pub report: &'a ReportArgs,
+    pub options: ReviewOptions,
+}
 
 /// Writes the lines of `--format jsonl` as the findings arrive.
 #[derive(Default)]
@@ -25,55 +37,113 @@ struct Stream {
 }
 
 pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
-    if args.bg {
-        let target = args.target.read(&env).map_err(Failure::new)?;
+    let (mut target, options) = (args.target.read(&env).map_err(Failure::new)?, args.options());
+    let is_job = || target.scope == Scope::Auto && matches!(forge::pipeline(&env), Ok(Some(_)));
+    let is_pull = args.post || matches!(target.scope, Scope::Pull(_)) || is_job();
+    let is_bot = args.post || (options.shard.is_some() && is_pull);
+    if !is_bot && args.posting != PostingArgs::default() {
+        return Err(Failure::new("--verbosity and the Cursor links are for --post"));
+    } else if args.bg {
         return super::runs::detach(&env, args.in_background(Some(target)));
+    } else if is_bot {
+        target = pull_request(target).map_err(Failure::new)?;
     }
-    let (options, format, masker) = (args.options(), args.report.format(), masker(&env));
-    let mut client = Client::start(&env);
-    client.ask(Request::Recover)?;
-    let diff = client.open(&env, args.target.read(&env).map_err(Failure::new)?)?.diff;
-    // Before any request is paid for, and so that no earlier report is left to pass for this one.
-    let mut out = Output::open(&env, args.report.output.as_deref())?;
-    let mut stream = Stream::default();
-    let mut receipt = diff.files.is_empty().then(Receipt::default);
-    if receipt.is_none() {
-        client.cancel_on_interrupt()?;
-        let mut meter = Meter::start(&env, &diff);
-        client.follow(Request::Review(options.clone()), |event| match event {
-            Event::Progress(progress) => meter.show(&progress),
-            Event::Notice(notice) => meter.above(|| output::note(&masker.mask(&notice))),
-            Event::Thread(placed) => {
-                meter.count(&placed.thread);
-                if format == Format::Jsonl {
-                    meter.above(|| stream.write(&mut out, &placed, &masker));
+    let request = if is_bot { args.as_bot() } else { Request::Review(options.clone()) };
+    Headless { env: &env, report: &args.report, options }.run(target, request)
+}
+
+impl Headless<'_> {
+    /// Opens `target`, has the engine serve `request`, and writes the report.
+    pub fn run(&self, target: Target, request: Request) -> Result<ExitCode, Failure> {
+        let (env, format, masker) = (self.env, self.report.format(), masker(self.env));
+        let mut client = Client::start(env);
+        client.ask(Request::Recover)?;
+        let diff = client.open(env, target)?.diff;
+        // Before any request is paid for, and so that no earlier report is left to pass for this one.
+        let mut out = Output::open(env, self.report.output.as_deref())?;
+        let (mut stream, mut result, mut ending) = (Stream::default(), None, Ok(None));
+        let is_bot = matches!(request, Request::Post(_));
+        if diff.files.is_empty() && !is_bot {
+            result = Some(PostResult::default());
+        } else {
+            client.cancel_on_interrupt()?;
+            let reviews = !matches!(&request, Request::Post(it) if matches!(it.source, PostSource::Reports { .. }));
+            let mut meter = if reviews { Meter::start(env, &diff) } else { Meter::default() };
+            ending = client.follow(request, |event| match event {
+                Event::Progress(progress) => meter.show(&progress),
+                Event::Notice(notice) => meter.above(|| output::note(&masker.mask(&notice))),
+                Event::Thread(placed) => {
+                    meter.count(&placed.thread);
+                    if format == Format::Jsonl {
+                        meter.above(|| stream.write(&mut out, &placed, &masker));
+                    }
                 }
-            }
-            Event::Reviewed(ended) => receipt = Some(ended),
-            _ => {}
-        })?;
+                Event::Reviewed(receipt) => {
+                    result = Some(PostResult { receipt, ..PostResult::default() })
+                }
+                Event::Posted(posted) => result = Some(*posted),
+                _ => {}
+            });
+        }
+        // A review that could not be posted still has its report.
+        let mut result = match (result, &ending) {
+            (Some(result), _) => result,
+            (None, Ok(_)) => PostResult {
+                receipt: Receipt::abandoned(&diff, "the review was stopped"),
+                ..PostResult::default()
+            },
+            (None, Err(_)) => return ending.map(|_| ExitCode::FAILURE),
+        };
+        client.threads.extend(result.threads.drain(..).map(|it| (it.thread.id, it)));
+        let review = Review::new(
+            &diff.label,
+            self.options.checks_only,
+            result.receipt,
+            &client.threads,
+            &masker,
+        );
+        stream.failure.map_or(Ok(()), Err)?;
+        let report = match format {
+            Format::Text => text::review(&review, out.terminal.unwrap_or_default()),
+            Format::Markdown => markdown::review(&review),
+            Format::Json => self.document(&review, &diff, result.handover.as_deref()),
+            Format::Jsonl => json::closing_lines(&review, |id| stream.written.contains_key(&id)),
+        };
+        let is_in_log = is_bot && format == Format::Text && self.report.output.is_none();
+        out.write(if is_in_log { as_plain_text(env, report) } else { report })?;
+        // Where the report is not in sight, its conclusion is.
+        if out.terminal.is_none() && (format != Format::Text || self.report.output.is_some()) {
+            output::note(&review.verdict());
+            review.incomplete().inspect(|why| output::note(&format!("Incomplete: {why}")));
+        }
+        result.annotations.iter().chain(&ending?).for_each(|line| output::note(line));
+        Ok(self.exit_code(&review))
     }
-    let receipt = receipt.unwrap_or_else(|| abandoned(&diff));
-    let review = Review::new(&diff.label, options.checks_only, receipt, &client.threads, &masker);
-    stream.failure.map_or(Ok(()), Err)?;
-    out.write(match format {
-        Format::Text => text::review(&review, out.terminal.unwrap_or_default()),
-        Format::Markdown => markdown::review(&review),
-        Format::Json => json::review(&review),
-        Format::Jsonl => json::closing_lines(&review, |id| stream.written.contains_key(&id)),
-    })?;
-    // Where the report is not in sight, its conclusion is.
-    if out.terminal.is_none() && (format != Format::Text || args.report.output.is_some()) {
-        output::note(&review.verdict());
-        review.incomplete().inspect(|why| output::note(&format!("Incomplete: {why}")));
+
+    /// The review document, with what `post-comments` needs to know that it fits.
+    fn document(&self, review: &Review, diff: &Diff, handover: Option<&str>) -> String {
+        let mut document = json::review_value(review);
+        if let Revision::Commit(commit) = &diff.new {
+            document["metadata"]["commit"] = commit.as_str().into();
+        }
+        if let Some(shard) = self.options.shard {
+            document["metadata"]["shard"] = shard.to_string().into();
+        }
+        if let Some(handover) = handover.and_then(|json| serde_json::from_str(json).ok()) {
+            document["handover"] = handover;
+        }
+        json::pretty(&document)
     }
-    if let Some(severity) = args.report.fail_on
-        && let count @ 1.. = review.reaching(severity)
-    {
-        output::note(&format!("Failing: {} at {severity} or worse", counted(count, "finding")));
-        return Ok(ExitCode::from(EXIT_FINDINGS));
+
+    fn exit_code(&self, review: &Review) -> ExitCode {
+        if let Some(severity) = self.report.fail_on
+            && let count @ 1.. = review.reaching(severity)
+        {
+            output::note(&format!("Failing: {} at {severity} or worse", counted(count, "finding")));
+            return ExitCode::from(EXIT_FINDINGS);
+        }
+        review.incomplete().map_or(ExitCode::SUCCESS, |_| ExitCode::from(EXIT_INCOMPLETE))
     }
-    Ok(review.incomplete().map_or(ExitCode::SUCCESS, |_| ExitCode::from(EXIT_INCOMPLETE)))
 }
 
 impl Stream {
@@ -90,13 +160,11 @@ impl Stream {
     }
 }
 
-/// The receipt of a review that was stopped before it could write one.
-fn abandoned(diff: &Diff) -> Receipt {
-    let reason = Some("the review was stopped".to_owned());
-    let coverage = diff.files.iter().map(|file| Coverage {
-        path: file.path.clone(),
-        status: CoverageStatus::Failed,
-        reason: reason.clone(),
-    });
-    Receipt { coverage: coverage.collect(), incomplete: reason, ..Receipt::default() }
+/// The runner of Actions obeys commands in a job's log, and a report quotes strangers and models.
+fn as_plain_text(env: &Env, report: String) -> String {
+    let token = Masker::random_salt();
+    match env.var("GITHUB_ACTIONS") {
+        Some(_) => format!("::stop-commands::{token}\n{report}::{token}::\n"),
+        None => report,
+    }
 }

@@ -59,6 +59,9 @@ fn requests(text: &str) -> Result<Vec<Request>, String> {
         Some(Verb::Review(args)) if args.report != Default::default() => {
             Err("--format, --output and --fail-on are for the command line".to_owned())
         }
+        Some(Verb::Review(args)) if args.post || args.posting != Default::default() => {
+            Err("--post is for the command line; here, accept findings and publish them".to_owned())
+        }
         Some(Verb::Review(args)) if args.bg => {
             Ok(vec![args.in_background(named(args.target.typed(has_patch_extension)?))])
         }

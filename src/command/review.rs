@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::{TargetArgs, shared::ModelArgs};
-use crate::model::{Request, ReviewOptions, RunMode, RunOrder, Severity, Shard, Target, Work};
+use super::{TargetArgs, post::PostingArgs, shared::ModelArgs};
+use crate::model::{
+    PostSource, Request, ReviewOptions, RunMode, RunOrder, Severity, Shard, Target, Work,
+};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
@@ -14,6 +16,7 @@ Examples:
   revdeck review --staged --checks-only       Secrets and conflict markers; needs no model
   revdeck review main --fail-on high          Fail a CI job on a serious finding
   revdeck review --format json -o review.json
+  revdeck review --post                       In a pipeline: review its pull request and post
   revdeck review --agent review/security -- src/auth
 
 Exit codes:
@@ -30,8 +33,16 @@ pub struct Args {
     /// Review only this share of the files, for one of N jobs; post-comments joins their reports
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// Post the findings and a summary on the pull request, reviewing only what is new to it
+    #[arg(long, conflicts_with_all = ["shard", "bg"])]
+    pub post: bool,
+    /// Post a description of the change too
+    #[arg(long, requires = "post", conflicts_with = "checks_only")]
+    describe: bool,
+    #[command(flatten)]
+    pub posting: PostingArgs,
     /// Go on in the background; `revdeck runs` shows it
-    #[arg(long, conflicts_with_all = ["format", "output", "fail_on"])]
+    #[arg(long, conflicts_with_all = ["format", "output", "fail_on", "shard"])]
     pub bg: bool,
     #[command(flatten)]
     model: ModelArgs,
@@ -69,6 +80,12 @@ impl Args {
     pub fn in_background(&self, target: Option<Target>) -> Request {
         let order = RunOrder::attended(Work::Review(self.options()));
         Request::Start(RunOrder { target, mode: RunMode::Background, ..order })
+    }
+
+    /// The request for `--post`, and for a shard of a pull request.
+    pub fn as_bot(&self) -> Request {
+        let source = PostSource::Review { options: self.options(), describe: self.describe };
+        Request::Post(self.posting.order(source))
     }
 
     pub fn options(&self) -> ReviewOptions {

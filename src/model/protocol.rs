@@ -5,9 +5,10 @@ use std::{collections::HashSet, path::PathBuf, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Anchor, Change, Commit, Decision, Diff, Estimate, MarkKey, Patch, Placed, Progress, PullEvent,
-    PullRequest, Question, QuestionId, Receipt, ReplyKey, RepoPath, ReviewOptions, RunId, RunMode,
-    RunOrder, State, Target, TextDiff, ThreadId, WorkflowInfo, WorkflowRun,
+    Anchor, Change, Commit, Decision, Diff, Estimate, MarkKey, Patch, Placed, PostOrder,
+    PostResult, Progress, PullEvent, PullRequest, Question, QuestionId, Receipt, ReplyKey,
+    RepoPath, ReviewOptions, RunId, RunMode, RunOrder, State, Target, TextDiff, ThreadId,
+    WorkflowInfo, WorkflowRun,
     plan::{PlanEvent, PlanRequest},
     stats::{StatsEvent, StatsRequest},
     talk::{TalkEvent, TalkRequest},
@@ -95,6 +96,9 @@ pub enum Request {
     /// Carries out the background run that this process was started for.
     TakeOver(RunId),
     Answer(QuestionId, Decision),
+    /// Reviews the open pull request, or reads saved reviews of it, and posts what it lacks.
+    /// Sends `Progress` and `Thread` on the way, then `Posted`.
+    Post(PostOrder),
     Pull(PullRequest),
     Plan(PlanRequest),
     Talk(TalkRequest),
@@ -137,6 +141,7 @@ pub enum Event {
     Withdrawn(QuestionId),
     /// A run of this engine has applied a patch, which takes one `Undo` of its own.
     Edited,
+    Posted(Box<PostResult>),
     Pull(PullEvent),
     Plan(PlanEvent),
     Talk(TalkEvent),

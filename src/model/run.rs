@@ -4,7 +4,7 @@ use std::{fmt, ops::AddAssign, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use super::{RepoPath, ThreadId, finding::parse_name};
+use super::{Diff, RepoPath, ThreadId, finding::parse_name};
 
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 pub struct ReviewOptions {
@@ -227,6 +227,16 @@ impl AddAssign for Usage {
 }
 
 impl Receipt {
+    /// Of a review that ended before it could write one.
+    pub fn abandoned(diff: &Diff, why: &str) -> Self {
+        let coverage = diff.files.iter().map(|file| Coverage {
+            path: file.path.clone(),
+            status: CoverageStatus::Failed,
+            reason: Some(why.to_owned()),
+        });
+        Self { coverage: coverage.collect(), incomplete: Some(why.to_owned()), ..Self::default() }
+    }
+
     pub fn usage(&self) -> Usage {
         let mut total = Usage::default();
         self.agents.iter().for_each(|agent| total += agent.usage);

@@ -4,6 +4,7 @@ mod arriving;
 mod editing;
 mod opening;
 mod plans;
+mod posting;
 mod pulls;
 mod refreshing;
 mod reviews;
@@ -86,6 +87,7 @@ impl Session {
             Request::Decide { threads, state, reason } => self.decide(threads, state, reason),
             Request::Delete(id) => self.delete(id, None),
             Request::DeleteReply(id, key) => self.delete(id, Some(key)),
+            Request::Post(order) => self.serve_post(order),
             Request::Pull(request) => self.serve_pull(request),
             Request::Plan(request) => self.serve_plan(request),
             Request::Talk(request) => self.serve_talk(request),
@@ -171,7 +173,11 @@ impl Session {
             | Request::Decide { .. }
             | Request::Delete(_)
             | Request::DeleteReply(..) => {}
-            Request::Pull(_) | Request::Plan(_) | Request::Talk(_) | Request::Stats(_) => {}
+            Request::Post(_)
+            | Request::Pull(_)
+            | Request::Plan(_)
+            | Request::Talk(_)
+            | Request::Stats(_) => {}
         }
         Ok(None)
     }

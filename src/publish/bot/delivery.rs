@@ -49,7 +49,7 @@ pub async fn post(
     options: &Options,
 ) -> Result<Delivered> {
     let pen = Pen::new(open, config);
-    let scene = pen.look().await?;
+    let scene = Scene::read(open, config).await?;
     let pull = open.forge.pull(open.pull.number).await?;
     check_head(&pull, &open.pull.head.commit, "the review is of")?;
     let budget = Budget::new(&pull, config, options.verbosity);

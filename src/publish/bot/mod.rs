@@ -108,6 +108,11 @@ pub fn check_job(open: &Open, config: &Config) -> Result<()> {
     }
 }
 
+/// Whether this process is a pipeline's job for the pull request.
+pub fn is_job(open: &Open, env: &Env) -> bool {
+    pipeline_of(&open.pull, env).is_some()
+}
+
 /// Fails before anything is paid for that could never be posted.
 pub fn check_token(open: &Open) -> Result<()> {
     let forge = open.pull.repository.kind.name();

@@ -46,8 +46,10 @@ impl<'a> Pen<'a> {
         Self { open, config, style: Style::new(config, &*open.forge, &open.pull.head.commit) }
     }
 
+    /// For after the first reading, which has fetched what comments are about.
     pub async fn look(&self) -> Result<Scene> {
-        Scene::read(self.open, self.config).await
+        let conversation = self.open.forge.conversation(self.open.pull.number).await?;
+        Ok(Scene::of(self.open, self.config, conversation))
     }
 
     /// As one review. A finding that the forge will not put on its lines gets a comment of its own.

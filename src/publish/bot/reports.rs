@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    BotError, Result, Reviewed, check_head, memory::portable, pipeline_of, scene::is_lost,
+    BotError, Result, Reviewed, check_head, is_job,
+    memory::portable,
+    scene::{as_anchored, is_lost},
 };
 use crate::{
     config::Config,
@@ -185,12 +187,7 @@ impl Reviewed {
             {
                 thread.verification =
                     issue.and_then(|it| it.verification).unwrap_or(thread.verification);
-                let place = thread
-                    .anchor
-                    .span
-                    .as_ref()
-                    .map_or(Place::File, |it| Place::Lines(it.side, it.lines));
-                self.findings.push(Placed { thread, place });
+                self.findings.push(as_anchored(thread));
             }
         }
     }
@@ -211,8 +208,10 @@ pub fn check_checkout(
     let documents =
         reports.iter().filter_map(|it| read(open, it.bytes.as_ref().ok()?).ok()).flatten();
     let is_unnamed = { documents }.any(|(document, _)| document.metadata.commit.is_none());
-    let (pull, is_job) = (&open.pull, pipeline_of(&open.pull, &config.env).is_some());
-    let Some(here) = here.filter(|_| is_unnamed && !is_job) else { return Ok(()) };
+    let pull = &open.pull;
+    let Some(here) = here.filter(|_| is_unnamed && !is_job(open, &config.env)) else {
+        return Ok(());
+    };
     let is_at_head = here.resolve("HEAD").is_ok_and(|head| head == open.diff.new);
     if open.clone.is_none() && !skips_repo {
         return Err(BotError::Refused(format!(

@@ -12,11 +12,11 @@ use super::{
     BotError, Result, Reviewed,
     budget::{Budget, Weight},
     notes::{DESCRIBED, change_of},
-    scene::{Scene, is_lost, place},
+    scene::{Scene, as_anchored, is_lost, place},
 };
 use crate::{
     config::Config,
-    model::{Placed, ReviewOptions, State, Thread, ThreadId, Verbosity},
+    model::{Event, Placed, ReviewOptions, State, Thread, ThreadId, Verbosity},
     pull::{Open, marker::DESCRIPTION},
     review::{self, Cache, Earlier, Ending, IsReviewed, Job, Standing, Update},
 };
@@ -32,12 +32,12 @@ pub struct Sitting {
     pub cancel: CancellationToken,
 }
 
-/// `report` is told of progress and notices.
+/// `report` is told of progress, notices and each finding that is new or changed.
 pub async fn review(
     open: &Open,
     config: &Config,
     sitting: Sitting,
-    report: impl Fn(Update) + Send + Sync + 'static,
+    report: impl Fn(Event) + Send + Sync + 'static,
 ) -> Result<Reviewed> {
     let Sitting { options, verbosity, local, cache, cancel } = sitting;
     let started = Timestamp::now();
@@ -102,12 +102,15 @@ fn recollection(scene: &Scene, kept: &[Placed], budget: Budget) -> IsReviewed {
 
 fn listener(
     threads: Arc<Mutex<HashMap<ThreadId, Thread>>>,
-    report: impl Fn(Update) + Send + Sync + 'static,
+    report: impl Fn(Event) + Send + Sync + 'static,
 ) -> impl Fn(Update) + Send + Sync + 'static {
     move |update| {
         let threads = || threads.lock().unwrap_or_else(PoisonError::into_inner);
         match update {
-            Update::Found(thread) => drop(threads().insert(thread.id, thread)),
+            Update::Found(thread) => {
+                report(Event::Thread(Box::new(as_anchored(thread.clone()))));
+                threads().insert(thread.id, thread);
+            }
             Update::Verdict { id, verification, severity, dropped } => {
                 if let Some(thread) = threads().get_mut(&id) {
                     thread.state = match (&dropped, thread.state) {
@@ -118,9 +121,11 @@ fn listener(
                     thread.merged_into.take_if(|_| dropped.is_none());
                     (thread.verification, thread.severity) = (verification, Some(severity));
                     thread.reason = dropped;
+                    report(Event::Thread(Box::new(as_anchored(thread.clone()))));
                 }
             }
-            news => report(news),
+            Update::Progress(progress) => report(Event::Progress(progress)),
+            Update::Notice(notice) => report(Event::Notice(notice)),
         }
     }
 }

@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use bstr::ByteSlice;
+use tokio_util::sync::CancellationToken;
+
 use super::{
     Result,
     memory::{MEMORY, Memory},
@@ -10,7 +13,7 @@ use super::{
 use crate::{
     config::Config,
     forge::{Conversation, Note},
-    model::{Anchor, Diff, ForgeKind, Origin, Place, Placed, State, Thread, ThreadId},
+    model::{Anchor, Diff, ForgeKind, Lines, Origin, Place, Placed, State, Thread, ThreadId},
     pull::{
         self, Open,
         marker::{self, Marker, SUMMARY},
@@ -38,20 +41,28 @@ pub(super) struct Own {
 }
 
 impl Scene {
+    /// Also fetches the earlier heads that comments are about.
     pub async fn read(open: &Open, config: &Config) -> Result<Self> {
         let conversation = open.forge.conversation(open.pull.number).await?;
+        let (bots, cancel) = (&config.settings.bot_accounts, CancellationToken::new());
+        open.fetch_quoted(&conversation.discussions, bots, &cancel).await;
+        Ok(Self::of(open, config, conversation))
+    }
+
+    pub fn of(open: &Open, config: &Config, conversation: Conversation) -> Self {
         let bot_accounts = config.settings.bot_accounts.clone();
         let threads = place(&open.diff, pull::threads(open, &conversation, &bot_accounts));
         let (kind, own, memory) = (open.pull.repository.kind, Vec::new(), Memory::default());
         let mut scene = Self { conversation, threads, own, memory, kind, bot_accounts };
         let data = scene.named(SUMMARY).into_iter().find_map(|note| scene.record(note, MEMORY));
         scene.memory = data.and_then(|data| Memory::read(&data)).unwrap_or_default();
-        scene.own = scene.find_own();
-        let states = HashMap::<_, _>::from_iter(scene.own.iter().rev().map(Own::standing));
-        for Placed { thread, .. } in &mut scene.threads {
-            thread.state = states.get(&thread.id).copied().unwrap_or(thread.state);
+        scene.own = scene.find_own(&open.diff);
+        let better =
+            HashMap::<_, _>::from_iter(scene.own.iter().rev().map(|it| (it.id(), &it.placed)));
+        for placed in &mut scene.threads {
+            better.get(&placed.thread.id).into_iter().for_each(|own| placed.clone_from(own));
         }
-        Ok(scene)
+        scene
     }
 
     /// The comments called `name`: ours before those of other trusted accounts, and oldest first.
@@ -91,7 +102,7 @@ impl Scene {
         marker::read(note, self.kind, &self.bot_accounts)
     }
 
-    fn find_own(&self) -> Vec<Own> {
+    fn find_own(&self, diff: &Diff) -> Vec<Own> {
         let by_id = HashMap::<_, _>::from_iter(self.threads.iter().map(|it| (it.thread.id, it)));
         let mut own = Vec::new();
         // Gitea shows all the comments on one line as one discussion.
@@ -107,7 +118,15 @@ impl Scene {
                 let is_ours = identity.origin != Origin::User
                     && (note.is_yours || self.memory.posted.contains(&identity.id));
                 let Some(placed) = by_id.get(&identity.id).filter(|_| is_ours) else { continue };
-                let mut placed = Placed::clone(placed);
+                let was_quoted = placed
+                    .thread
+                    .anchor
+                    .span
+                    .as_ref()
+                    .map(|it| marker::code_signature(&it.quote()));
+                let signature = identity.code.filter(|_| identity.code != was_quoted);
+                let recognised = signature.and_then(|it| recognise(diff, &placed.thread, it));
+                let mut placed = recognised.unwrap_or_else(|| Placed::clone(placed));
                 if is_fixed {
                     placed.thread.state = State::Fixed;
                 }
@@ -124,14 +143,30 @@ impl Own {
     pub fn id(&self) -> ThreadId {
         self.placed.thread.id
     }
-
-    fn standing(&self) -> (ThreadId, State) {
-        (self.id(), self.placed.thread.state)
-    }
 }
 
 pub(super) fn is_lost(placed: &Placed) -> bool {
     matches!(placed.place, Place::Outdated | Place::Elsewhere)
+}
+
+/// For a thread whose anchor was taken from the open diff.
+pub(super) fn as_anchored(thread: Thread) -> Placed {
+    let span = thread.anchor.span.as_ref();
+    Placed { place: span.map_or(Place::File, |span| Place::Lines(span.side, span.lines)), thread }
+}
+
+/// Finds a comment's code by its signature, for when the forge no longer has the commit.
+fn recognise(diff: &Diff, thread: &Thread, signature: u64) -> Option<Placed> {
+    let (file, span) = (diff.file(&thread.anchor.path)?, thread.anchor.span.as_ref()?);
+    let loaded = diff.load(file);
+    let (text, more) = (loaded.text()?.text(span.side), span.lines.end - span.lines.start);
+    let windows = (1..=text.line_count().saturating_sub(more)).map(|at| Lines::new(at, at + more));
+    let signed =
+        |lines: &Lines| marker::code_signature(&text.slice(lines.indexes()).to_str_lossy());
+    let mut copies = windows.filter(|lines| signed(lines) == signature);
+    let lines = copies.next().filter(|_| copies.next().is_none())?;
+    let anchor = Anchor::lines(file.path.clone(), span.side, lines, text)?;
+    Some(as_anchored(Thread { anchor, ..thread.clone() }))
 }
 
 /// Anchors each of `threads` afresh where its code is in `diff`. Each file is read once.

@@ -86,6 +86,7 @@ pub fn receive(app: &mut App, event: Event) {
         Event::Plan(_)
         | Event::Talk(_)
         | Event::Stats(_)
+        | Event::Posted(_)
         | Event::Envelope(_)
         | Event::Done { .. } => {}
     }

@@ -7,7 +7,7 @@ use super::{Context, Hired, WriteError, material};
 use crate::{
     agent::{Arguments, Task},
     llm::Tool,
-    model::{Diff, RepoPath, Status, secrets::Masker, visible_line},
+    model::{AgentUsage, Diff, RepoPath, Status, secrets::Masker, visible_line},
 };
 
 const AGENT: &str = "describe/pr-describer";
@@ -24,6 +24,9 @@ pub struct Description {
     pub walkthrough: Vec<Step>,
     pub labels: Vec<String>,
     pub recommendations: Vec<String>,
+    /// What writing it took.
+    #[serde(skip)]
+    pub bills: Vec<AgentUsage>,
 }
 
 /// One file of the walkthrough.
@@ -60,7 +63,10 @@ pub async fn describe(cx: &Context, diff: &Diff) -> Result<Description, WriteErr
     );
     let mut task = Describing { diff, masker, description: None };
     match (agent.ask(&request, Some(&mut task)).await, task.description) {
-        (Ok(_) | Err(WriteError::Incomplete(_)), Some(description)) => Ok(description),
+        (Ok(written), Some(description)) => {
+            Ok(Description { bills: written.agents, ..description })
+        }
+        (Err(WriteError::Incomplete(_)), Some(description)) => Ok(description),
         (Ok(_), None) => Err(WriteError::Incomplete(format!("{AGENT} gave no description"))),
         (Err(error), _) => Err(error),
     }
