@@ -178,6 +178,12 @@ fn small_print(placed: &Placed, site: Site, style: &Style) -> Vec<String> {
     notes
 }
 
+/// The last line of a comment that `model` has written.
+pub fn model_notice(model: &str, style: &Style) -> String {
+    let origin = Origin::Agent { agent: String::new(), model: model.to_owned() };
+    footer(Vec::from_iter(credit(&origin, false, style))).unwrap_or_default()
+}
+
 /// Says so if no person wrote the text.
 pub(super) fn credit(origin: &Origin, is_edited: bool, style: &Style) -> Option<String> {
     let name = |name: &str| marker::defuse(&code_span(&redacted(name, &style.masker))).into_owned();

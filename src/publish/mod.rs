@@ -14,7 +14,7 @@ mod split;
 mod style;
 mod text;
 
-pub use comment::{comment_body, edited_body, reply_body};
+pub use comment::{comment_body, edited_body, model_notice, reply_body};
 pub use deliver::{send_separately, submission};
 pub use held::Held;
 pub use named::{Upserted, find_named, upsert, upsert_in};

@@ -7,16 +7,16 @@ use serde_json::Value;
 use super::{
     Job, JobStep, Shelf,
     definition::{
-        Action, Kind, Node, Reference, Root, Step, Template, Workflow, WorkflowError, value,
+        Action, Address, FORGE_SOURCES, Kind, Node, Reference, Root, Step, Template, Workflow,
+        WorkflowError, value,
     },
     inputs::{self, Inputs},
-    nodes,
 };
 use crate::{
     agent::{AgentError, Library},
     config::Config,
     git::Repo,
-    model::{RunOrder, Work},
+    model::{RunOrder, Scope, Work},
     worktree,
 };
 
@@ -101,6 +101,71 @@ impl Plan {
             && self.workflow.nodes.iter().any(|node| !node.effects().is_empty())
     }
 
+    /// Whether it works on pull requests alone, and so needs no repository around it.
+    pub fn is_for_forge(&self) -> bool {
+        use Action::*;
+        let nodes = &self.workflow.nodes;
+        let reaches_forge = |node: &Node| match node.action() {
+            Some(ChangeSource) => self.is_pull_source(node) == Some(true),
+            action => matches!(action, Some(PostComment | CreateChangeRequest)),
+        };
+        let goes_along = |node: &Node| {
+            matches!(node.step, Step::Agents { can_write: false, .. })
+                || matches!(
+                    node.action(),
+                    Some(Review | ReviewThreshold | Describe | PostReviewComments)
+                )
+        };
+        match &self.order.target {
+            Some(target) => matches!(target.scope, Scope::Pull(_)),
+            None => {
+                nodes.iter().any(reaches_forge)
+                    && nodes
+                        .iter()
+                        .all(|it| it.writes.is_none() && (reaches_forge(it) || goes_along(it)))
+            }
+        }
+    }
+
+    fn input(&self, reference: &Reference) -> Result<Value, String> {
+        let value = self.inputs.get(&reference.name).filter(|_| reference.root == Root::Inputs);
+        value.cloned().map(Value::from).ok_or(String::new())
+    }
+
+    /// The text of an option: empty if it is left out, and None if it waits for another node.
+    fn option(&self, node: &Node, name: &str) -> Option<String> {
+        let render = |template: &Template| template.render(&|it| self.input(it)).ok();
+        Some(node.option(name).map_or(Some(String::new()), render)?.trim().to_owned())
+    }
+
+    fn is_pull_source(&self, node: &Node) -> Option<bool> {
+        Some(FORGE_SOURCES.contains(&self.option(node, "type")?.to_lowercase().as_str()))
+    }
+
+    /// Fails for a node that is sure to lack a pull request that it needs.
+    fn check_forge(&self, node: &Node) -> Result<(), String> {
+        let given = |name: &str| self.option(node, name).filter(|text| !text.is_empty());
+        let is_on = |name| given(name).is_some_and(|text| value::boolean(&text) == Some(true));
+        let source = node.producers.iter().find(|(name, _)| Some(name) == given("source").as_ref());
+        let is_local =
+            |(_, at): &(_, usize)| self.is_pull_source(&self.workflow.nodes[*at]) == Some(false);
+        let is_known = node.options.iter().all(|(name, _, it)| {
+            ["body", "title", "marker"].contains(name) || it.render(&|it| self.input(it)).is_ok()
+        });
+        let names_pull = match node.action() {
+            Some(Action::ChangeSource) => self.is_pull_source(node) == Some(true),
+            Some(Action::PostComment) => source.is_none(),
+            _ => false,
+        };
+        let posts = matches!(node.action(), Some(Action::PostComment | Action::PostReviewComments));
+        if (posts || is_on("post") || is_on("postDescription")) && source.is_some_and(is_local) {
+            return Err("it posts, and its `source` is not a pull request".to_owned());
+        } else if names_pull && is_known {
+            Address::read(given)?.pull()?;
+        }
+        Ok(())
+    }
+
     fn of(node: Node, order: RunOrder, config: &Config) -> Result<Self, WorkflowError> {
         let plan = Self {
             name: node.id.clone(),
@@ -115,10 +180,7 @@ impl Plan {
     /// Finds what is sure to fail now that the inputs are known, before anything is paid for.
     fn foresee(&self, config: &Config) -> Result<(), WorkflowError> {
         let mut problems = self.workflow.problems.clone();
-        let lookup = |it: &Reference| {
-            let value = self.inputs.get(&it.name).filter(|_| it.root == Root::Inputs);
-            value.cloned().map(Value::from).ok_or(String::new())
-        };
+        let lookup = |it: &Reference| self.input(it);
         let known = |template: &Template| template.render(&lookup).ok();
         let reachable = |text: &str| {
             let found = worktree::inspect(&config.project.root, &value::path(text)?);
@@ -143,8 +205,7 @@ impl Plan {
                 problems.take(&["nodes", &node.id, "writes"], reachable(&path));
             }
             if runs {
-                let option = |name: &str| known(node.option(name)?);
-                problems.take(&["nodes", &node.id], nodes::without_forge(node, option));
+                problems.take(&["nodes", &node.id], self.check_forge(node));
             }
         }
         problems.check()

@@ -145,7 +145,13 @@ fn end(seat: &Seat, ending: Result<Option<String>, WriteError>) {
 async fn attempt(seat: &Seat) -> Result<Option<String>, WriteError> {
     let (stage, node) = (&seat.stage, seat.node());
     let mut needs = node.needs.iter().map(|need| stage.ledger.node(*need));
-    if let Some(need) = needs.find(|need| need.state != RunState::Succeeded) {
+    // What a partial review has found is worth posting, and its summary says that it is partial.
+    let takes_partial = node.action() == Some(Action::PostReviewComments);
+    let is_met = |need: &NodeRun| match need.state {
+        RunState::Incomplete => takes_partial && need.does == Action::Review.name(),
+        state => state == RunState::Succeeded,
+    };
+    if let Some(need) = needs.find(|need| !is_met(need)) {
         return Ok(Some(format!("it needs {}, which {}", need.id, past(need.state))));
     }
     if let Some(condition) = &node.condition

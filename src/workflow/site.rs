@@ -11,6 +11,7 @@ use crate::{
     model::{
         Consent, Decision, Diff, Patch, Placed, Progress, ReviewOptions, Setback, Thread, ThreadId,
     },
+    pull::Open,
     review::{Cache, Ending},
 };
 
@@ -18,18 +19,23 @@ use crate::{
 pub struct Setting {
     pub config: Arc<Config>,
     pub repo: Repo,
+    /// revdeck runs in no repository, and `repo` is an empty one that only holds the runs.
+    pub is_outside: bool,
     pub cancel: CancellationToken,
     pub cache: Arc<dyn Cache>,
     pub site: Arc<dyn Site>,
 }
 
-/// All but `ask` may block. Errors are sentences for the user.
+/// All but `ask` and `sync` may block. Errors are sentences for the user.
 pub trait Site: Send + Sync {
     /// Stores the ledger now, so that a finished node is not repeated if the process dies.
     fn save(&self);
 
     /// A line that a node has printed.
     fn print(&self, node: &str, line: &str);
+
+    /// A line for the runner of a pipeline, which must stand as it is.
+    fn announce(&self, line: &str);
 
     /// None when nobody is there to ask.
     fn ask(&self, about: Consent) -> BoxFuture<'_, Option<Decision>>;
@@ -42,6 +48,12 @@ pub trait Site: Send + Sync {
 
     /// The agents' patches for any of `threads` that have not been undone, oldest first.
     fn attempts(&self, threads: &[ThreadId]) -> Result<Vec<Patch>, String>;
+
+    /// Says where the review of a pull request is kept, before anything is done with its diff.
+    fn enter(&self, open: &Open) -> Result<(), String>;
+
+    /// Reads the threads of a pull request from its forge into its review.
+    fn sync<'a>(&'a self, open: &'a Open, bots: &'a [String]) -> BoxFuture<'a, Result<(), String>>;
 
     /// Reviews `diff` and stores the findings. Returns all the threads of its review.
     fn review(

@@ -34,8 +34,8 @@ const BEATS_TO_A_SAVE: u32 = 4;
 pub fn on_a_thread(plan: Plan, config: Arc<Config>, desk: Desk, lock: Lock) -> Result<()> {
     let desk = Arc::new(desk);
     let (repo, cancel) = (desk.repo.clone(), desk.cancel.clone());
-    let setting =
-        Setting { config, repo, cancel, cache: cache_in(&desk.store)?, site: desk.clone() };
+    let (is_outside, cache) = (desk.is_outside, cache_in(&desk.store)?);
+    let setting = Setting { config, repo, is_outside, cancel, cache, site: desk.clone() };
     desk.show();
     thread::Builder::new().name("run".to_owned()).spawn(move || {
         let (running, ended) = mpsc::channel::<()>();

@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    path::PathBuf,
     sync::{
         Arc, Mutex,
         mpsc::{self, Sender},
@@ -19,6 +20,7 @@ use crate::{
         Board, Message, edits,
         failure::{Failure, Result},
         follow, import, locked,
+        records::Records,
         review::{Order, Run},
         view::View,
     },
@@ -27,6 +29,7 @@ use crate::{
         Consent, Decision, Diff, Event, Patch, Placed, Progress, ReviewOptions, RunId, RunMode,
         Scope, Setback, State, Thread, ThreadId, visible_line,
     },
+    pull::{self, Open},
     review::Ending,
     store::{Author, Store, StoreError},
     workflow::{Ledger, Site},
@@ -36,6 +39,10 @@ pub struct Desk {
     pub id: RunId,
     pub mode: RunMode,
     pub repo: Repo,
+    pub is_outside: bool,
+    pub data_dir: Option<PathBuf>,
+    /// The pull requests that the run has opened, by the name of their review.
+    pub pulls: Mutex<HashMap<String, Grounds>>,
     /// A connection of its own, so the worker learns of its writes as of another process's.
     pub store: Store,
     pub ledger: Arc<Ledger>,
@@ -47,6 +54,14 @@ pub struct Desk {
     pub saving: Mutex<()>,
     /// And from being shown after one.
     pub showing: Mutex<()>,
+}
+
+/// Where the commits of a change are, and where its review is kept.
+#[derive(Clone)]
+pub struct Grounds {
+    commits: Repo,
+    home: Repo,
+    store: Store,
 }
 
 impl Desk {
@@ -70,14 +85,45 @@ impl Desk {
         }
     }
 
-    /// The review that `diff` belongs to, whatever the front end has open.
-    fn view(&self, diff: Arc<Diff>, sink: impl Fn(Event) + Send + Sync + 'static) -> Result<View> {
-        let (identity, board) = (self.repo.identity()?, Arc::new(Board::new(sink)));
+    fn grounds(&self, diff: &Diff) -> Grounds {
+        let entered = Open::review_of(diff).and_then(|it| locked(&self.pulls).get(&it).cloned());
+        entered.unwrap_or_else(|| Grounds {
+            commits: self.repo.clone(),
+            home: self.repo.clone(),
+            store: self.store.clone(),
+        })
+    }
+
+    /// The review that `diff` belongs to, whatever the front end has open, and its store.
+    fn view(
+        &self,
+        diff: Arc<Diff>,
+        sink: impl Fn(Event) + Send + Sync + 'static,
+    ) -> Result<(View, Store)> {
+        let Grounds { home, store, .. } = self.grounds(&diff);
+        let (identity, board) = (home.identity()?, Arc::new(Board::new(sink)));
         board.open(diff.clone(), None);
-        let view = View::in_repository(diff, &self.repo, &identity, board);
+        let view = View::in_repository(diff, &home, &identity, board).joined(&store)?;
         view.board.set_review(&view.review.name);
-        follow::catch_up(&view, &self.repo, &identity, &self.store);
-        Ok(view)
+        follow::catch_up(&view, &home, &identity, &store);
+        Ok((view, store))
+    }
+
+    /// A pull request of another project has its review among that project's records.
+    fn enter_pull(&self, open: &Open) -> Result<()> {
+        let home = open.home().clone();
+        let store = match home.root() == self.repo.root() {
+            true => self.store.clone(),
+            false => {
+                let mut records = Records::new(self.data_dir.clone());
+                records.belong_to(&home.identity()?)?;
+                records.any()?
+            }
+        };
+        pull::remember(&store, open, &pull::first_page(Some(&store), open))?;
+        let grounds = Grounds { commits: open.repo.clone(), home, store };
+        locked(&self.pulls).insert(open.review_name(), grounds);
+        Ok(())
     }
 
     /// A person's verdict in the meantime stands, and so does their deleting the thread.
@@ -100,26 +146,20 @@ impl Desk {
         options: ReviewOptions,
         cancel: CancellationToken,
     ) -> Result<Ending> {
+        let Grounds { commits, store, .. } = self.grounds(&view.diff);
         let (worker, messages) = mpsc::channel();
-        let order = Order {
-            config: Box::new(|| Ok(config)),
-            repo: Some(self.repo.clone()),
-            options,
-            cancel,
-            worker,
-        };
-        let mut run = Run::start(view, &self.store, order)?;
+        let order =
+            Order { config: Box::new(|| Ok(config)), repo: Some(commits), options, cancel, worker };
+        let mut run = Run::start(view, &store, order)?;
         let warn = |failure: Failure| self.board.warn(failure.to_string());
         loop {
             match messages.recv()? {
-                Message::Update(update) => {
-                    run.update(view, &self.store, *update).unwrap_or_else(warn)
-                }
+                Message::Update(update) => run.update(view, &store, *update).unwrap_or_else(warn),
                 Message::Ended(ending) => {
-                    run.stop_checking(view, &self.store).unwrap_or_else(warn);
+                    run.stop_checking(view, &store).unwrap_or_else(warn);
                     let mut ending = ending?;
                     if let Ending::Reviewed(receipt) = &mut ending {
-                        run.finish(view, &self.store, receipt).unwrap_or_else(warn);
+                        run.finish(view, &store, receipt).unwrap_or_else(warn);
                     }
                     return Ok(ending);
                 }
@@ -144,6 +184,10 @@ impl Site for Desk {
             }
             self.board.emit(Event::Notice(format!("{}: {line}", visible_line(node))));
         }
+    }
+
+    fn announce(&self, line: &str) {
+        self.board.emit(Event::Notice(line.to_owned()));
     }
 
     fn ask(&self, about: Consent) -> BoxFuture<'_, Option<Decision>> {
@@ -174,6 +218,17 @@ impl Site for Desk {
         worded(self.store.attempts(self.repo.root(), threads))
     }
 
+    fn enter(&self, open: &Open) -> Result<(), String> {
+        worded(self.enter_pull(open))
+    }
+
+    fn sync<'a>(&'a self, open: &'a Open, bots: &'a [String]) -> BoxFuture<'a, Result<(), String>> {
+        Box::pin(async move {
+            let store = self.grounds(&open.diff).store;
+            worded(pull::read_threads(&store, open, bots, &self.cancel).await).map(drop)
+        })
+    }
+
     fn review(
         &self,
         diff: Arc<Diff>,
@@ -183,23 +238,23 @@ impl Site for Desk {
         progress: Box<dyn Fn(Progress) + Send + Sync>,
     ) -> Result<(Ending, HashMap<ThreadId, Placed>), String> {
         let board = self.board.clone();
-        let view = worded(self.view(diff, move |event| match event {
+        let (view, store) = worded(self.view(diff, move |event| match event {
             Event::Progress(now) => progress(now),
             Event::Notice(notice) => board.warn(notice),
             _ => {}
         }))?;
         let ending = worded(self.reviewed(&view, config, options, cancel))?;
-        let threads = worded(view.load(&self.store, false))?;
+        let threads = worded(view.load(&store, false))?;
         Ok((ending, threads.into_iter().map(|it| (it.thread.id, it)).collect()))
     }
 
     fn threads(&self, diff: Arc<Diff>) -> Result<Vec<Placed>, String> {
-        worded(self.view(diff, drop).and_then(|view| view.load(&self.store, false)))
+        worded(self.view(diff, drop).and_then(|(view, store)| view.load(&store, false)))
     }
 
     fn import(&self, diff: Arc<Diff>, report: &str) -> Result<(String, Vec<ThreadId>), String> {
-        let view = worded(self.view(diff, drop))?;
-        worded(import::import(&view, &self.store, Some(self.repo.root()), report.as_bytes()))
+        let (view, store) = worded(self.view(diff, drop))?;
+        worded(import::import(&view, &store, Some(self.repo.root()), report.as_bytes()))
     }
 
     fn mark_fixed(&self, threads: &[ThreadId]) -> Result<(), String> {
@@ -215,8 +270,8 @@ impl Site for Desk {
 
     fn add_threads(&self, threads: &[Thread]) -> Result<(), String> {
         let diff = worded(self.repo.open(&Scope::Uncommitted.into()))?;
-        let view = worded(self.view(diff.into(), drop))?;
-        worded(self.store.add_findings(&view.review, threads, Timestamp::now())).map(drop)
+        let (view, store) = worded(self.view(diff.into(), drop))?;
+        worded(store.add_findings(&view.review, threads, Timestamp::now())).map(drop)
     }
 }
 

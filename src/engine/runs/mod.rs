@@ -2,6 +2,7 @@
 
 mod conduct;
 mod desk;
+mod home;
 mod questions;
 
 use std::{
@@ -16,15 +17,16 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use desk::Desk;
+pub(super) use home::Home;
 use questions::Questions;
 
 use super::{
     Asked, Board, Message,
     failure::{Failure, Result},
+    records::Records,
 };
 use crate::{
     config::{Config, Env},
-    git::Repo,
     model::{
         Decision, Event, Outcome, QuestionId, RunId, RunMode, RunOrder, RunState, Ticket,
         WorkflowRun,
@@ -42,6 +44,8 @@ pub(super) struct Runs {
     seen: Option<i64>,
     /// Their runs whose end a thread is waiting for.
     followed: HashSet<RunId>,
+    /// Where runs are recorded, if that is not with the review that is open.
+    pub records: Option<Records>,
 }
 
 /// All that it takes to start a run again.
@@ -55,7 +59,7 @@ pub(super) struct Wish {
 /// A run that has passed every check.
 pub(super) struct Ready {
     pub env: Env,
-    pub repo: Repo,
+    pub home: Home,
     pub config: Arc<Config>,
     pub plan: Plan,
     pub ledger: Ledger,
@@ -64,12 +68,20 @@ pub(super) struct Ready {
 impl Runs {
     pub fn new(board: Arc<Board>, worker: Sender<Message>) -> Self {
         let (active, followed) = Default::default();
-        Self { board, worker, questions: Arc::default(), active, seen: None, followed }
+        Self {
+            board,
+            worker,
+            questions: Arc::default(),
+            active,
+            seen: None,
+            followed,
+            records: None,
+        }
     }
 
     /// Records a new run and starts it. Returns a line for the user if the request ends here.
     pub fn start(&mut self, ready: Ready, store: &Store, asked: &Asked) -> Result<Option<String>> {
-        let root = ready.repo.root();
+        let root = ready.home.repo.root();
         let folder = ready.env.cwd.strip_prefix(root).unwrap_or(Path::new(""));
         let wish = Wish {
             order: ready.plan.order.clone(),
@@ -95,7 +107,7 @@ impl Runs {
         asked: &Asked,
         lock: Lock,
     ) -> Result<()> {
-        let Ready { repo, config, plan, ledger, .. } = ready;
+        let Ready { home, config, plan, ledger, .. } = ready;
         ledger.change_run(|run| run.id = id);
         let (mode, ledger) = (plan.order.mode, Arc::new(ledger));
         let cancel = match mode {
@@ -105,7 +117,10 @@ impl Runs {
         let desk = Desk {
             id,
             mode,
-            repo,
+            is_outside: home.absence.is_some(),
+            repo: home.repo,
+            data_dir: config.env.data_dir(),
+            pulls: Mutex::default(),
             store: store.reconnect()?,
             ledger: ledger.clone(),
             cancel: cancel.clone(),

@@ -37,13 +37,13 @@ pub struct Signature {
 }
 
 pub const RUN_OPTIONS: Options = &[("timeoutSeconds", Count), ("readOnly", Flag)];
-pub const FORGE_SOURCES: [&str; 2] = ["github-pr", "gitlab-mr"];
-const PLATFORM: (&str, Kind) = ("platform", OneOf(&["github", "gitlab"]));
+const PLATFORM: (&str, Kind) = ("platform", OneOf(&["github", "gitlab", "gitea"]));
 
 #[rustfmt::skip]
 const ACTIONS: [(&str, Action, Signature); 18] = [
     ("change-source", Action::ChangeSource, reads(
-        &[("type", OneOf(&["local", "auto", "git-range", "github-pr", "gitlab-mr"])),
+        &[("type", OneOf(&["local", "auto", "git-range", "pr", "github-pr", "gitlab-mr",
+                          "gitea-pr"])),
           ("staged", Flag), ("from", Name), ("to", Name), ("owner", Text), ("repo", Text),
           ("pr", Text), ("project", Text), ("projectId", Text), ("mr", Text), ("mrIid", Text)],
         &["name", "files", "filesWithDiffs", "context", "staged"])),
@@ -88,7 +88,7 @@ const ACTIONS: [(&str, Action, Signature); 18] = [
         &[&["body", "input"]], &["platform", "projectId", "prNumber", "marker", "operation"])),
     ("post-review-comments", Action::PostReviewComments, acts("posts findings",
         &[("source", Change), ("review", Review), ("removeErrorComment", Flag)],
-        &[], &["platform", "projectId", "prNumber", "issues"])),
+        &[], &["platform", "projectId", "prNumber", "issues", "posted"])),
     ("create-change-request", Action::CreateChangeRequest, acts("opens a pull or merge request",
         &[PLATFORM, ("owner", Text), ("repo", Text), ("project", Text), ("sourceBranch", Name),
           ("head", Name), ("targetBranch", Name), ("base", Name), ("title", Text), ("body", Text),
@@ -115,6 +115,10 @@ impl Action {
 
     pub fn signature(self) -> &'static Signature {
         &ACTIONS[self as usize].2
+    }
+
+    pub fn takes_change(self) -> bool {
+        self.signature().options.iter().any(|(_, kind)| *kind == Change)
     }
 
     pub fn takes_input(self) -> bool {

@@ -1,6 +1,7 @@
 //! A workflow, read from its file and checked whole before any of it runs.
 
 mod action;
+mod address;
 mod condition;
 mod file;
 mod graph;
@@ -11,7 +12,8 @@ pub mod value;
 
 use std::collections::HashSet;
 
-pub use action::{Action, FORGE_SOURCES};
+pub use action::Action;
+pub use address::{Address, FORGE_SOURCES};
 use condition::Condition;
 use file::{File, InputFields};
 pub use node::{Node, Step};

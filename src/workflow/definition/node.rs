@@ -141,7 +141,7 @@ impl Node {
     }
 
     /// Every reference, with the keys that lead to it from the node.
-    pub(super) fn references(&self) -> Vec<(Vec<&'static str>, &Reference)> {
+    pub fn references(&self) -> Vec<(Vec<&'static str>, &Reference)> {
         let words = if let Step::Run(words) = &self.step { &words[..] } else { &[] };
         let templates = (self.input.iter().map(|it| (vec!["input"], it)))
             .chain(self.writes.iter().map(|it| (vec!["writes"], it)))

@@ -4,14 +4,14 @@ use futures_util::future::join_all;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Product, Result, Seat, failed};
+use super::{Product, Result, Seat, failed, posting};
 use crate::{
     agent::Library,
     model::{Patch, Receipt, Scope},
     report::json::Counters,
     workflow::{
         definition::value,
-        writers::{self, ChangelogOrder, Host, Written},
+        writers::{self, ChangelogOrder, Hired, Host, Written},
     },
 };
 
@@ -51,8 +51,20 @@ pub(super) async fn describe(seat: &Seat) -> Result<Product> {
     if diff.files.is_empty() {
         return Ok(Product::data(Value::Null, "Nothing to describe: there are no changes"));
     }
+    let posts = seat.flag("post")?.or(seat.flag("postDescription")?) == Some(true);
+    if posts {
+        posting::check_posting(seat)?;
+    }
     let description = writers::describe(&seat.context(), &diff).await?;
-    Ok(Product::data(json!(description), description.markdown()))
+    let mut product = Product::data(json!(description), description.markdown());
+    if posts {
+        // The description has been paid for, so it is shown whether or not it gets there.
+        match posting::description(seat, &product.response).await {
+            Ok(line) => seat.say(product.headline.insert(line)),
+            Err(stop) => product.shortfall = Some(stop),
+        }
+    }
+    Ok(product)
 }
 
 pub(super) async fn changelog(seat: &Seat) -> Result<Product> {
@@ -71,7 +83,7 @@ pub(super) async fn changelog(seat: &Seat) -> Result<Product> {
         _ => None,
     };
     let order = ChangelogOrder { path, version: seat.option("version")?.or(tag) };
-    let written = writers::changelog(&seat.context(), &diff, order).await?;
+    let written = writers::changelog(&seat.editing_context()?, &diff, order).await?;
     let mut product = Product::text(written.response);
     match written.patch {
         Some(patch) if seat.stage.plan.order.work.is_dry_run() => {
@@ -103,6 +115,10 @@ fn confine(seat: &Seat, mut patch: Patch) -> Result<Option<Patch>> {
 
 async fn ask(seat: &Seat, id: &str) -> Result<Written> {
     let request = seat.input()?.map_or_else(|| usual_request(seat, id), Ok)?;
+    if let Some(visit) = seat.visit() {
+        let (cx, head) = (seat.context(), visit.open.diff.new.clone());
+        return Hired::reader(&cx, id, head, true)?.ask(&request, None).await;
+    }
     let paths = seat.option("paths")?.unwrap_or_default();
     let named = Vec::from_iter(value::list(&paths).flat_map(value::path));
     writers::run_agent(&seat.context(), id, &request, &named).await

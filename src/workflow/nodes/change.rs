@@ -3,17 +3,24 @@
 use serde_json::{Value, json};
 use tokio::task::block_in_place;
 
-use super::{Product, Result, Seat, failed, git::git};
+use super::{
+    Product, Result, Seat, failed,
+    git::git,
+    posting::{about, address},
+};
 use crate::{
     agent::map_in_parallel,
     git::unified,
     model::{Diff, FileChange, Scope, secrets::is_key_file},
+    pull::Open,
     report::counted,
+    workflow::definition::FORGE_SOURCES,
 };
 
 pub(super) async fn source(seat: &Seat) -> Result<Product> {
     let staged = seat.flag("staged")? == Some(true);
     let scope = match seat.option("type")?.map(|kind| kind.to_lowercase()).as_deref() {
+        Some(kind) if FORGE_SOURCES.contains(&kind) => return pull(seat).await,
         Some("git-range") => range(seat).await?,
         _ if staged => Scope::Staged,
         Some("auto") => Scope::Auto,
@@ -32,10 +39,28 @@ pub(super) async fn source(seat: &Seat) -> Result<Product> {
         }
         _ => json!({}),
     };
+    Ok(product(&diff, context, staged))
+}
+
+async fn pull(seat: &Seat) -> Result<Product> {
+    let Open { pull, diff, .. } = seat.open_pull(address(seat)?.pull().map_err(failed)?).await?;
+    let context = json!({
+        "url": pull.url,
+        "title": pull.title,
+        "description": pull.description,
+        "author": pull.author,
+        "sourceBranch": pull.head.branch,
+        "targetBranch": pull.base.branch,
+        "headSha": pull.head.commit,
+        "mergeBaseSha": pull.merge_base,
+    });
+    Ok(product(diff, about(pull, context), false))
+}
+
+fn product(diff: &Diff, context: Value, staged: bool) -> Product {
     let names = || diff.files.iter().map(|file| file.path.to_text());
-    let patches = names()
-        .zip(patches(&diff))
-        .map(|(name, patch)| json!({ "filename": name, "patch": patch }));
+    let patches =
+        names().zip(patches(diff)).map(|(name, patch)| json!({ "filename": name, "patch": patch }));
     let output = json!({
         "name": diff.label,
         "files": Value::from_iter(names()),
@@ -44,7 +69,7 @@ pub(super) async fn source(seat: &Seat) -> Result<Product> {
         "staged": staged,
     });
     let response = format!("{}: {}", diff.label, counted(diff.files.len(), "file"));
-    Ok(Product { target: Some(diff.target.clone()), ..Product::data(output, response) })
+    Product { target: Some(diff.target.clone()), ..Product::data(output, response) }
 }
 
 pub(super) fn diff(seat: &Seat) -> Result<Product> {

@@ -27,7 +27,7 @@ struct Choice {
 }
 
 pub(super) async fn fix(seat: &Seat) -> Result<Product> {
-    let diff = seat.change()?;
+    let (diff, cx) = (seat.change()?, seat.editing_context()?);
     let Choice { threads, known, attempts, outdated } = block_in_place(|| choose(seat, diff))?;
     if threads.is_empty() {
         let least = seat.parsed::<Severity>("severity")?;
@@ -52,7 +52,7 @@ pub(super) async fn fix(seat: &Seat) -> Result<Product> {
         gates: seat.flag("gates")? != Some(false),
         dry_run,
     };
-    let report = fix::run(&seat.context(), order).await?;
+    let report = fix::run(&cx, order).await?;
     let mut product = Product::data(output_of(&report), report.text());
     let verdict =
         product.response.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
@@ -120,6 +120,7 @@ fn choose(seat: &Seat, diff: Arc<Diff>) -> Result<Choice> {
         false => named.contains(&thread.id),
         true => {
             thread.state.is_open()
+                && !thread.anchor.path.as_bytes().is_empty()
                 && thread.severity >= least
                 && prose.is_none_or(|text| repeats(text, thread))
                 && listed.as_ref().is_none_or(|ids| ids.contains(&thread.id.to_string()))

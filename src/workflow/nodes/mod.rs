@@ -4,9 +4,12 @@ mod agents;
 mod change;
 mod fixing;
 mod git;
+mod host;
+mod posting;
 mod program;
 mod reviewing;
 mod seat;
+mod visit;
 
 use std::fmt::Display;
 
@@ -17,16 +20,14 @@ pub(super) use seat::Stage;
 
 use super::{
     NodeResult, Pace,
-    definition::{Action, FORGE_SOURCES, Node, Step, as_text, value},
+    definition::{Action, Step, as_text, value},
     ledger::digest,
     writers::{self, Host, WriteError},
 };
 use crate::{
-    model::{FileEdit, Patch, Target},
+    model::{FileEdit, Patch, Receipt, Target},
     worktree,
 };
-
-const NO_FORGE: &str = "this node needs GitHub or GitLab, and this version of revdeck has no forge";
 
 type Result<T, E = WriteError> = std::result::Result<T, E>;
 
@@ -43,6 +44,7 @@ pub struct Product {
     /// What an agent node with `json` writes.
     pub detail: Option<Value>,
     pub target: Option<Target>,
+    pub receipt: Option<Receipt>,
     /// The result is kept and shown, and yet the node has not succeeded.
     pub shortfall: Option<WriteError>,
 }
@@ -61,7 +63,7 @@ impl Seat {
     /// Runs the node, and puts its result in the ledger.
     pub(super) async fn perform(&self, has_turn: bool) -> Result<()> {
         let (node, stage) = (self.node(), &self.stage);
-        without_forge(node, |name| self.option(name).ok()?).map_err(failed)?;
+        self.arrive().await?;
         let writes = node.writes.as_ref().map(|path| self.render(path)).transpose()?;
         let writes = writes.map(|path| value::path(&path).map_err(failed)).transpose()?;
         let mut product = self.produce().await?;
@@ -103,6 +105,8 @@ impl Seat {
             is_output: self.index == workflow.output,
             text: product.text,
             target: product.target,
+            receipt: product.receipt,
+            models: self.models(),
             digest: digest(node, &workflow.nodes),
         };
         stage.ledger.keep(self.index, result);
@@ -135,9 +139,9 @@ impl Seat {
             Action::Changelog => agents::changelog(self).await,
             Action::Fix => fixing::fix(self).await,
             Action::Gates => fixing::gates(self).await,
-            Action::PostComment | Action::PostReviewComments | Action::CreateChangeRequest => {
-                Err(failed(NO_FORGE))
-            }
+            Action::PostComment => posting::comment(self).await,
+            Action::PostReviewComments => posting::review_comments(self).await,
+            Action::CreateChangeRequest => posting::change_request(self).await,
         }
     }
 
@@ -186,25 +190,6 @@ impl Product {
     pub fn data(output: Value, response: impl Into<String>) -> Self {
         Self { output, response: response.into(), ..Self::default() }
     }
-}
-
-/// Fails for a node that would reach a forge.
-pub(super) fn without_forge(
-    node: &Node,
-    option: impl Fn(&str) -> Option<String>,
-) -> Result<(), &'static str> {
-    let is_on = |name| option(name).is_some_and(|text| value::boolean(&text) == Some(true));
-    let needs_forge = match node.action() {
-        Some(Action::PostComment | Action::PostReviewComments | Action::CreateChangeRequest) => {
-            true
-        }
-        Some(Action::Describe) => is_on("post") || is_on("postDescription"),
-        Some(Action::ChangeSource) => {
-            option("type").is_some_and(|kind| FORGE_SOURCES.contains(&&*kind.trim().to_lowercase()))
-        }
-        _ => false,
-    };
-    if needs_forge { Err(NO_FORGE) } else { Ok(()) }
 }
 
 fn failed(why: impl Display) -> WriteError {

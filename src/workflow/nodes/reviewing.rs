@@ -2,10 +2,11 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::task::block_in_place;
 
-use super::{Product, Result, Seat, failed};
+use super::{Product, Result, Seat, failed, posting};
 use crate::{
     config::Config,
     model::{
@@ -13,12 +14,35 @@ use crate::{
     },
     report::{self, Review, Terminal, counted},
     review::Ending,
-    workflow::writers::{Host, WriteError},
+    workflow::{
+        definition::{Action, Node},
+        writers::{Host, WriteError},
+    },
 };
 
 const CODE_QUALITY_FILE: &str = "gl-code-quality-report.json";
 
 pub(super) async fn review(seat: &Seat) -> Result<Product> {
+    let posts_it = |node: &Node| {
+        node.action() == Some(Action::PostReviewComments)
+            && node.condition.is_none()
+            && node.producers.iter().any(|(_, at)| *at == seat.index)
+    };
+    if !seat.stage.plan.workflow.nodes.iter().any(posts_it) {
+        return product(seat).await;
+    }
+    posting::check_posting(seat)?;
+    let started = Timestamp::now();
+    let product = product(seat).await;
+    if let Err(WriteError::Failed(why)) = &product
+        && let Err(unsaid) = posting::failure(seat, started, why).await
+    {
+        seat.say(&format!("warning: {unsaid}"));
+    }
+    product
+}
+
+async fn product(seat: &Seat) -> Result<Product> {
     let (diff, stage) = (seat.change()?, &seat.stage);
     let order = &stage.plan.order;
     let options = match &order.work {
@@ -34,6 +58,9 @@ pub(super) async fn review(seat: &Seat) -> Result<Product> {
         false => reviewed(seat, &diff, options).await?,
     };
     seat.spend(|usage| *usage = receipt.usage());
+    let writers = receipt.agents.iter().filter(|it| it.turns > 0);
+    writers.for_each(|it| seat.credit(&it.model));
+    let kept = Some(receipt.clone());
     let summary = stage.masker.mask(&receipt.summaries.join("\n\n")).into_owned();
     let review = Review::new(&diff.label, checks_only, receipt, &threads, &stage.masker);
     let mut output = report::json::review_value(&review);
@@ -47,6 +74,7 @@ pub(super) async fn review(seat: &Seat) -> Result<Product> {
         text: Some(report::text::review(&review, Terminal::default())),
         headline: Some(review.verdict()),
         shortfall,
+        receipt: kept,
         ..Product::data(output.clone(), format!("{output:#}"))
     })
 }
@@ -132,7 +160,7 @@ fn severity_of(issue: &Value) -> Severity {
 
 /// The caps are for the whole run.
 fn with_what_is_left(seat: &Seat) -> Arc<Config> {
-    let (mut config, spent) = (Config::clone(&seat.stage.setting.config), seat.spent());
+    let (mut config, spent) = (Config::clone(&seat.context().config), seat.spent());
     let limits = &mut config.settings.limits;
     limits.max_cost = (limits.max_cost - spent.cost).max(0.0);
     limits.max_tokens = limits.max_tokens.saturating_sub(spent.tokens());

@@ -1,30 +1,26 @@
 //! What all the nodes of a run share, and one node's view of it.
 
 use std::{
+    collections::BTreeSet,
     str::FromStr,
-    sync::{Arc, OnceLock},
+    sync::{Arc, OnceLock, PoisonError},
 };
 
-use futures_util::future::BoxFuture;
 use serde_json::Value;
 use tokio::{
-    sync::{Mutex, Semaphore},
+    sync::{Mutex, OnceCell, Semaphore},
     task::block_in_place,
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Result, failed};
+use super::{Result, failed, visit::Visit};
 use crate::{
     agent::Halt,
     git,
-    model::{
-        Consent, Decision, Diff, Patch, RunId, RunMode, RunOrder, Scope, Setback, Target, Thread,
-        ThreadId, Usage, secrets::Masker, visible, visible_line,
-    },
+    model::{Diff, RunId, RunOrder, Scope, Target, Usage, secrets::Masker, visible},
     workflow::{
         Ledger, NodeResult, Plan, Setting,
-        definition::{Node, Reference, Root, Template, value},
-        ledger::append,
+        definition::{Node, Reference, Root, Step, Template, value},
         writers::{Context, Host, WriteError},
     },
 };
@@ -42,6 +38,9 @@ pub struct Stage {
     pub masker: Masker,
     /// The change that each node has opened.
     diffs: Vec<OnceLock<Arc<Diff>>>,
+    /// The pull request that each node has opened, and that of the order.
+    pub(super) visits: Vec<OnceCell<Visit>>,
+    pub(super) visit: OnceCell<Visit>,
     cap: OnceLock<Halt>,
 }
 
@@ -54,10 +53,8 @@ pub struct Seat {
     pub(in crate::workflow) row: usize,
     /// Set once the user has rejected a whole patch of this node.
     pub(in crate::workflow) rejected: Arc<OnceLock<()>>,
+    pub(super) models: Arc<std::sync::Mutex<BTreeSet<String>>>,
 }
-
-/// Counts a question as open for as long as it lives.
-struct Asking<'a>(&'a Seat);
 
 impl Stage {
     pub fn new(plan: Plan, ledger: Arc<Ledger>, setting: Setting) -> Self {
@@ -68,6 +65,8 @@ impl Stage {
             places: Semaphore::new(setting.config.settings.limits.concurrency.clamp(1, nodes)),
             masker: Masker::new(setting.config.secret_values()),
             diffs: vec![OnceLock::new(); nodes],
+            visits: (0..nodes).map(|_| OnceCell::new()).collect(),
+            visit: OnceCell::new(),
             cap: OnceLock::new(),
             plan,
             ledger,
@@ -113,19 +112,13 @@ impl Seat {
         self.row
     }
 
-    /// None when nobody is there to ask.
-    pub async fn ask(&self, about: Consent) -> Option<Decision> {
-        let _asking = Asking::new(self);
-        self.stage.setting.site.ask(about).await
-    }
-
     /// Logs text that may come from anywhere.
     pub fn say(&self, text: &str) {
         self.stage.safe(text).lines().for_each(|line| self.output(line));
     }
 
     pub(in crate::workflow) fn new(stage: Arc<Stage>, index: usize) -> Self {
-        Self { stage, index, row: index, rejected: Arc::default() }
+        Self { stage, index, row: index, rejected: Arc::default(), models: Arc::default() }
     }
 
     pub(in crate::workflow) fn node(&self) -> &Node {
@@ -139,9 +132,8 @@ impl Seat {
             Root::Inputs => {
                 return plan.inputs.get(name).cloned().map(Value::from).ok_or_else(missing);
             }
-            Root::Artifacts => self.produced(name).map(|(_, result)| &result.record["output"]),
-            Root::Nodes => (plan.workflow.nodes.iter().position(|node| node.id == *name))
-                .and_then(|index| Some(&self.stage.ledger.result(index)?.record)),
+            Root::Artifacts => self.result_named(reference).map(|it| &it.record["output"]),
+            Root::Nodes => self.result_named(reference).map(|it| &it.record),
         };
         let mut value = whole.ok_or_else(missing)?;
         for field in &reference.fields {
@@ -192,11 +184,38 @@ impl Seat {
 
     /// The change that `source` names, or for a verb its target.
     pub fn change(&self) -> Result<Arc<Diff>> {
-        let (index, target) = match self.option("source")?.and_then(|name| self.produced(&name)) {
-            Some((index, result)) => (index, result.target.clone()),
-            None => (self.index, self.stage.plan.order.target.clone()),
-        };
-        self.open(index, &target.unwrap_or_default())
+        match (self.visit(), self.source()) {
+            (Some(visit), _) => Ok(visit.open.diff.clone()),
+            (None, Some((index, target))) => self.open(index, target),
+            (None, None) => self.open(self.index, &self.order().target.clone().unwrap_or_default()),
+        }
+    }
+
+    /// The node that gave this one its change, and how to open that. An agent that only reads
+    /// names none, and has the latest that it comes after.
+    pub(super) fn source(&self) -> Option<(usize, &Target)> {
+        let (ledger, nodes) = (&self.stage.ledger, &self.stage.plan.workflow.nodes);
+        let target_of = |index: usize| Some((index, ledger.result(index)?.target.as_ref()?));
+        if !matches!(self.node().step, Step::Agents { can_write: false, .. }) {
+            return target_of(self.produced(&self.option("source").ok()??)?.0);
+        }
+        let mut earlier = BTreeSet::from_iter(self.node().needs.iter().copied());
+        while let Some(index) = earlier.pop_last() {
+            if let Some(found) = target_of(index) {
+                return Some(found);
+            }
+            earlier.extend(&nodes[index].needs);
+        }
+        None
+    }
+
+    /// The models that this node has used, and those behind the results that it refers to.
+    pub(super) fn models(&self) -> BTreeSet<String> {
+        let mut models = self.models.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        for (_, reference) in self.node().references() {
+            models.extend(self.result_named(reference).iter().flat_map(|it| it.models.clone()));
+        }
+        models
     }
 
     /// Opens `target` for the node at `index`, once.
@@ -218,9 +237,12 @@ impl Seat {
     /// What agents, fixes and gates work with.
     pub fn context(&self) -> Context {
         let Stage { plan, setting, stop, .. } = &*self.stage;
+        let visit = self.visit();
+        // An agent node was checked against the agents that came with its workflow.
+        let base = visit.filter(|_| !matches!(self.node().step, Step::Agents { .. }));
         Context {
-            config: setting.config.clone(),
-            repo: setting.repo.clone(),
+            config: base.map_or(&setting.config, |it| &it.config).clone(),
+            repo: visit.map_or(&setting.repo, |it| &it.open.repo).clone(),
             model: plan.order.model.clone(),
             effort: plan.order.effort,
             cancel: stop.clone(),
@@ -243,89 +265,17 @@ impl Seat {
         }
     }
 
-    fn produced(&self, artifact: &str) -> Option<(usize, &NodeResult)> {
+    fn result_named(&self, Reference { root, name, .. }: &Reference) -> Option<&NodeResult> {
+        let nodes = &self.stage.plan.workflow.nodes;
+        match root {
+            Root::Inputs => None,
+            Root::Artifacts => self.produced(name).map(|(_, result)| result),
+            Root::Nodes => self.stage.ledger.result(nodes.iter().position(|it| it.id == *name)?),
+        }
+    }
+
+    pub(super) fn produced(&self, artifact: &str) -> Option<(usize, &NodeResult)> {
         let (_, index) = self.node().producers.iter().find(|(name, _)| name == artifact)?;
         Some((*index, self.stage.ledger.result(*index)?))
-    }
-
-    fn note_failure(&self, result: Result<(), String>) {
-        result.unwrap_or_else(|why| self.output(&self.stage.safe(&why)));
-    }
-}
-
-impl<'a> Asking<'a> {
-    fn new(seat: &'a Seat) -> Option<Self> {
-        (seat.order().mode == RunMode::Attended).then(|| {
-            seat.stage.ledger.change(seat.row, |node| node.questions += 1);
-            Self(seat)
-        })
-    }
-}
-
-impl Drop for Asking<'_> {
-    fn drop(&mut self) {
-        self.0.stage.ledger.change(self.0.row, |node| node.questions -= 1);
-    }
-}
-
-impl Host for Seat {
-    fn output(&self, line: &str) {
-        self.stage.ledger.log(self.row, line);
-        self.stage.setting.site.print(&self.stage.ledger.node(self.row).id, line);
-    }
-
-    fn doing(&self, activity: &str) {
-        let activity = visible_line(&self.stage.masker.mask(activity)).into_owned();
-        self.stage.ledger.change(self.row, |node| node.activity = activity);
-    }
-
-    fn writing(&self, agent: &str, more: Option<&str>) {
-        self.stage.ledger.change(self.row, |node| match more {
-            Some(more) => append(node.writing.entry(agent.to_owned()).or_default(), &visible(more)),
-            None => drop(node.writing.remove(agent)),
-        });
-    }
-
-    fn charge(&self, more: Usage) {
-        self.spend(|usage| *usage += more);
-    }
-
-    fn spent(&self) -> Usage {
-        self.stage.ledger.spent()
-    }
-
-    fn confirm(&self, about: Consent) -> BoxFuture<'_, Option<bool>> {
-        Box::pin(async { Some(self.ask(about).await? == Decision::Yes) })
-    }
-
-    fn approve(&self, mut patch: Patch) -> BoxFuture<'_, Option<Patch>> {
-        Box::pin(async move {
-            self.doing("waiting for approval");
-            match self.ask(Consent::Patch(patch.clone())).await {
-                None | Some(Decision::Yes) => {}
-                Some(Decision::No | Decision::Text(_)) => patch.edits.clear(),
-                Some(Decision::Files(kept)) => patch.edits.retain(|edit| kept.contains(&edit.path)),
-            }
-            if patch.edits.is_empty() {
-                self.rejected.get_or_init(|| ());
-            }
-            Some(patch).filter(|patch| !patch.edits.is_empty())
-        })
-    }
-
-    fn apply(&self, patch: Patch, continues: bool) -> BoxFuture<'_, Result<(), String>> {
-        Box::pin(async move { block_in_place(|| self.stage.setting.site.apply(patch, continues)) })
-    }
-
-    fn mark_fixed(&self, threads: &[ThreadId]) {
-        self.note_failure(self.stage.setting.site.mark_fixed(threads));
-    }
-
-    fn leave_open(&self, setbacks: &[(ThreadId, Setback)]) {
-        self.note_failure(self.stage.setting.site.leave_open(setbacks));
-    }
-
-    fn add_threads(&self, threads: Vec<Thread>) {
-        self.note_failure(self.stage.setting.site.add_threads(&threads));
     }
 }

@@ -35,6 +35,8 @@ pub trait Host: Send + Sync {
     /// More of the text that `agent` is writing; None once it has stopped.
     fn writing(&self, _agent: &str, _more: Option<&str>) {}
     fn charge(&self, more: Usage);
+    /// `model` had a part in what the step gives.
+    fn credit(&self, _model: &str) {}
     /// What the whole run has used, which the caps apply to.
     fn spent(&self) -> Usage;
     /// None when nobody is there to ask.

@@ -107,14 +107,17 @@ impl<'a> Hired<'a> {
         let runner = self.runner();
         let brief = Brief { agent, models, contract, request };
         let answer = match task {
-            Some(task) => runner.run(&brief, Some(task)).await?,
+            Some(task) => runner.run(&brief, Some(task)).await,
             None => {
-                runner.talk(&brief, &Onlooker { host: &*cx.host, agent: agent.id.as_str() }).await?
+                runner.talk(&brief, &Onlooker { host: &*cx.host, agent: agent.id.as_str() }).await
             }
         };
+        let bills = runner.bills();
+        bills.iter().filter(|it| it.turns > 0).for_each(|it| cx.host.credit(&it.model));
+        let answer = answer?;
         let patch = self.workspace.patch(&agent.id);
         cx.host.doing("");
-        Ok(Written { response: answer.text.trim().to_owned(), patch, agents: runner.bills() })
+        Ok(Written { response: answer.text.trim().to_owned(), patch, agents: bills })
     }
 
     fn new(

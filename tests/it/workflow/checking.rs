@@ -70,7 +70,12 @@ fn a_mistake_is_named_with_its_line_and_costs_nothing() {
         ("  a:\n    run: [env, bash, -o, pipefail, -ec, 'echo {{inputs.x}}']", 4, "as code"),
         ("  a:\n    run: ['{{inputs.x}}']", 4, "cannot be a template"),
         ("  a:\n    action: git-push\n    with: {branch: '+main'}", 5, "git name"),
-        ("  a:\n    action: post-comment\n    input: Hi", 3, "no forge"),
+        ("  a: {action: post-comment, input: Hi, with: {owner: me}}", 3, "both `owner` and"),
+        (
+            "  change: {action: change-source}\n  a: {action: describe, needs: [change], with: {post: true}}",
+            4,
+            "not a pull request",
+        ),
         ("output: nothing", 3, "unknown artifact"),
         ("inputs:\n  x: {required: true}", 4, "--input x=VALUE"),
         ("inputs:\n  x: {file: absent.md}", 4, "does not exist"),

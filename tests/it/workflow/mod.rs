@@ -4,6 +4,7 @@ mod actions;
 mod attended;
 #[cfg(unix)]
 mod checking;
+mod forges;
 mod packaged;
 mod reruns;
 mod running;

@@ -12,8 +12,8 @@ use crate::{
 };
 
 const CHANGELOG: &str = "# Changelog\n\n## Unreleased\n\n- Old entry\n";
-const BUG: &str = "expires_at > now";
-const MENDED: &str = "expires_at <= now";
+pub const BUG: &str = "expires_at > now";
+pub const MENDED: &str = "expires_at <= now";
 
 /// A repository with a bug, and a model that plays every agent.
 pub fn project() -> (TestRepo, ModelServer) {
@@ -21,6 +21,11 @@ pub fn project() -> (TestRepo, ModelServer) {
     repo.write("CHANGELOG.md", CHANGELOG);
     repo.git(&["add", "CHANGELOG.md"]);
     repo.git(&["commit", "-m", "Start a changelog"]);
+    let server = cast(&mut repo);
+    (repo, server)
+}
+
+pub fn cast(repo: &mut TestRepo) -> ModelServer {
     let server = ModelServer::with(|request| {
         let (text, has) = (request.text(), |tool| request.tools().contains(&tool));
         let edit = |path, old: &str, new: &str| {
@@ -50,8 +55,8 @@ pub fn project() -> (TestRepo, ModelServer) {
             _ => edit("CHANGELOG.md", "- Old entry\n", "- Old entry\n- Eviction\n"),
         }
     });
-    server.connect(&mut repo);
-    (repo, server)
+    server.connect(repo);
+    server
 }
 
 #[track_caller]

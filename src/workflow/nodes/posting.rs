@@ -1,0 +1,214 @@
+//! Nodes that write to a forge.
+
+use std::{collections::HashSet, sync::Arc};
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tokio::task::block_in_place;
+
+use super::{Product, Result, Seat, failed, visit::Visit};
+use crate::{
+    forge::{self, Forge, Listing, Proposal},
+    model::{Pull, PullName, visible_line},
+    publish::{
+        self, Style, Upserted, Voice,
+        bot::{self, BotError},
+    },
+    pull::{Found, marker::DESCRIPTION},
+    workflow::{
+        definition::{Address, Root},
+        writers::WriteError,
+    },
+};
+
+pub(super) async fn comment(seat: &Seat) -> Result<Product> {
+    let body = seat.option("body")?.or(seat.input()?).filter(|body| !body.trim().is_empty());
+    let body = body.ok_or_else(|| failed("the comment is empty"))?;
+    let (forge, pull) = match seat.node().option("source") {
+        Some(_) => source(seat)?,
+        None => {
+            let name = address(seat)?.pull().map_err(failed)?;
+            let found = Found::new(&seat.setting().config, seat.here(), &name);
+            let found = seat.waiting_for(found).await?;
+            (found.project.forge.clone(), seat.waiting_for(found.read()).await?)
+        }
+    };
+    let (body, marker) = (worded(seat, &*forge, &body), seat.option("marker")?);
+    let outcome = match &marker {
+        Some(name) => upsert(seat, &*forge, &pull, name, &body).await?,
+        None => add(seat, &*forge, &pull, &body).await?,
+    };
+    let output = json!({ "marker": marker, "operation": operation(outcome) });
+    Ok(Product::data(about(&pull, output), said("comment", outcome, &pull)))
+}
+
+/// Returns a line that says what was done.
+pub(super) async fn description(seat: &Seat, markdown: &str) -> Result<String> {
+    let (forge, pull) = source(seat)?;
+    let body = worded(seat, &*forge, markdown);
+    let outcome = upsert(seat, &*forge, &pull, DESCRIPTION, &body).await?;
+    Ok(said("description", outcome, &pull))
+}
+
+pub(super) async fn review_comments(seat: &Seat) -> Result<Product> {
+    let Visit { open, config, .. } = visited(seat)?;
+    let review = seat.produced(&seat.required("review")?);
+    let (at, result) = review.ok_or_else(|| failed("there is no review to post"))?;
+    let reviewed = Seat::new(seat.stage.clone(), at);
+    let is_same = reviewed.source().map(|it| it.0) == seat.source().map(|it| it.0);
+    let receipt = result.receipt.clone().filter(|_| is_same);
+    let receipt = receipt.ok_or_else(|| failed("that review is not of this pull request"))?;
+    let threads = block_in_place(|| seat.setting().site.threads(open.diff.clone()));
+    let mut findings = threads.map_err(failed)?;
+    let raised = HashSet::<_>::from_iter(&receipt.findings);
+    findings.retain(|it| raised.contains(&it.thread.id));
+    let remove_error_comment = seat.flag("removeErrorComment")? != Some(false);
+    let options = bot::Options { remove_error_comment, ..Default::default() };
+    let posting = bot::post(open, config, bot::Reviewed::new(findings, receipt), &options);
+    let delivered = match seat.stage.stop.run_until_cancelled(posting).await {
+        Some(Err(BotError::Superseded(why))) => return Err(WriteError::Incomplete(why)),
+        ending => ending.ok_or(WriteError::Cancelled)?.map_err(failed)?,
+    };
+    delivered.warnings.iter().for_each(|warning| seat.say(&format!("warning: {warning}")));
+    delivered.annotations.iter().for_each(|line| seat.setting().site.announce(line));
+    let issues = result.record["output"]["summary"]["issuesFound"].clone();
+    let output = json!({ "issues": issues, "posted": delivered.posted });
+    Ok(Product::data(about(&open.pull, output), delivered.line))
+}
+
+/// Says on the pull request why there is no review, since nobody may be reading the job's log.
+pub(super) async fn failure(seat: &Seat, started: Timestamp, why: &str) -> Result<()> {
+    let Visit { open, config, .. } = visited(seat)?;
+    seat.waiting_for(bot::post_failure(open, config, started, why)).await
+}
+
+/// Fails before anything is paid for that could never be posted.
+pub(super) fn check_posting(seat: &Seat) -> Result<()> {
+    let Visit { open, config, .. } = visited(seat)?;
+    bot::check_token(open).map_err(failed)?;
+    bot::check_job(open, config).map_err(|why| WriteError::Incomplete(why.to_string()))
+}
+
+pub(super) async fn change_request(seat: &Seat) -> Result<Product> {
+    let config = &seat.setting().config;
+    let either = |name, other| seat.option(name)?.map_or_else(|| seat.required(other), Ok);
+    let (head, base) = (either("head", "sourceBranch")?, either("base", "targetBranch")?);
+    let Address { kind, path, usual_kind, .. } = address(seat)?;
+    let remotes = seat.here().map(|repo| repo.remote_urls()).unwrap_or_default();
+    let of_remote = forge::repository(config, &remotes);
+    let hosted = match path {
+        None => of_remote,
+        Some(path) => {
+            let kind = kind.or(of_remote.ok().map(|it| it.kind)).unwrap_or(usual_kind);
+            let name = PullName::In { kind, path, number: 1 };
+            forge::locate(config, &remotes, &name).map(|(hosted, _)| hosted)
+        }
+    };
+    let forge = seat.waiting_for(forge::connect(config, &hosted.map_err(failed)?)).await?;
+    let open = seat.waiting_for(forge.pulls(&Listing::From(head.clone()))).await?;
+    let existing = open.into_iter().find(|pull| pull.fork.is_none() && pull.base.branch == base);
+    let (pull, operation, done) = match existing {
+        // That a rerun finds one means that its first try got through.
+        Some(pull) if seat.flag("reuseExisting")? == Some(false) && !is_rerun(seat) => {
+            return Err(failed(format!("{} is open from {head} already", pull.url)));
+        }
+        Some(pull) => (pull, "reused", "Found"),
+        None => {
+            let title = seat.required("title")?;
+            let title = seat.stage.masker.mask(title.lines().next().unwrap_or_default());
+            let body = seat.option("body")?.map(|body| worded(seat, &*forge, &body));
+            let proposal = Proposal {
+                title: visible_line(&title).into_owned(),
+                body: body.unwrap_or_default(),
+                head: head.clone(),
+                fork: None,
+                base: base.clone(),
+                is_draft: seat.flag("draft")? == Some(true),
+            };
+            (seat.waiting_for(forge.create(&proposal)).await?, "created", "Opened")
+        }
+    };
+    let output = json!({
+        "platform": pull.repository.kind,
+        "number": pull.number,
+        "url": pull.url,
+        "sourceBranch": head,
+        "targetBranch": base,
+        "operation": operation,
+    });
+    Ok(Product::data(output, format!("{done} {}", pull.url)))
+}
+
+pub(super) fn address(seat: &Seat) -> Result<Address> {
+    // A template that cannot be filled in must not pass for an option that was left out.
+    seat.node().options.iter().try_for_each(|(name, ..)| seat.option(name).map(drop))?;
+    Address::read(|name| seat.option(name).ok()?).map_err(failed)
+}
+
+/// `fields`, with those that name the pull request.
+pub(super) fn about(pull: &Pull, mut fields: Value) -> Value {
+    fields["platform"] = json!(pull.repository.kind);
+    fields["projectId"] = json!(pull.repository.path);
+    fields["prNumber"] = json!(pull.number);
+    fields
+}
+
+fn visited(seat: &Seat) -> Result<&Visit> {
+    seat.visit().ok_or_else(|| failed("only a pull request can be posted to"))
+}
+
+fn source(seat: &Seat) -> Result<(Arc<dyn Forge>, Pull)> {
+    visited(seat).map(|Visit { open, .. }| (open.forge.clone(), open.pull.clone()))
+}
+
+/// Text that any node had a part in mentions nobody, and names the models that wrote it.
+fn worded(seat: &Seat, forge: &dyn Forge, text: &str) -> String {
+    let style = Style::new(&seat.context().config, forge, "");
+    let models = Vec::from_iter(seat.models());
+    let is_typed = seat.node().references().iter().all(|(_, it)| it.root == Root::Inputs);
+    let voice = if is_typed && models.is_empty() { Voice::Person } else { Voice::Machine };
+    let notice = (!models.is_empty()).then(|| publish::model_notice(&models.join(", "), &style));
+    Vec::from_iter([style.text(text, voice)].into_iter().chain(notice)).join("\n\n")
+}
+
+async fn upsert(
+    seat: &Seat,
+    forge: &dyn Forge,
+    pull: &Pull,
+    name: &str,
+    body: &str,
+) -> Result<Upserted> {
+    let bots = &seat.context().config.settings.bot_accounts;
+    Ok(seat.waiting_for(publish::upsert(forge, pull.number, name, body, bots)).await?.0)
+}
+
+/// A comment with no name is new each time, except in a rerun: its first try may have got through.
+async fn add(seat: &Seat, forge: &dyn Forge, pull: &Pull, body: &str) -> Result<Upserted> {
+    if is_rerun(seat) {
+        let discussions = seat.waiting_for(forge.conversation(pull.number)).await?.discussions;
+        if discussions.iter().flat_map(|it| &it.notes).any(|note| note.body.trim() == body.trim()) {
+            return Ok(Upserted::Unchanged);
+        }
+    }
+    seat.waiting_for(forge.comment(pull.number, body)).await.map(|_| Upserted::Created)
+}
+
+fn is_rerun(seat: &Seat) -> bool {
+    seat.stage.ledger.run().rerun_of.is_some()
+}
+
+fn operation(outcome: Upserted) -> &'static str {
+    match outcome {
+        Upserted::Created => "created",
+        Upserted::Updated => "updated",
+        Upserted::Unchanged => "unchanged",
+    }
+}
+
+fn said(what: &str, outcome: Upserted, pull: &Pull) -> String {
+    match outcome {
+        Upserted::Created => format!("Posted the {what} on {}", pull.url),
+        Upserted::Updated => format!("Updated the {what} on {}", pull.url),
+        Upserted::Unchanged => format!("The {what} on {} is up to date", pull.url),
+    }
+}
