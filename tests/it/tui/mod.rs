@@ -7,6 +7,7 @@ mod docs;
 mod findings;
 mod fixes;
 mod live;
+mod pulls;
 mod reading;
 #[cfg(unix)]
 mod terminal;
