@@ -1,0 +1,114 @@
+//! `review publish`, and `review complete` on a pull request.
+
+use serde_json::{Value, json};
+
+use super::{Result, awaited, facts, seen_head, threads};
+use crate::{
+    model::{Preview, Pull, PullState, Release, State, Thread, Verdict},
+    publish::{self, moved_head},
+    pull::Open,
+    workflow::{Product, Seat, writers::WriteError},
+};
+
+pub async fn run(seat: &Seat, release: &Release) -> Result<Product> {
+    let open = seat.pull().await?;
+    let (config, threads) = (seat.context().config, threads(seat)?);
+    let (publication, pull) = (&release.publication, &open.pull);
+    let obstacle = unread_head(seat, &open, release)?;
+    if release.dry_run {
+        let prepared = awaited(seat, publish::prepare(&open, &config, &threads, publication)).await?;
+        let mut preview = prepared.preview().clone();
+        preview.obstacle = preview.obstacle.or(obstacle);
+        let shortfall = preview.obstacle.clone().map(WriteError::Failed);
+        let (output, text) = (preview_json(&preview, pull), preview_text(&preview, pull, release));
+        return Ok(Product { shortfall, ..Product::data(output, text) });
+    }
+    obstacle.map_or(Ok(()), |why| Err(WriteError::Failed(why)))?;
+
+    let sent = awaited(seat, publish::publish(&open, &config, &threads, publication, None)).await;
+    // Whatever has arrived is linked to its draft. A later reading would do the same.
+    if sent.as_ref().is_ok_and(|sent| !sent.is_empty)
+        && let Err(why) = seat.sync(&open).await
+    {
+        seat.say(&format!("warning: {why}"));
+    }
+    let sent = sent?;
+    let mut lines = Vec::new();
+    if release.ready && pull.is_draft {
+        awaited(seat, open.forge.mark_ready(pull)).await?;
+        lines.push(format!("Marked {} as ready for review", pull.reference()));
+    }
+    if release.close && pull.state == PullState::Open {
+        awaited(seat, open.forge.close(pull.number)).await?;
+        lines.push(format!("Closed {}", pull.reference()));
+    }
+    if !sent.is_empty || lines.is_empty() {
+        lines.insert(0, sent.to_string());
+    }
+    let undecided = threads.iter().map(|placed| undecided(&placed.thread)).sum::<usize>();
+    if undecided > 0 && !publication.undecided {
+        lines.push(format!("Left out {undecided} that nobody has accepted; --all sends those too"));
+    }
+    let mut output = facts(pull);
+    output["verdict"] = json!(sent.verdict);
+    output["comments"] = sent.tally.comments.into();
+    output["replies"] = sent.tally.replies.into();
+    output["undecided"] = if publication.undecided { 0 } else { undecided }.into();
+    Ok(Product::data(output, lines.join("\n")))
+}
+
+/// A command opens the latest head, which need not be the one that the user has read.
+fn unread_head(seat: &Seat, open: &Open, release: &Release) -> Result<Option<String>> {
+    let seen = match &release.head {
+        Some(head) => Some(head.clone()),
+        None if release.publication.verdict == Verdict::Approve => seen_head(seat, open)?,
+        None => None,
+    };
+    let stale = seen.filter(|seen| !open.pull.head.commit.starts_with(seen));
+    Ok(stale.map(|seen| moved_head(&open.pull, &seen)))
+}
+
+/// How many comments and replies of `thread` wait for the user's word.
+fn undecided(thread: &Thread) -> usize {
+    let replies = thread.replies.iter().filter(|it| it.is_undecided && it.posted.is_none());
+    match (&thread.posted, thread.state) {
+        (None, State::Proposed) => 1 + replies.count(),
+        (Some(_), _) | (None, State::Accepted) => replies.count(),
+        (None, _) => 0,
+    }
+}
+
+fn preview_text(preview: &Preview, pull: &Pull, release: &Release) -> String {
+    let name = pull.reference();
+    let mut blocks = vec![match preview.publication.verdict {
+        Verdict::Approve => format!("Would approve {name}"),
+        Verdict::RequestChanges => format!("Would request changes on {name}"),
+        _ if preview.summary.is_empty() && preview.items.is_empty() => {
+            format!("Nothing new to publish on {name}")
+        }
+        Verdict::Comment => format!("Would comment on {name}"),
+    }];
+    let summary = Some(("summary", &preview.summary)).filter(|(_, body)| !body.is_empty());
+    let items = preview.items.iter().map(|item| (item.place.as_str(), &item.body));
+    blocks.extend(summary.into_iter().chain(items).map(|(at, body)| format!("── {at}\n{body}")));
+    let afterwards = [
+        (release.ready && pull.is_draft).then(|| format!("Would then mark {name} as ready")),
+        release.close.then(|| format!("Would then close {name}")),
+    ];
+    let remarks = preview.remarks.iter().cloned().chain(afterwards.into_iter().flatten());
+    blocks.push(Vec::from_iter(remarks).join("\n"));
+    blocks.join("\n\n")
+}
+
+fn preview_json(preview: &Preview, pull: &Pull) -> Value {
+    let items = preview.items.iter().map(|item| {
+        json!({ "thread": item.thread.to_string(), "place": item.place, "body": item.body })
+    });
+    let mut output = facts(pull);
+    output["verdict"] = json!(preview.publication.verdict);
+    output["summary"] = preview.summary.clone().into();
+    output["items"] = items.collect();
+    output["remarks"] = preview.remarks.clone().into();
+    output["obstacle"] = preview.obstacle.clone().into();
+    output
+}

@@ -1,0 +1,133 @@
+//! The title and description of a new pull request.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::{
+    config::{Config, ConfigError, assets, read_text},
+    model::{Commit, ForgeKind, secrets::Masker},
+    publish::{Voice, safe_line, safe_text},
+};
+
+const FILE: &str = "templates/review/draft-pr.md";
+/// Where the forges look for a project's own template, in lower case.
+const FORGE_TEMPLATES: [&str; 4] = [
+    ".github/pull_request_template.md",
+    ".gitlab/merge_request_templates/default.md",
+    ".gitea/pull_request_template.md",
+    ".forgejo/pull_request_template.md",
+];
+const TYPES: [&str; 11] =
+    ["feat", "fix", "docs", "style", "refactor", "perf", "test", "build", "ci", "chore", "revert"];
+/// A longer list says less than the forge's own page of commits.
+const MAX_COMMITS: usize = 50;
+
+/// What a template can name.
+pub struct Branch<'a> {
+    pub name: &'a str,
+    pub base: &'a str,
+    pub title: &'a str,
+    /// Oldest first.
+    pub commits: &'a [Commit],
+}
+
+/// The subject of the only commit, else the branch's name as words.
+pub fn title(branch: &str, commits: &[Commit]) -> String {
+    if let [only] = commits
+        && !subject(only).is_empty()
+    {
+        return subject(only).to_owned();
+    }
+    let (folder, name) = branch.rsplit_once('/').unwrap_or(("", branch));
+    let words = name.replace(['-', '_'], " ");
+    if TYPES.contains(&folder) {
+        return format!("{folder}: {words}");
+    }
+    let mut letters = words.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// Whether `subject` has the form `type(scope)!: words`.
+pub fn is_conventional(subject: &str) -> bool {
+    let Some((prefix, words)) = subject.split_once(": ") else { return false };
+    let prefix = prefix.strip_suffix('!').unwrap_or(prefix);
+    let scoped = prefix.strip_suffix(')').and_then(|prefix| prefix.split_once('('));
+    TYPES.contains(&scoped.map_or(prefix, |(kind, _)| kind)) && !words.trim().is_empty()
+}
+
+/// Ready to post.
+pub fn description(config: &Config, kind: ForgeKind, branch: &Branch) -> Result<String, String> {
+    let masker = Masker::new(config.secret_values());
+    let text = match find(config).map_err(|error| error.to_string())? {
+        (Some(file), text) => fill(&text, kind, branch, &masker).map_err(|name| {
+            format!(
+                "{file}: {{{{{name}}}}} is not known; use title, branch, base, intent or commits"
+            )
+        })?,
+        (None, text) => text,
+    };
+    Ok(safe_text(kind, &text, &masker, Voice::Person))
+}
+
+/// The template, and its file unless it is the forge's, which has no placeholders.
+fn find(config: &Config) -> Result<(Option<String>, String), ConfigError> {
+    let (files, own) = (&config.project.files, format!("{}/{FILE}", config.project_dir()));
+    if let Some(text) = files.text(&own)? {
+        return Ok((Some(own), text));
+    }
+    for wanted in FORGE_TEMPLATES {
+        let listed = files.list(wanted.rsplit_once('/').map_or("", |(folder, _)| folder));
+        if let Some(path) = listed.iter().find(|path| path.eq_ignore_ascii_case(wanted))
+            && let Some(text) = files.text(path)?
+        {
+            return Ok((None, text));
+        }
+    }
+    if let Some(path) = config.env.config_dir().map(|dir| dir.join(FILE))
+        && let Some(text) = read_text(&path)?
+    {
+        return Ok((Some(path.display().to_string()), text));
+    }
+    let packaged = assets::get(&format!("assets/{FILE}")).unwrap_or_default();
+    Ok((Some(FILE.to_owned()), packaged.to_owned()))
+}
+
+/// Fails with the name of a placeholder that is not known.
+fn fill(text: &str, kind: ForgeKind, branch: &Branch, masker: &Masker) -> Result<String, String> {
+    static PLACEHOLDER: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"\{\{\s*(\w+)\s*\}\}").ok());
+    let (mut filled, mut from) = (String::new(), 0);
+    for found in PLACEHOLDER.iter().flat_map(|pattern| pattern.captures_iter(text)) {
+        let value = match found[1].to_lowercase().as_str() {
+            "title" => safe_line(branch.title, masker),
+            "branch" => safe_line(branch.name, masker),
+            "base" => safe_line(branch.base, masker),
+            "intent" => match intent(branch.commits) {
+                Some(words) => safe_text(kind, words, masker, Voice::Machine),
+                None => "<!-- The problem that this solves. -->".to_owned(),
+            },
+            "commits" => list(branch.commits, masker),
+            _ => return Err(found[1].to_owned()),
+        };
+        filled.extend([&text[from..found.get_match().start()], &value]);
+        from = found.get_match().end();
+    }
+    Ok(filled + &text[from..])
+}
+
+/// The first commit that explains itself usually explains the branch.
+fn intent(commits: &[Commit]) -> Option<&str> {
+    let bodies = commits.iter().filter_map(|commit| commit.message.split_once('\n'));
+    bodies.map(|(_, body)| body.trim()).find(|body| !body.is_empty())
+}
+
+fn list(commits: &[Commit], masker: &Masker) -> String {
+    let line = |commit| format!("- {}", safe_line(subject(commit), masker));
+    let more = commits.len().checked_sub(MAX_COMMITS + 1).map(|more| format!("- {} more", more + 1));
+    Vec::from_iter(commits.iter().take(MAX_COMMITS).map(line).chain(more)).join("\n")
+}
+
+fn subject(commit: &Commit) -> &str {
+    commit.message.lines().next().unwrap_or_default().trim()
+}
