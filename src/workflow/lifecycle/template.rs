@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::{
-    config::{Config, ConfigError, assets, read_text},
+    config::{Config, ConfigError, assets},
     model::{Commit, ForgeKind, secrets::Masker},
     publish::{Voice, safe_line, safe_text},
 };
 
-const FILE: &str = "templates/review/draft-pr.md";
+const NAME: &str = "review/draft-pr.md";
 /// Where the forges look for a project's own template, in lower case.
 const FORGE_TEMPLATES: [&str; 4] = [
     ".github/pull_request_template.md",
@@ -59,38 +59,26 @@ pub fn is_conventional(subject: &str) -> bool {
 /// Ready to post.
 pub fn description(config: &Config, kind: ForgeKind, branch: &Branch) -> Result<String, String> {
     let masker = Masker::new(config.secret_values());
-    let text = match find(config).map_err(|error| error.to_string())? {
-        (Some(file), text) => fill(&text, kind, branch, &masker).map_err(|name| {
-            format!(
-                "{file}: {{{{{name}}}}} is not known; use title, branch, base, intent or commits"
-            )
+    let template = config.template(NAME).map_err(|error| error.to_string())?;
+    let is_packaged = assets::get(&format!("assets/templates/{NAME}")) == Some(&template);
+    let text = match forge_template(config).map_err(|error| error.to_string())? {
+        Some(text) if is_packaged => text,
+        _ => fill(&template, kind, branch, &masker).map_err(|name| {
+            let known = "title, branch, base, intent or commits";
+            format!("templates/{NAME}: {{{{{name}}}}} is not known; use {known}")
         })?,
-        (None, text) => text,
     };
     Ok(safe_text(kind, &text, &masker, Voice::Person))
 }
 
-/// The template, and its file unless it is the forge's, which has no placeholders.
-fn find(config: &Config) -> Result<(Option<String>, String), ConfigError> {
-    let (files, own) = (&config.project.files, format!("{}/{FILE}", config.project_dir()));
-    if let Some(text) = files.text(&own)? {
-        return Ok((Some(own), text));
-    }
-    for wanted in FORGE_TEMPLATES {
-        let listed = files.list(wanted.rsplit_once('/').map_or("", |(folder, _)| folder));
-        if let Some(path) = listed.iter().find(|path| path.eq_ignore_ascii_case(wanted))
-            && let Some(text) = files.text(path)?
-        {
-            return Ok((None, text));
-        }
-    }
-    if let Some(path) = config.env.config_dir().map(|dir| dir.join(FILE))
-        && let Some(text) = read_text(&path)?
-    {
-        return Ok((Some(path.display().to_string()), text));
-    }
-    let packaged = assets::get(&format!("assets/{FILE}")).unwrap_or_default();
-    Ok((Some(FILE.to_owned()), packaged.to_owned()))
+/// What the forge would put in a pull request that is opened in a browser.
+fn forge_template(config: &Config) -> Result<Option<String>, ConfigError> {
+    let files = &config.project.files;
+    let found = FORGE_TEMPLATES.into_iter().find_map(|wanted| {
+        let listed = files.list(wanted.rsplit_once('/')?.0);
+        listed.into_iter().find(|path| path.eq_ignore_ascii_case(wanted))
+    });
+    found.map_or(Ok(None), |path| files.text(&path))
 }
 
 /// Fails with the name of a placeholder that is not known.

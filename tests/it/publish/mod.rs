@@ -1,1 +1,9 @@
-//! To be filled.
+//! Putting a review on a forge.
+
+mod bench;
+mod comments;
+mod markers;
+mod once;
+mod placing;
+mod reviews;
+mod text;
