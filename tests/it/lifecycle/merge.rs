@@ -1,0 +1,74 @@
+//! `review merge`.
+
+use revdeck::model::{CheckState, PullState, Verdict};
+
+use super::{buggy_pull, in_background, refusal};
+use crate::{
+    review::fixture::assert_has,
+    support::forge::{Account, TestForge, on_each_forge},
+};
+
+const MERGE: [&str; 3] = ["review", "merge", "1"];
+
+on_each_forge! {
+    fn only_the_reviewed_head_is_merged_and_only_once_checks_pass(forge: TestForge) {
+        let (number, repo) = (buggy_pull(&forge), forge.clone_as(Account::Reviewer));
+        assert_has(refusal(&repo, &MERGE), "nobody has reviewed its head");
+        repo.revdeck_ok(&["review", "publish", "1", "--approve"]);
+        let head = forge.push("topic", &[("more.py", "x = 1\n")]);
+        assert_has(refusal(&repo, &MERGE), &format!("and its head is now {head:.7}"));
+        repo.revdeck_ok(&["review", "publish", "1", "--request-changes"]);
+        assert_has(refusal(&repo, &MERGE), "reviewer has requested changes");
+        repo.revdeck_ok(&["review", "publish", "1", "--approve"]);
+        for (state, why) in [(CheckState::Running, "checks still run"), (CheckState::Failed, "checks failed")] {
+            forge.set_check(&head, "build", state);
+            assert_has(refusal(&repo, &MERGE), why);
+        }
+        assert_eq!(forge.pull(number).state, PullState::Open);
+
+        forge.set_check(&head, "build", CheckState::Passed);
+        assert_has(in_background(&repo, &MERGE), "into main; 1 check passed");
+        assert_eq!(forge.read("main", "more.py").trim(), "x = 1");
+        assert_has(repo.revdeck_ok(&MERGE), "is merged already");
+    }
+}
+
+on_each_forge! {
+    fn a_push_at_the_last_moment_is_not_merged(forge: TestForge) {
+        let (number, repo) = (buggy_pull(&forge), forge.clone_as(Account::Reviewer));
+        let head = forge.tip("topic");
+        forge.hold(|exchange| exchange.is_write());
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                forge.wait_for_holds(1);
+                forge.push("topic", &[("sneaked.py", "x = 1\n")]);
+                forge.release();
+            });
+            refusal(&repo, &[&MERGE[..], &["--merge", "--head", &head]].concat());
+        });
+        assert_eq!(forge.pull(number).state, PullState::Open);
+    }
+}
+
+#[test]
+fn an_author_merges_what_a_reviewer_approved_under_a_title_in_the_projects_form() {
+    let forge = TestForge::github();
+    let number = buggy_pull(&forge);
+    forge.work_on("main", |repo| {
+        (0..5).for_each(|_| drop(repo.git(&["commit", "-q", "--allow-empty", "-m", "fix(cart)!: it"])));
+    });
+    forge.rebase("topic");
+    forge.review(Account::Reviewer, number, Verdict::Approve, "");
+    let repo = forge.clone_as(Account::Author);
+    assert_has(refusal(&repo, &MERGE), "are conventional");
+    forge.edit_pull(number, "perf: speed up the total", "");
+    assert_has(repo.revdeck_ok(&MERGE), "Squashed #1");
+}
+
+#[test]
+fn a_draft_is_not_merged() {
+    let forge = TestForge::gitlab();
+    let (number, repo) = (buggy_pull(&forge), forge.clone_as(Account::Reviewer));
+    forge.edit_pull(number, "Draft: Speed up the total", "");
+    assert_has(refusal(&repo, &MERGE), "it is a draft");
+}
