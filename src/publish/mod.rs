@@ -23,4 +23,4 @@ pub use placer::Placer;
 pub use review::{Prepared, PublishError, Sent, moved_head, prepare, publish};
 pub use split::{MAX_BODY, split};
 pub use style::Style;
-pub use text::{Voice, safe_line, safe_text};
+pub use text::{Voice, redacted, safe_line, safe_text};

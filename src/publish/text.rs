@@ -59,7 +59,8 @@ pub fn safe_line(text: &str, masker: &Masker) -> String {
     if line.starts_with('/') { format!("\\{line}") } else { line }
 }
 
-pub(super) fn redacted(text: &str, masker: &Masker) -> String {
+/// With each secret replaced for good, and nothing else changed.
+pub fn redacted(text: &str, masker: &Masker) -> String {
     let masked = masker.mask(text);
     let mut pieces = masked.split(PLACEHOLDER);
     let mut text = pieces.next().unwrap_or_default().to_owned();
