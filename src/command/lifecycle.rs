@@ -2,9 +2,9 @@
 
 use clap::{Args, Subcommand};
 
-use super::{pull_name, workflow::HowArgs};
+use super::{target::pull_name, workflow::HowArgs};
 use crate::model::{
-    LifeOrder, LifeVerb, MergeMethod, Opening, Publication, PullName, Release, Scope, Target,
+    LifeOrder, LifeVerb, MergeMethod, Opening, Publication, PullName, Release, Request, RunMode, Work, Scope, Target,
     Verdict,
 };
 
@@ -192,7 +192,7 @@ impl Verb {
                 (LifeVerb::Merge { method, head: head.clone() }, which)
             }
         };
-        let named = which.pull.as_deref().or(which.pr.as_deref()).map(pull_name).transpose()?;
+        let named = which.pull.as_deref().or(which.pr.as_deref()).map(|word| pull_name(word.trim()));
         // What is written on a branch follows it to its pull request, and is published from there.
         let is_local = which.local && !matches!(verb, LifeVerb::Publish(_));
         let scope = match (named, &verb) {
@@ -210,6 +210,20 @@ impl Verb {
     }
 }
 
+/// As it is typed in the cockpit.
+pub(super) fn request(verb: &Verb) -> Result<Request, String> {
+    let ((life, target), how) = (verb.work()?, verb.how());
+    if how.result != Default::default() {
+        return Err("--json and --output are for the command line".to_owned());
+    }
+    Ok(match life {
+        LifeOrder { verb: LifeVerb::Edit, is_local: false } if !how.bg => {
+            Request::Open(target.unwrap_or_else(|| Scope::Pull(PullName::Current).into()))
+        }
+        _ => Request::Start(how.order(Work::Life(life), target, RunMode::Attended)),
+    })
+}
+
 impl OpeningArgs {
     fn opening(&self) -> Opening {
         Opening { base: self.base.clone(), title: self.title.clone(), push: self.push }
@@ -224,7 +238,7 @@ impl Words {
             _ => Verdict::Comment,
         };
         let summary = self.message.clone().unwrap_or_default();
-        let publication = Publication { verdict, summary, only: None, undecided: self.all };
+        let publication = Publication { verdict, summary, undecided: self.all, ..Default::default() };
         Release { publication, head: self.head.clone(), ready: false, close, dry_run: self.dry_run }
     }
 

@@ -35,6 +35,8 @@ pub struct Situation<'a> {
 pub struct Outbox {
     /// None if the forge has it, or there is none to give.
     pub verdict: Option<Verdict>,
+    /// The forge has the verdict without its summary, and would log a second one.
+    pub is_verdict_given: bool,
     /// The body of the review.
     pub body: String,
     pub comments: Vec<(ThreadId, Remark)>,
@@ -207,10 +209,12 @@ impl Outbox {
     fn add_summary(&mut self, sections: Vec<Vec<String>>, situation: &Situation) {
         let Situation { publication, held, style, account, .. } = situation;
         let (verdict, words) = (publication.verdict, publication.summary.trim());
-        let key = MarkKey::of(&[&style.head, verdict.name(), words].map(str::as_bytes)).0;
+        let head = publication.reviewed.as_deref().unwrap_or(&style.head);
+        let key = MarkKey::of(&[head, verdict.name(), words].map(str::as_bytes)).0;
         let is_repeat = held.review.as_ref().is_some_and(|(_, last)| *last == key);
         let stands = held.stance(*account).is_some_and(|stance| stance.verdict == verdict);
         self.verdict = Some(verdict).filter(|it| *it != Verdict::Comment && !(is_repeat && stands));
+        self.is_verdict_given = stands && style.kind() == ForgeKind::GitLab;
         self.tally.has_summary = !is_repeat && !words.is_empty();
         self.tally.moved = sections.len();
         if !sections.is_empty() {
@@ -223,11 +227,10 @@ impl Outbox {
             self.remarks.push("The summary is there already, and is not sent again".to_owned());
         }
 
-        let short = style.head.get(..7).unwrap_or(&style.head);
         let ending = format!(
             "{}\n\n{}",
-            footer(vec![format!("Reviewed {short} with revdeck")]).unwrap_or_default(),
-            marker::write(&Marker::Review { head: style.head.clone(), key })
+            footer(vec![format!("Reviewed {head:.7} with revdeck")]).unwrap_or_default(),
+            marker::write(&Marker::Review { head: head.to_owned(), key })
         );
         let name = format!("review {key}");
         let words = style.text(words, Voice::Person);

@@ -85,7 +85,7 @@ pub async fn publish(
     let (pull, number) = (reading.pull.clone(), reading.pull.number);
     let submit = async |outbox: &Outbox| match outbox.has_review() {
         true => {
-            let verdict = outbox.verdict.unwrap_or_default();
+            let verdict = outbox.verdict.filter(|_| !outbox.is_verdict_given).unwrap_or_default();
             forge.submit(&pull, &submission(&pull, verdict, &outbox.body, &outbox.comments)).await
         }
         false => Ok(()),
@@ -95,7 +95,7 @@ pub async fn publish(
             let refused = send_separately(forge, &pull, outbox.comments, bots).await?;
             sent.tally.moved += refused.len();
             reading = Reading::take(open, config, threads).await?;
-            if let Some(obstacle) = reading.obstacle(publication.verdict, &style) {
+            if let Some(obstacle) = reading.obstacle(publication, &style) {
                 return Err(PullError::Refused(obstacle));
             }
             outbox = reading.outbox(threads, publication, &style, &refused);
@@ -146,7 +146,7 @@ impl Reading {
             summary: Vec::from_iter(summary.map(String::as_str)).join("\n\n"),
             items: outbox.items.clone(),
             remarks,
-            obstacle: outbox.verdict.and_then(|verdict| self.obstacle(verdict, style)),
+            obstacle: outbox.verdict.and_then(|_| self.obstacle(publication, style)),
             seal: outbox.seal(&self.pull.head.commit),
         };
         Prepared { preview, outbox }
@@ -164,11 +164,12 @@ impl Reading {
         Outbox::new(&Situation { threads, publication, held, placer, refused, style, account })
     }
 
-    fn obstacle(&self, verdict: Verdict, style: &Style) -> Option<String> {
+    fn obstacle(&self, publication: &Publication, style: &Style) -> Option<String> {
+        let reviewed = publication.reviewed.as_ref().unwrap_or(&style.head);
         let (pull, forge) = (&self.pull, style.kind());
         let (name, instead) = (pull.reference(), "publish it as a comment");
         let is_own = self.account.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(&pull.author));
-        match verdict {
+        match publication.verdict {
             Verdict::Comment => None,
             _ if pull.state != PullState::Open => {
                 Some(format!("{name} is no longer open, so it takes no verdict; {instead}"))
@@ -177,19 +178,19 @@ impl Reading {
             _ if is_own && forge != ForgeKind::GitLab => {
                 Some(format!("{} takes no verdict on your own work; {instead}", forge.name()))
             }
-            Verdict::Approve if pull.head.commit != style.head => {
-                Some(moved_head(pull, &style.head))
+            Verdict::Approve if pull.head.commit != *reviewed => {
+                Some(moved_head(pull, reviewed))
             }
             _ => None,
         }
     }
 }
 
-/// Why an approval of the head `seen` is not sent.
+/// Why a review of the head `seen` is not sent.
 pub fn moved_head(pull: &Pull, seen: &str) -> String {
     format!(
         "{} has moved from {seen:.7} to {:.7} since you read it, so nothing was sent; read the new \
-         commits before you approve",
+         commits first",
         pull.reference(),
         pull.head.commit
     )

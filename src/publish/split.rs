@@ -37,14 +37,13 @@ pub fn split(kind: ForgeKind, body: &str, name: &str) -> Vec<String> {
         let taken = (RESERVE + credit.len() + mark.len()).next_multiple_of(2 * RESERVE);
         let room = MAX_BODY.saturating_sub(taken).max(RESERVE);
         let (taken, left) = rest.split_at(cut(rest, room));
-        let mut part = format!("{reopened}{}", taken.trim_end_matches('\n'));
+        let mut part = format!("{reopened}{}", defuse_cut(kind, taken.trim_end_matches('\n')));
         reopened.clear();
         if let Some(fence) = open_fence(&part).filter(|fence| fence.len() < RESERVE / 4) {
             part = format!("{}\n{fence}", without_open_suggestion(&part, &fence));
             reopened = format!("{fence}\n");
         }
         let onward = if left.is_empty() { "" } else { CONTINUED };
-        let part = defuse_cut(kind, &part);
         let blocks = [part.as_str(), onward, credit, &mark];
         parts.push(Vec::from_iter(blocks.into_iter().filter(|it| !it.is_empty())).join("\n\n"));
         rest = left;
@@ -73,11 +72,9 @@ fn without_open_suggestion(part: &str, fence: &str) -> String {
     }
 }
 
-/// A cut inside a line makes a new first column. The markers of whole sections stay.
+/// A cut makes a new first line, and maybe a new first column.
 fn defuse_cut(kind: ForgeKind, part: &str) -> String {
-    let safe = |line: &str| match marker::is_marker(line) {
-        true => line.to_owned(),
-        false => defused(kind, line),
-    };
-    Vec::from_iter(part.split('\n').map(safe)).join("\n")
+    let words = part.trim_start();
+    let (first, rest) = part.split_at(part.len() - words.len() + words.find('\n').unwrap_or(words.len()));
+    if marker::is_marker(first.trim_start()) { part.to_owned() } else { defused(kind, first) + rest }
 }

@@ -82,14 +82,17 @@ pub(super) fn defused(kind: ForgeKind, text: &str) -> String {
     let fenced = Parser::new(&text).into_offset_iter().filter_map(|(event, range)| {
         matches!(event, Event::Start(Tag::CodeBlock(_))).then_some(range)
     });
-    let mut fenced = fenced.peekable();
+    let (mut fenced, blank) = (fenced.peekable(), text.len() - text.trim_start().len());
     let (mut safe, mut at) = (String::with_capacity(text.len()), 0);
     for line in text.split_inclusive('\n') {
         while fenced.next_if(|range| range.end <= at).is_some() {}
-        if line.strip_prefix('/').is_some_and(|rest| rest.starts_with(char::is_alphabetic)) {
+        // Blanks at the very start may be trimmed away before GitLab looks.
+        let words = if at <= blank { line.trim_start() } else { line };
+        safe.push_str(&line[..line.len() - words.len()]);
+        if words.strip_prefix('/').is_some_and(|rest| rest.starts_with(char::is_alphabetic)) {
             safe.push(if fenced.peek().is_some_and(|range| range.start < at) { ' ' } else { '\\' });
         }
-        safe.push_str(line);
+        safe.push_str(words);
         at += line.len();
     }
     safe
@@ -129,7 +132,7 @@ fn without_mentions(text: &str) -> String {
                 continue;
             }
             let word = text[start..end].trim_end_matches(['.', '/', '-', '_']);
-            let is_address = text[..start].ends_with(|c: char| c.is_ascii_alphanumeric());
+            let is_address = start > from && text[..start].ends_with(|c: char| c.is_ascii_alphanumeric());
             if word != "`" && is_address {
                 continue;
             }

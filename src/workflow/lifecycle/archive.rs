@@ -12,7 +12,9 @@ use crate::{
 };
 
 pub fn run(seat: &Seat) -> Result<Product> {
-    let (diff, threads) = (seat.change()?, threads(seat)?);
+    let (diff, mut threads) = (seat.change()?, threads(seat)?);
+    // A branch shares the review of its pull request, and the forge's part of that goes on.
+    threads.retain(|placed| placed.thread.posted.is_none());
     let said = Vec::from_iter(threads.iter().filter(|it| it.thread.state != State::Dropped));
     if said.is_empty() {
         return Err(WriteError::failed("this branch's review has no threads, so nothing to archive"));
@@ -39,6 +41,6 @@ pub fn write(seat: &Seat, diff: &Diff, facts: &[String], threads: &[&Placed]) ->
     let mut blocks = vec![format!("# Review of {}", markdown::inline(&diff.label)), facts];
     blocks.extend(threads.iter().map(|placed| markdown::thread(&Entry::new(placed, &masker))));
     let name = format!("{}-{revision}", now.strftime("%y%m%d"));
-    let path = block_in_place(|| seat.setting().site.archive(&name, &(blocks.join("\n\n") + "\n")));
+    let path = block_in_place(|| seat.setting().site.archive(diff, &name, &(blocks.join("\n\n") + "\n")));
     Ok(path.map_err(WriteError::Failed)?.display().to_string())
 }

@@ -34,6 +34,7 @@ pub async fn open(seat: &Seat, opening: &Opening, is_local: bool) -> Result<Prod
         }
     }
     let open = seat.pull().await?;
+    seat.setting().site.see_head(&open).map_err(WriteError::Failed)?;
     seat.setting().site.offer(open.diff.target.clone());
     Ok(Product::data(facts(&open.pull), format!("{} {}", open.pull.reference(), open.pull.title)))
 }

@@ -3,6 +3,7 @@
 mod address;
 mod archive;
 mod auto;
+mod keeper;
 mod merge;
 mod opening;
 mod release;
@@ -11,6 +12,9 @@ mod triage;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
+
+pub use keeper::Keeper;
+pub use opening::local_target;
 
 use super::{
     Action, Job, JobStep, Pace, Plan, Product, Seat, WorkflowError, writers::WriteError,

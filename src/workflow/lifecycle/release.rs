@@ -4,17 +4,19 @@ use serde_json::{Value, json};
 
 use super::{Result, awaited, facts, seen_head, threads};
 use crate::{
-    model::{Preview, Pull, PullState, Release, State, Thread, Verdict},
+    model::{Preview, Publication, Pull, PullState, Release, State, Thread, Verdict},
     publish::{self, moved_head},
-    pull::Open,
     workflow::{Product, Seat, writers::WriteError},
 };
 
 pub async fn run(seat: &Seat, release: &Release) -> Result<Product> {
     let open = seat.pull().await?;
     let (config, threads) = (seat.context().config, threads(seat)?);
-    let (publication, pull) = (&release.publication, &open.pull);
-    let obstacle = unread_head(seat, &open, release)?;
+    let (pull, named) = (&open.pull, release.head.as_deref());
+    let obstacle = named.filter(|it| !pull.head.commit.starts_with(it)).map(|it| moved_head(pull, it));
+    // A command opens the latest head, which need not be the one that the user has read.
+    let reviewed = if named.is_some() { None } else { seen_head(seat, &open)? };
+    let publication = &Publication { reviewed, ..release.publication.clone() };
     if release.dry_run {
         let prepared = awaited(seat, publish::prepare(&open, &config, &threads, publication)).await?;
         let mut preview = prepared.preview().clone();
@@ -55,17 +57,6 @@ pub async fn run(seat: &Seat, release: &Release) -> Result<Product> {
     output["replies"] = sent.tally.replies.into();
     output["undecided"] = if publication.undecided { 0 } else { undecided }.into();
     Ok(Product::data(output, lines.join("\n")))
-}
-
-/// A command opens the latest head, which need not be the one that the user has read.
-fn unread_head(seat: &Seat, open: &Open, release: &Release) -> Result<Option<String>> {
-    let seen = match &release.head {
-        Some(head) => Some(head.clone()),
-        None if release.publication.verdict == Verdict::Approve => seen_head(seat, open)?,
-        None => None,
-    };
-    let stale = seen.filter(|seen| !open.pull.head.commit.starts_with(seen));
-    Ok(stale.map(|seen| moved_head(&open.pull, &seen)))
 }
 
 /// How many comments and replies of `thread` wait for the user's word.

@@ -61,7 +61,9 @@ on_each_forge! {
         desk.configure("gates: {test: 'touch ../ran'}");
 
         let told = repo.revdeck_ok(&["review", "address"]);
-        ["fixed ", "question ", "> Answer to: \"Why now?\"", "Drafted 2 replies"].map(|it| assert_has(&told, it));
+        for it in ["fixed ", "question ", "> Answer to: \"Why now?\"", "Drafted 2 replies"] {
+            assert_has(&told, it);
+        }
         assert_eq!(repo.read("cart.py"), CART);
         assert!(!repo.root.join("../ran").exists(), "a stranger's words ran no code");
         assert!(forge.writes().is_empty() && repo.git(&["status", "--porcelain"]).contains("cart.py"));

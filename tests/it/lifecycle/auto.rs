@@ -20,13 +20,17 @@ on_each_forge! {
 
         let (path, text) = file_of(&repo.revdeck_ok(&["review", "auto", "--push", "--json"]));
         assert!(path.to_str().unwrap().ends_with(&format!("-{:.12}.md", forge.tip("topic"))));
-        ["lint passed", "test failed", "CI: no check ran", "Skips"].map(|part| assert_has(&text, part));
+        for part in ["lint passed", "test failed", "CI: no check ran", "Skips"] {
+            assert_has(&text, part);
+        }
         assert!(forge.pull(1).is_draft && forge.comments(1).is_empty());
         assert_has(repo.revdeck_ok(&["comments", "list", "--target", "1"]), "Skips");
 
         forge.set_check(&forge.tip("topic"), "build", CheckState::Failed);
         let again = in_background(repo, &["review", "auto"]);
-        ["Skips", "CI: checks failed: build", "Nothing is published"].map(|part| assert_has(&again, part));
+        for part in ["Skips", "CI: checks failed: build", "Nothing is published"] {
+            assert_has(&again, part);
+        }
     }
 }
 
@@ -46,5 +50,7 @@ fn auto_reviews_local_work_with_no_forge() {
     let desk = Desk::with_bug(finder([bug()]));
     desk.configure("gates: {test: 'true'}");
     let told = desk.repo.revdeck_ok(&["review", "auto", "--local"]);
-    ["Skips", "test passed", "-uncommitted.md"].map(|part| assert_has(&told, part));
+    for part in ["Skips", "test passed", "-uncommitted.md"] {
+        assert_has(&told, part);
+    }
 }

@@ -37,7 +37,9 @@ fn a_local_review_moves_into_a_dated_file_outside_the_repository() {
     let name = path.file_name().unwrap().to_str().unwrap();
     let date = name.strip_suffix("-uncommitted.md").unwrap();
     assert!(date.len() == 6 && date.parse::<u32>().is_ok() && !path.starts_with(&repo.root), "{path:?}");
-    ["# Review of ", "`a.txt:2`", "new line", "> Is this needed?", "> It is."].map(|part| assert_has(&text, part));
+    for part in ["# Review of ", "`a.txt:2`", "new line", "> Is this needed?", "> It is."] {
+        assert_has(&text, part);
+    }
     assert_eq!(repo.revdeck_ok(&["comments", "list", "--json"]).trim(), "[]");
     assert_eq!(repo.git(&["status", "--porcelain"]), status);
 

@@ -86,8 +86,8 @@ fn no_secret_is_shown_by_a_suggestion_a_quote_or_a_link() {
         let body = comment_body(&placed, position.as_ref(), &style);
         assert!(!body.contains("secret") && !body.contains("uggest"), "{body}");
     }
-    let key_file = comment_in(".env", "PIN=1234\n", Side::New, (1, 1), "Remove this");
-    assert!(!comment_body(&key_file, None, &style).contains("1234"));
+    let key_file = comment_in(".env", "PIN=9753\n", Side::New, (1, 1), "Remove this");
+    assert!(!comment_body(&key_file, None, &style).contains("9753"));
 }
 
 #[test]

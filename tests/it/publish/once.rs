@@ -56,7 +56,9 @@ impl<'a> Round<'a> {
 
     fn check(&self) {
         let Self { forge, number, .. } = *self;
-        WORDS.map(|words| only(forge, number, words));
+        for words in WORDS {
+            only(forge, number, words);
+        }
         only(forge, number, "with revdeck");
         assert_eq!(forge.verdicts(number), [("reviewer".to_owned(), Verdict::Approve)]);
         assert_eq!(forge.pending(Account::Reviewer, number), [""; 0]);

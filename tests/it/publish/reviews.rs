@@ -227,7 +227,9 @@ async fn a_comment_that_the_forge_refuses_after_all_moves_into_the_summary() {
     });
     assert!(told.unwrap().contains("3 comments"));
     assert_eq!(only(&forge, number, "Second").line, Some(10));
-    ["First", "Third", "Words"].map(|words| only(&forge, number, words));
+    for words in ["First", "Third", "Words"] {
+        only(&forge, number, words);
+    }
 }
 
 on_each_forge! {
