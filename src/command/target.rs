@@ -109,10 +109,7 @@ impl TargetFlags {
             (None, Some(_), _) => return Err("--repo needs --owner, or OWNER/NAME".to_owned()),
             (.., Some(path)) => (ForgeKind::GitLab, path.clone()),
             _ if word.is_empty() => return Ok(PullName::Current),
-            _ => {
-                let name = number(word).map(PullName::Number).or_else(|| pull_request(word));
-                return Ok(name.unwrap_or_else(|| PullName::Branch(word.to_owned())));
-            }
+            _ => return Ok(pull_name(word)),
         };
         let number = number(word).ok_or(format!("give the number of a pull request in {path}"))?;
         Ok(PullName::In { kind, path, number })
@@ -211,6 +208,12 @@ fn revisions(word: &str) -> Scope {
 
 fn is_one_revision(word: &str) -> bool {
     !word.starts_with('-') && !word.contains("..") && !word.contains("://")
+}
+
+/// A word that can only mean a pull request: its number, its address or its branch.
+pub(super) fn pull_name(word: &str) -> PullName {
+    let name = number(word).map(PullName::Number).or_else(|| pull_request(word));
+    name.unwrap_or_else(|| PullName::Branch(word.to_owned()))
 }
 
 /// Seven digits may be a commit; fewer are the number of a pull request.

@@ -173,7 +173,7 @@ pub enum RunsVerb {
 pub struct HowArgs {
     /// Go on in the background; `revdeck runs` shows it
     #[arg(long, conflicts_with_all = ["json", "output"])]
-    bg: bool,
+    pub bg: bool,
     #[command(flatten)]
     model: ModelArgs,
     #[command(flatten)]

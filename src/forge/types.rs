@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
+pub use crate::model::MergeMethod;
 use crate::model::{DiscussionId, Lines, NoteId, Reaction, RepoPath, Side, Stance, Verdict};
 
 /// What the forge's API can do.
@@ -123,12 +124,4 @@ pub struct Proposal {
     pub fork: Option<String>,
     pub base: String,
     pub is_draft: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum MergeMethod {
-    Merge,
-    Squash,
-    Rebase,
 }

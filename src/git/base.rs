@@ -14,6 +14,12 @@ pub struct Base {
 }
 
 impl Repo {
+    /// The branch that the checked-out one has commits beyond, as people write it.
+    pub fn base_name(&self) -> Result<Option<String>> {
+        let base = self.head()?.map(|head| self.base(head)).transpose()?;
+        Ok(base.flatten().map(|base| base.name))
+    }
+
     /// What `head` has commits beyond: its trunk, else its upstream.
     pub(super) fn base(&self, head: ObjectId) -> Result<Option<Base>> {
         let (branch, remotes) = (self.branch(), self.remote_names());

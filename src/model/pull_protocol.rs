@@ -74,6 +74,9 @@ pub struct Publication {
     pub only: Option<Vec<ThreadId>>,
     /// Findings and drafted replies that nobody has decided go too.
     pub undecided: bool,
+    /// The head that was read, if that is not the one that is open.
+    #[serde(default)]
+    pub reviewed: Option<String>,
 }
 
 /// Exactly what publishing would send.

@@ -74,6 +74,7 @@ pub enum Work {
         dry_run: bool,
     },
     Describe,
+    Life(super::LifeOrder),
     Plan(super::plan::PlanOrder),
     /// One request to one agent.
     Agent {

@@ -178,9 +178,7 @@ impl Reading {
             _ if is_own && forge != ForgeKind::GitLab => {
                 Some(format!("{} takes no verdict on your own work; {instead}", forge.name()))
             }
-            Verdict::Approve if pull.head.commit != *reviewed => {
-                Some(moved_head(pull, reviewed))
-            }
+            Verdict::Approve if pull.head.commit != *reviewed => Some(moved_head(pull, reviewed)),
             _ => None,
         }
     }

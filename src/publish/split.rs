@@ -75,6 +75,11 @@ fn without_open_suggestion(part: &str, fence: &str) -> String {
 /// A cut makes a new first line, and maybe a new first column.
 fn defuse_cut(kind: ForgeKind, part: &str) -> String {
     let words = part.trim_start();
-    let (first, rest) = part.split_at(part.len() - words.len() + words.find('\n').unwrap_or(words.len()));
-    if marker::is_marker(first.trim_start()) { part.to_owned() } else { defused(kind, first) + rest }
+    let (first, rest) =
+        part.split_at(part.len() - words.len() + words.find('\n').unwrap_or(words.len()));
+    if marker::is_marker(first.trim_start()) {
+        part.to_owned()
+    } else {
+        defused(kind, first) + rest
+    }
 }

@@ -132,7 +132,8 @@ fn without_mentions(text: &str) -> String {
                 continue;
             }
             let word = text[start..end].trim_end_matches(['.', '/', '-', '_']);
-            let is_address = start > from && text[..start].ends_with(|c: char| c.is_ascii_alphanumeric());
+            let is_address =
+                start > from && text[..start].ends_with(|c: char| c.is_ascii_alphanumeric());
             if word != "`" && is_address {
                 continue;
             }

@@ -39,7 +39,7 @@ pub fn threads(entries: &[Entry]) -> String {
     Vec::from_iter([heading].into_iter().chain(entries.iter().map(thread))).join("\n\n") + "\n"
 }
 
-fn thread(entry: &Entry) -> String {
+pub fn thread(entry: &Entry) -> String {
     let thread = &entry.thread;
     let severity = thread.severity.map(|severity| format!("{severity} "));
     let heading = format!(

@@ -13,7 +13,8 @@ use crate::model::ThreadId;
 impl Store {
     /// Writes `reviews/NAME.md` whole, or `NAME-2.md` and so on if that is taken.
     pub fn write_archive(&self, name: &str, text: &str) -> io::Result<PathBuf> {
-        let folder = self.dir.as_ref().ok_or(io::Error::other("it cannot be used"))?.join("reviews");
+        let folder =
+            self.dir.as_ref().ok_or(io::Error::other("it cannot be used"))?.join("reviews");
         create_private_dir(&folder)?;
         let mut file = tempfile::NamedTempFile::new_in(&folder)?;
         file.write_all(text.as_bytes())?;

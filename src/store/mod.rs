@@ -1,5 +1,6 @@
 //! One SQLite database for each project, shared by its worktrees, clones and processes.
 
+mod archive;
 mod drafts;
 mod error;
 mod files;

@@ -6,6 +6,7 @@
 
 pub mod fix;
 pub mod gates;
+pub mod lifecycle;
 pub mod writers;
 
 mod definition;

@@ -59,6 +59,7 @@ impl Plan {
                 return Self::of(Node { input, ..node }, order, config);
             }
             Work::Plan(_) => return Err(WorkflowError("a plan is no workflow".to_owned())),
+            Work::Life(life) => return super::lifecycle::plan(life.clone(), order),
             Work::Review(_) => (Action::Review, Vec::new()),
             Work::Describe => (Action::Describe, Vec::new()),
             Work::Changelog { file, .. } => {

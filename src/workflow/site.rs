@@ -27,7 +27,7 @@ pub struct Setting {
 }
 
 /// All but `ask` and `sync` may block. Errors are sentences for the user.
-pub trait Site: Send + Sync {
+pub trait Site: super::lifecycle::Keeper + Send + Sync {
     /// Stores the ledger now, so that a finished node is not repeated if the process dies.
     fn save(&self);
 

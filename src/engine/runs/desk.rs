@@ -61,7 +61,7 @@ pub struct Desk {
 pub struct Grounds {
     commits: Repo,
     home: Repo,
-    store: Store,
+    pub(super) store: Store,
 }
 
 impl Desk {
@@ -85,7 +85,7 @@ impl Desk {
         }
     }
 
-    fn grounds(&self, diff: &Diff) -> Grounds {
+    pub(super) fn grounds(&self, diff: &Diff) -> Grounds {
         let entered = Open::review_of(diff).and_then(|it| locked(&self.pulls).get(&it).cloned());
         entered.unwrap_or_else(|| Grounds {
             commits: self.repo.clone(),
@@ -95,7 +95,7 @@ impl Desk {
     }
 
     /// The review that `diff` belongs to, whatever the front end has open, and its store.
-    fn view(
+    pub(super) fn view(
         &self,
         diff: Arc<Diff>,
         sink: impl Fn(Event) + Send + Sync + 'static,
@@ -275,6 +275,6 @@ impl Site for Desk {
     }
 }
 
-fn worded<T>(result: Result<T, impl Into<Failure>>) -> Result<T, String> {
+pub(super) fn worded<T>(result: Result<T, impl Into<Failure>>) -> Result<T, String> {
     result.map_err(|error| error.into().to_string())
 }

@@ -3,6 +3,7 @@
 mod conduct;
 mod desk;
 mod home;
+mod keeping;
 mod questions;
 
 use std::{

@@ -50,11 +50,15 @@ pub async fn fix(seat: &Seat, is_local: bool, commit: bool, gates: bool) -> Resu
     // Gates run what the agent wrote, and anyone can write the comment that steers it.
     let gates = gates || seat.order().mode == RunMode::Attended || threads.iter().all(is_all_ours);
     if !gates {
-        seat.say("no gate is run on a fix that others asked for and you have not read; --gates does");
+        seat.say(
+            "no gate is run on a fix that others asked for and you have not read; --gates does",
+        );
     }
     let ids = Vec::from_iter(threads.iter().map(|thread| thread.id));
-    let attempts = block_in_place(|| seat.setting().site.attempts(&ids)).map_err(WriteError::Failed)?;
-    let report = fix::run(&cx, fix::Order { threads, known, attempts, gates, ..Default::default() }).await?;
+    let attempts =
+        block_in_place(|| seat.setting().site.attempts(&ids)).map_err(WriteError::Failed)?;
+    let report =
+        fix::run(&cx, fix::Order { threads, known, attempts, gates, ..Default::default() }).await?;
     let endings: HashMap<_, _> = report.findings.iter().map(|it| (it.id, it)).collect();
     for sorted in &mut sorted {
         if let Some(ending) = endings.get(&sorted.thread) {
@@ -104,12 +108,17 @@ pub async fn reply(seat: &Seat, is_local: bool) -> Result<Product> {
         };
         let (id, path) = (thread.id.to_string(), thread.anchor.path.to_text());
         let subject = if path.is_empty() { String::new() } else { format!("{path}  ") };
-        lines.push(visible_line(&format!("{outcome:9}  {id}  {subject}{}", thread.headline())).into());
+        lines.push(
+            visible_line(&format!("{outcome:9}  {id}  {subject}{}", thread.headline())).into(),
+        );
         lines.extend(text.lines().map(|line| format!("{:9}  > {line}", "")));
         let Sorted { kind, is_fixed, .. } = sorted;
-        records.push(json!({ "id": id, "path": path, "kind": kind, "fixed": is_fixed, "reply": text }));
+        records.push(
+            json!({ "id": id, "path": path, "kind": kind, "fixed": is_fixed, "reply": text }),
+        );
     }
-    let count = if records.len() == 1 { "1 reply".into() } else { format!("{} replies", records.len()) };
+    let count =
+        if records.len() == 1 { "1 reply".into() } else { format!("{} replies", records.len()) };
     let headline = match is_local {
         true => format!("Drafted {count}"),
         false => format!("Drafted {count}; accept and publish, or `revdeck review publish --all`"),
@@ -139,7 +148,9 @@ fn awaits_answer(thread: &Thread, is_local: bool) -> bool {
         None => !is_local || reply.origin != Origin::User,
     };
     let is_meant = match &thread.posted {
-        Some(posted) => !(posted.is_yours && thread.anchor.is_whole()) || !thread.replies.is_empty(),
+        Some(posted) => {
+            !(posted.is_yours && thread.anchor.is_whole()) || !thread.replies.is_empty()
+        }
         None => is_local,
     };
     thread.state.is_open() && is_meant && !thread.replies.last().is_some_and(is_answer)
@@ -160,7 +171,9 @@ async fn commit_files(seat: &Seat, paths: Vec<String>) -> Result<String> {
         return Ok("Nothing to commit.".to_owned());
     }
     let paths = Vec::from_iter(paths.iter().map(|path| format!(":(literal){path}")));
-    for command in [&["add"][..], &["commit", "--quiet", "--message", "fix: address review comments"]] {
+    for command in
+        [&["add"][..], &["commit", "--quiet", "--message", "fix: address review comments"]]
+    {
         let paths = paths.iter().map(String::as_str);
         seat.git(&Vec::from_iter(command.iter().copied().chain(["--"]).chain(paths))).await?;
     }

@@ -1,6 +1,6 @@
 //! `review complete --local`, and the dated files that reviews are kept in.
 
-use jiff::Zoned;
+use jiff::{Timestamp, tz::TimeZone};
 use serde_json::json;
 use tokio::task::block_in_place;
 
@@ -17,7 +17,9 @@ pub fn run(seat: &Seat) -> Result<Product> {
     threads.retain(|placed| placed.thread.posted.is_none());
     let said = Vec::from_iter(threads.iter().filter(|it| it.thread.state != State::Dropped));
     if said.is_empty() {
-        return Err(WriteError::failed("this branch's review has no threads, so nothing to archive"));
+        return Err(WriteError::failed(
+            "this branch's review has no threads, so nothing to archive",
+        ));
     }
     // The file comes first, so that no thread is ever in neither place.
     let path = write(seat, &diff, &[], &said)?;
@@ -31,16 +33,17 @@ pub fn run(seat: &Seat) -> Result<Product> {
 
 /// Returns the path of the file. `facts` are lines of Markdown.
 pub fn write(seat: &Seat, diff: &Diff, facts: &[String], threads: &[&Placed]) -> Result<String> {
-    let (now, masker) = (Zoned::now(), seat.context().masker());
+    let (now, masker) = (TimeZone::system().to_datetime(Timestamp::now()), seat.context().masker());
     let revision = match &diff.new {
         Revision::Commit(id) => format!("{id:.12}"),
         _ => "uncommitted".to_owned(),
     };
-    let own = [format!("Date: {}", now.strftime("%F %R %Z")), format!("Revision: {revision}")];
+    let own = [format!("Date: {}", now.strftime("%F %R")), format!("Revision: {revision}")];
     let facts = Vec::from_iter(own.iter().chain(facts).map(|fact| format!("- {fact}"))).join("\n");
     let mut blocks = vec![format!("# Review of {}", markdown::inline(&diff.label)), facts];
     blocks.extend(threads.iter().map(|placed| markdown::thread(&Entry::new(placed, &masker))));
     let name = format!("{}-{revision}", now.strftime("%y%m%d"));
-    let path = block_in_place(|| seat.setting().site.archive(diff, &name, &(blocks.join("\n\n") + "\n")));
+    let path =
+        block_in_place(|| seat.setting().site.archive(diff, &name, &(blocks.join("\n\n") + "\n")));
     Ok(path.map_err(WriteError::Failed)?.display().to_string())
 }

@@ -47,7 +47,9 @@ pub async fn gates(seat: &Seat, is_local: bool) -> Result<Product> {
         let head = Revision::Commit(open.pull.head.commit.clone());
         match open.checkout().ok().filter(|repo| repo.resolve("HEAD").is_ok_and(|it| it == head)) {
             Some(repo) => cx = Context { repo: repo.clone(), ..cx },
-            None => return Ok(lines(vec!["gates: not run, since this head is not checked out".into()])),
+            None => {
+                return Ok(lines(vec!["gates: not run, since this head is not checked out".into()]));
+            }
         }
     }
     Ok(lines(gates::run(&cx).await?.iter().map(gates::Outcome::headline).collect()))
@@ -71,7 +73,8 @@ pub async fn report(seat: &Seat, is_local: bool) -> Result<Product> {
     }
     let (diff, threads) = (seat.change()?, threads(seat)?);
     let open = Vec::from_iter(threads.iter().filter(|placed| placed.thread.state.is_open()));
-    let path = archive::write(seat, &diff, &Vec::from_iter(checks.iter().map(|it| inline(it))), &open)?;
+    let path =
+        archive::write(seat, &diff, &Vec::from_iter(checks.iter().map(|it| inline(it))), &open)?;
     let review = seat.text_of(REVIEW).unwrap_or_default().trim_end();
     let text = format!("{review}\n\n{}\n\nSaved as {path}\n{next}", checks.join("\n"));
     output["review"] = seat.output_of(REVIEW).cloned().into();

@@ -19,7 +19,9 @@ pub async fn run(seat: &Seat, method: MergeMethod, named: Option<&str>) -> Resul
     let (name, head) = (pull.reference(), &pull.head.commit);
     let refusal = |why: String| Err(WriteError::Failed(format!("{name} was not merged: {why}")));
     match pull.state {
-        PullState::Merged => return Ok(Product::data(facts(pull), format!("{name} is merged already"))),
+        PullState::Merged => {
+            return Ok(Product::data(facts(pull), format!("{name} is merged already")));
+        }
         PullState::Closed => return refusal("it is closed".to_owned()),
         PullState::Open if pull.is_draft => {
             return refusal("it is a draft; `revdeck review publish --ready` ends that".to_owned());
@@ -27,9 +29,12 @@ pub async fn run(seat: &Seat, method: MergeMethod, named: Option<&str>) -> Resul
         PullState::Open => {}
     }
     let held = Held::read(forge, pull.number, &config.settings.bot_accounts);
-    let (you, checks, held) = awaited(seat, try_join3(forge.account(), forge.checks(head), held)).await?;
+    let (you, checks, held) =
+        awaited(seat, try_join3(forge.account(), forge.checks(head), held)).await?;
     let unreviewed = match named {
-        Some(named) => (!head.starts_with(named)).then(|| format!("its head is {head:.7}, not {named}")),
+        Some(named) => {
+            (!head.starts_with(named)).then(|| format!("its head is {head:.7}, not {named}"))
+        }
         None => unreviewed(pull, &held, you.as_deref(), seen_head(seat, &open)?),
     };
     if let Some(why) = unreviewed.or_else(|| objection(&held)).or_else(|| unsettled(&checks)) {
@@ -66,7 +71,10 @@ pub async fn unconventional(seat: &Seat, pull: &Pull) -> Option<String> {
     let subjects = seat.git(&log).await.ok()?;
     let is_custom = subjects.lines().filter(|it| is_conventional(it)).count() == CONVENTION;
     (is_custom && !is_conventional(&pull.title)).then(|| {
-        format!("the commits of {} are conventional (`fix: …`), and its title is not", pull.base.branch)
+        format!(
+            "the commits of {} are conventional (`fix: …`), and its title is not",
+            pull.base.branch
+        )
     })
 }
 

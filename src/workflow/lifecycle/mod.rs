@@ -16,9 +16,7 @@ use serde_json::{Value, json};
 pub use keeper::Keeper;
 pub use opening::local_target;
 
-use super::{
-    Action, Job, JobStep, Pace, Plan, Product, Seat, WorkflowError, writers::WriteError,
-};
+use super::{Action, Job, JobStep, Pace, Plan, Product, Seat, WorkflowError, writers::WriteError};
 use crate::{
     model::{LifeOrder, LifeVerb, Placed, Pull, Release, RunOrder},
     pull::Open,
@@ -71,7 +69,9 @@ impl Job for LifeOrder {
             (LifeVerb::Address { .. }, _) => address::reply(seat, is_local).await,
             (LifeVerb::Publish(release), _) => release::run(seat, release).await,
             (LifeVerb::Archive, _) => archive::run(seat),
-            (LifeVerb::Merge { method, head }, _) => merge::run(seat, *method, head.as_deref()).await,
+            (LifeVerb::Merge { method, head }, _) => {
+                merge::run(seat, *method, head.as_deref()).await
+            }
         }
     }
 }

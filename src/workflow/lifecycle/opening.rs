@@ -13,7 +13,10 @@ use super::{
 use crate::{
     forge::{self, Forge, Listing, Proposal},
     git::Repo,
-    model::{Commit, Opening, Placed, Pull, PullName, Scope, State, Target, secrets::Masker, visible_line},
+    model::{
+        Commit, Opening, Placed, Pull, PullName, Scope, State, Target, secrets::Masker,
+        visible_line,
+    },
     publish::redacted,
     report::counted,
     workflow::{Product, Seat, writers::WriteError},
@@ -80,7 +83,9 @@ impl Source {
         let setting = seat.setting();
         let branch = seat.git(&["branch", "--show-current"]).await?;
         if branch.is_empty() {
-            return Err(WriteError::failed("no branch is checked out; `git switch -c NAME` makes one"));
+            return Err(WriteError::failed(
+                "no branch is checked out; `git switch -c NAME` makes one",
+            ));
         }
         let hosted = forge::repository(&setting.config, &setting.repo.remote_urls());
         let hosted = hosted.map_err(WriteError::failed)?;
@@ -129,7 +134,8 @@ impl Source {
         let body = body.map_err(WriteError::Failed)?;
         self.ensure_pushed(seat, opening.push).await?;
         let (head, fork) = (branch.clone(), fork.clone());
-        awaited(seat, forge.create(&Proposal { title, body, head, fork, base, is_draft: true })).await
+        awaited(seat, forge.create(&Proposal { title, body, head, fork, base, is_draft: true }))
+            .await
     }
 
     /// `origin/main` means the branch `main`.
@@ -141,7 +147,8 @@ impl Source {
 
     async fn commits(&self, seat: &Seat, base: &str) -> Result<Vec<Commit>> {
         let repo = &seat.setting().repo;
-        let copies = ["upstream", &self.remote].map(|remote| format!("refs/remotes/{remote}/{base}"));
+        let copies =
+            ["upstream", &self.remote].map(|remote| format!("refs/remotes/{remote}/{base}"));
         let mut copies = copies.into_iter().chain([format!("refs/heads/{base}")]);
         let copy = copies.find(|copy| repo.resolve(copy).is_ok()).ok_or_else(|| {
             WriteError::Failed(format!("this clone has no branch {base}; fetch it, or give --base"))

@@ -13,12 +13,14 @@ pub async fn run(seat: &Seat, release: &Release) -> Result<Product> {
     let open = seat.pull().await?;
     let (config, threads) = (seat.context().config, threads(seat)?);
     let (pull, named) = (&open.pull, release.head.as_deref());
-    let obstacle = named.filter(|it| !pull.head.commit.starts_with(it)).map(|it| moved_head(pull, it));
+    let obstacle =
+        named.filter(|it| !pull.head.commit.starts_with(it)).map(|it| moved_head(pull, it));
     // A command opens the latest head, which need not be the one that the user has read.
     let reviewed = if named.is_some() { None } else { seen_head(seat, &open)? };
     let publication = &Publication { reviewed, ..release.publication.clone() };
     if release.dry_run {
-        let prepared = awaited(seat, publish::prepare(&open, &config, &threads, publication)).await?;
+        let prepared =
+            awaited(seat, publish::prepare(&open, &config, &threads, publication)).await?;
         let mut preview = prepared.preview().clone();
         preview.obstacle = preview.obstacle.or(obstacle);
         let shortfall = preview.obstacle.clone().map(WriteError::Failed);
@@ -92,9 +94,9 @@ fn preview_text(preview: &Preview, pull: &Pull, release: &Release) -> String {
 }
 
 fn preview_json(preview: &Preview, pull: &Pull) -> Value {
-    let items = preview.items.iter().map(|item| {
-        json!({ "thread": item.thread.to_string(), "place": item.place, "body": item.body })
-    });
+    let items = preview.items.iter().map(
+        |item| json!({ "thread": item.thread.to_string(), "place": item.place, "body": item.body }),
+    );
     let mut output = facts(pull);
     output["verdict"] = json!(preview.publication.verdict);
     output["summary"] = preview.summary.clone().into();

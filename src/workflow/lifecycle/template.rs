@@ -112,7 +112,8 @@ fn intent(commits: &[Commit]) -> Option<&str> {
 
 fn list(commits: &[Commit], masker: &Masker) -> String {
     let line = |commit| format!("- {}", safe_line(subject(commit), masker));
-    let more = commits.len().checked_sub(MAX_COMMITS + 1).map(|more| format!("- {} more", more + 1));
+    let more =
+        commits.len().checked_sub(MAX_COMMITS + 1).map(|more| format!("- {} more", more + 1));
     Vec::from_iter(commits.iter().take(MAX_COMMITS).map(line).chain(more)).join("\n")
 }
 

@@ -125,7 +125,7 @@ pub async fn replies(
     Ok(replies)
 }
 
-impl<T: Send, F: FnMut(usize, &str, &Arguments) -> Result<T, String> + Send> Form<T, F> {
+impl<T: Send + Sync, F: Fn(usize, &str, &Arguments) -> Result<T, String> + Send + Sync> Form<T, F> {
     async fn fill(mut self, agent: &Hired<'_>, request: &str) -> Result<Vec<T>> {
         let ending = agent.ask(request, Some(&mut self)).await;
         let missing = self.answers.iter().filter(|answer| answer.is_none()).count();
@@ -139,7 +139,9 @@ impl<T: Send, F: FnMut(usize, &str, &Arguments) -> Result<T, String> + Send> For
     }
 }
 
-impl<T: Send, F: FnMut(usize, &str, &Arguments) -> Result<T, String> + Send> Task for Form<T, F> {
+impl<T: Send + Sync, F: Fn(usize, &str, &Arguments) -> Result<T, String> + Send + Sync> Task
+    for Form<T, F>
+{
     fn tool(&self) -> Tool {
         self.tool.clone()
     }

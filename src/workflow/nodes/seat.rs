@@ -107,6 +107,12 @@ impl Seat {
         Some(&self.stage.ledger.result(position)?.record["output"])
     }
 
+    /// The [`Product::text`](super::Product::text) of a node that has ended, else its response.
+    pub fn text_of(&self, position: usize) -> Option<&str> {
+        let result = self.stage.ledger.result(position)?;
+        result.text.as_deref().or(result.record["response"].as_str())
+    }
+
     /// Its position among the run's nodes.
     pub fn position(&self) -> usize {
         self.row

@@ -36,7 +36,8 @@ pub fn author(verdict: &'static str) -> ModelServer {
         } else if !offers("edit") {
             done()
         } else if request.tool_results().is_empty() {
-            Answer::new().call("edit", json!({ "path": "cart.py", "old_string": "[1:]", "new_string": "" }))
+            Answer::new()
+                .call("edit", json!({ "path": "cart.py", "old_string": "[1:]", "new_string": "" }))
         } else {
             Answer::new().text("Done.")
         }
@@ -94,10 +95,16 @@ fn on_request_a_fix_is_gated_and_committed_and_never_pushed() {
     desk.configure("gates: {test: 'touch ../ran'}");
     repo.revdeck_ok(&["trust"]);
     repo.write("notes.txt", "mine\n");
-    assert_has(repo.revdeck_ok(&["review", "address", "--commit", "--gates"]), "Committed the fixes");
+    assert_has(
+        repo.revdeck_ok(&["review", "address", "--commit", "--gates"]),
+        "Committed the fixes",
+    );
     assert!(repo.root.join("../ran").exists());
     assert_eq!(repo.git(&["status", "--porcelain"]).trim(), "?? notes.txt");
-    assert_eq!((repo.git(&["rev-parse", "HEAD^"]).trim(), forge.tip("topic")), (&*pushed, pushed.clone()));
+    assert_eq!(
+        (repo.git(&["rev-parse", "HEAD^"]).trim(), forge.tip("topic")),
+        (&*pushed, pushed.clone())
+    );
 }
 
 #[test]
@@ -114,10 +121,16 @@ fn a_fix_that_fails_is_never_called_fixed_and_is_taken_up_again() {
     let desk = Desk::with_bug(author("still_open"));
     desk.repo.revdeck_ok(&["comments", "add", "cart.py:1", "Count them all"]);
     for _ in 0..2 {
-        let output: Value = serde_json::from_str(&desk.repo.revdeck_ok(&["review", "address", "--local", "--json"])).unwrap();
+        let output: Value = serde_json::from_str(
+            &desk.repo.revdeck_ok(&["review", "address", "--local", "--json"]),
+        )
+        .unwrap();
         assert_eq!(output["threads"][0]["fixed"], false);
     }
-    assert_eq!(desk.repo.revdeck_ok(&["comments", "export"]).matches("Not fixed yet. Answer").count(), 1);
+    assert_eq!(
+        desk.repo.revdeck_ok(&["comments", "export"]).matches("Not fixed yet. Answer").count(),
+        1
+    );
 }
 
 #[test]

@@ -36,7 +36,10 @@ fn a_local_review_moves_into_a_dated_file_outside_the_repository() {
     let (path, text) = file_of(&repo.revdeck_ok(&complete));
     let name = path.file_name().unwrap().to_str().unwrap();
     let date = name.strip_suffix("-uncommitted.md").unwrap();
-    assert!(date.len() == 6 && date.parse::<u32>().is_ok() && !path.starts_with(&repo.root), "{path:?}");
+    assert!(
+        date.len() == 6 && date.parse::<u32>().is_ok() && !path.starts_with(&repo.root),
+        "{path:?}"
+    );
     for part in ["# Review of ", "`a.txt:2`", "new line", "> Is this needed?", "> It is."] {
         assert_has(&text, part);
     }

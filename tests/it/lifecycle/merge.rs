@@ -55,7 +55,9 @@ fn an_author_merges_what_a_reviewer_approved_under_a_title_in_the_projects_form(
     let forge = TestForge::github();
     let number = buggy_pull(&forge);
     forge.work_on("main", |repo| {
-        (0..5).for_each(|_| drop(repo.git(&["commit", "-q", "--allow-empty", "-m", "fix(cart)!: it"])));
+        (0..5).for_each(|_| {
+            drop(repo.git(&["commit", "-q", "--allow-empty", "-m", "fix(cart)!: it"]))
+        });
     });
     forge.rebase("topic");
     forge.review(Account::Reviewer, number, Verdict::Approve, "");

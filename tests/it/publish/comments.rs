@@ -80,8 +80,10 @@ fn a_suggestion_that_would_not_apply_as_meant_is_shown_as_a_diff() {
 fn no_secret_is_shown_by_a_suggestion_a_quote_or_a_link() {
     let mut style = style(GitHub);
     style.cursor = Some("shop".into());
-    let mut placed = finding(10, 10, "Uses known-secret-value\n\n```suggestion\nknown-secret-value\n```");
-    placed.thread.anchor = comment_in(FILE, "x = known-secret-value\n", Side::New, (1, 1), "").thread.anchor;
+    let mut placed =
+        finding(10, 10, "Uses known-secret-value\n\n```suggestion\nknown-secret-value\n```");
+    placed.thread.anchor =
+        comment_in(FILE, "x = known-secret-value\n", Side::New, (1, 1), "").thread.anchor;
     for position in [Some(at(10, 10)), None] {
         let body = comment_body(&placed, position.as_ref(), &style);
         assert!(!body.contains("secret") && !body.contains("uggest"), "{body}");

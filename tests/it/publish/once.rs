@@ -11,7 +11,8 @@ use crate::support::{
     forge::{Account, At, Quirk, TestForge, on_each_forge},
 };
 
-const WORDS: [&str; 6] = ["On a range", "On a line", "On the file", "Far away", "An answer", "Summary"];
+const WORDS: [&str; 6] =
+    ["On a range", "On a line", "On the file", "Far away", "An answer", "Summary"];
 
 /// A reviewer with one of everything to publish, on a pull request of its own.
 struct Round<'a> {
@@ -28,9 +29,18 @@ impl<'a> Round<'a> {
         forge.say(Account::Author, number, At::Line(FILE, 9), "A question");
         let round = Self { forge, repo, number, url: forge.pull_url(number) };
         let asked = round.threads()[0]["id"].as_str().unwrap().to_owned();
-        repo.revdeck_ok(&["comments", "reply", &asked, WORDS[4], "--draft", "--target", &round.url]);
+        repo.revdeck_ok(&[
+            "comments", "reply", &asked, WORDS[4], "--draft", "--target", &round.url,
+        ]);
         for (place, words) in [":10-12", ":14", "", ":30"].into_iter().zip(WORDS) {
-            repo.revdeck_ok(&["comments", "add", &format!("{FILE}{place}"), words, "--target", &round.url]);
+            repo.revdeck_ok(&[
+                "comments",
+                "add",
+                &format!("{FILE}{place}"),
+                words,
+                "--target",
+                &round.url,
+            ]);
         }
         forge.forget_requests();
         round

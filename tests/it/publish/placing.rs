@@ -24,7 +24,9 @@ fn rows(hunks: Option<&str>, kind: ForgeKind, placed: &Placed) -> Option<Option<
 
 fn new_lines(first: u32, last: u32) -> Option<(u32, u32)> {
     let placed = comment_in("new.txt", NEW, Side::New, (first, last), "x");
-    rows(Some(HUNKS), ForgeKind::GitHub, &placed).flatten().map(|(first, last)| (first.new, last.new))
+    rows(Some(HUNKS), ForgeKind::GitHub, &placed)
+        .flatten()
+        .map(|(first, last)| (first.new, last.new))
 }
 
 #[test]
@@ -52,7 +54,8 @@ fn a_range_stays_within_one_hunk() {
 
 #[test]
 fn a_file_without_a_patch_takes_only_comments_on_the_whole() {
-    let (line, file) = (comment_in("new.txt", NEW, Side::New, (3, 3), "x"), on_file("new.txt", "x"));
+    let (line, file) =
+        (comment_in("new.txt", NEW, Side::New, (3, 3), "x"), on_file("new.txt", "x"));
     assert_eq!(rows(None, ForgeKind::GitHub, &line), None);
     assert_eq!(rows(None, ForgeKind::GitHub, &file), Some(None));
     assert_eq!(rows(Some(HUNKS), ForgeKind::Gitea, &file), None);

@@ -211,7 +211,8 @@ async fn a_comment_that_the_forge_refuses_after_all_moves_into_the_summary() {
     let forge = TestForge::github();
     let number = list_pull(&forge);
     let mut desk = Desk::new(&forge, Account::Reviewer, number).await;
-    desk.threads = vec![comment(9, 9, "First"), comment(10, 10, "Second"), comment(51, 51, "Third")];
+    desk.threads =
+        vec![comment(9, 9, "First"), comment(10, 10, "Second"), comment(51, 51, "Third")];
     // The base takes over the deletion between the reading and the write, so that its hunk is gone.
     forge.hold(|exchange| exchange.is_write());
     let meddle = || {
@@ -223,7 +224,9 @@ async fn a_comment_that_the_forge_refuses_after_all_moves_into_the_summary() {
     let told = std::thread::scope(|scope| {
         scope.spawn(meddle);
         let publication = saying(Verdict::Comment, "Words");
-        tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(desk.publish(&publication)))
+        tokio::task::block_in_place(|| {
+            tokio::runtime::Handle::current().block_on(desk.publish(&publication))
+        })
     });
     assert!(told.unwrap().contains("3 comments"));
     assert_eq!(only(&forge, number, "Second").line, Some(10));

@@ -16,7 +16,8 @@ fn safe(kind: ForgeKind, text: &str, voice: Voice) -> String {
 }
 
 fn has_quick_action(text: &str) -> bool {
-    let is_command = |line: &str| line.strip_prefix('/').is_some_and(|it| it.starts_with(char::is_alphabetic));
+    let is_command =
+        |line: &str| line.strip_prefix('/').is_some_and(|it| it.starts_with(char::is_alphabetic));
     text.replace('\r', "").trim().lines().any(is_command)
 }
 
@@ -27,7 +28,9 @@ fn mentions(markdown: &str) -> bool {
         match event {
             Event::Start(Tag::CodeBlock(_)) => is_code = true,
             Event::End(TagEnd::CodeBlock) => is_code = false,
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) if !is_code => shown += &text,
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) if !is_code => {
+                shown += &text
+            }
             _ => shown.push(' '),
         }
     }
@@ -61,7 +64,10 @@ fn secrets_and_their_placeholders_read_the_same_in_every_run() {
 
 #[test]
 fn an_open_fence_is_closed_so_that_it_swallows_nothing() {
-    assert_eq!(safe(GitHub, "See\n\n````rust\nlet x;", Voice::Person), "See\n\n````rust\nlet x;\n````");
+    assert_eq!(
+        safe(GitHub, "See\n\n````rust\nlet x;", Voice::Person),
+        "See\n\n````rust\nlet x;\n````"
+    );
     assert_eq!(safe(GitHub, "```\nx\n```", Voice::Person), "```\nx\n```");
 }
 
@@ -69,7 +75,8 @@ fn an_open_fence_is_closed_so_that_it_swallows_nothing() {
 fn a_long_code_block_goes_on_as_code_and_half_a_suggestion_is_none() {
     let code: String = (0..9000).map(|number| format!("let v{number} = 1;\n")).collect();
     let named = marker::write(&Marker::Named("x".into()));
-    let parts = split(GitHub, &format!("```suggestion\n{code}```\n\n<sub>By AI</sub>\n\n{named}"), "x");
+    let parts =
+        split(GitHub, &format!("```suggestion\n{code}```\n\n<sub>By AI</sub>\n\n{named}"), "x");
     assert_eq!(parts.len(), 3);
     assert!(parts[0].ends_with(&named) && marker::is_continued(&parts[1]));
     let mut whole = String::new();
@@ -83,8 +90,28 @@ fn a_long_code_block_goes_on_as_code_and_half_a_suggestion_is_none() {
 
 fn tricky() -> impl Strategy<Value = String> {
     let pieces = prop::sample::select(vec![
-        "@sam", "&#64;sam", "&commat;sam", "\\", "`", "``", "```\n", "\n", "\r", "\n\n", " ", "/close", "/", "*",
-        "_", "<b>", "> ", "- ", "[", "](x)", "é", "    ",
+        "@sam",
+        "&#64;sam",
+        "&commat;sam",
+        "\\",
+        "`",
+        "``",
+        "```\n",
+        "\n",
+        "\r",
+        "\n\n",
+        " ",
+        "/close",
+        "/",
+        "*",
+        "_",
+        "<b>",
+        "> ",
+        "- ",
+        "[",
+        "](x)",
+        "é",
+        "    ",
     ]);
     prop::collection::vec(pieces, 0..9).prop_map(|pieces| pieces.concat())
 }

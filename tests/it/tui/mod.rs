@@ -2,7 +2,7 @@
 
 mod comments;
 mod customising;
-mod deck;
+pub mod deck;
 mod docs;
 mod findings;
 mod fixes;

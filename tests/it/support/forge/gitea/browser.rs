@@ -217,8 +217,9 @@ impl Site for Hosting {
             let is_review = event["type"] == "review" && is_published(&event["review_id"]);
             (event["type"] == "comment" || is_review) && event["body"] != ""
         };
+        // A page of it may be empty and yet not the last, so it is read whole.
         let general =
-            self.get_all(AUTHOR, &format!("/issues/{number}/timeline")).into_iter().filter(is_said);
+            list(self.get(&format!("/issues/{number}/timeline"))).into_iter().filter(is_said);
         let mut all = Vec::from_iter(general.chain(self.on_code(AUTHOR, number, false)));
         all.sort_by_key(id);
         let mut threads = HashMap::new();
