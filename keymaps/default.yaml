@@ -34,6 +34,11 @@ main:
   Q: show-question
   W: toggle-runs
 
+  A: ask
+  b A: ask-about-change
+  z A: pick-conversation
+  "@": pick-mode
+
   v: select
   V: select
   c: comment

@@ -13,6 +13,7 @@ pub mod engine;
 
 pub mod plan;
 pub mod stats;
+pub mod talk;
 
 pub mod workflow;
 

@@ -24,6 +24,7 @@ pub trait Partner: Send + Sync {
 }
 
 /// An answer as it arrives.
+#[derive(Clone, Copy)]
 pub enum Speech<'a> {
     /// This model starts from the beginning, and whatever another said or did is void.
     Start {

@@ -62,6 +62,13 @@ impl Preference {
         self.assigned = Some(model.to_owned());
     }
 
+    /// Uses the models of `other` where this agent would have gone to the usual one.
+    pub fn fall_back_on(&mut self, other: &Self) {
+        if self.namespace.is_none() {
+            self.namespace = other.assigned.clone().or_else(|| other.namespace.clone());
+        }
+    }
+
     /// Whether anything names a model for this very agent.
     pub fn is_specific(&self) -> bool {
         self.assigned.is_some() || !self.wished.is_empty()

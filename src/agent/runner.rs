@@ -24,6 +24,8 @@ use crate::{
 /// After this many conversations in a row lose their server, each despite retries, it is down.
 const OUTAGES: u32 = 4;
 
+type Listener = Box<dyn Fn(Speech) + Send + Sync>;
+
 /// Shared by all the conversations of a run.
 pub struct Runner {
     pub(super) workspace: Arc<Workspace>,
@@ -33,6 +35,7 @@ pub struct Runner {
     pub(super) shell: Option<Shell>,
     started: Instant,
     watcher: Box<dyn Fn(Activity) + Send + Sync>,
+    listener: Option<Listener>,
     books: Mutex<Books>,
 }
 
@@ -72,6 +75,7 @@ impl Runner {
             shell: None,
             started: Instant::now(),
             watcher: Box::new(watcher),
+            listener: None,
             books: Mutex::default(),
         }
     }
@@ -79,6 +83,11 @@ impl Runner {
     /// Lets an agent that has the Bash tool use it.
     pub fn with_shell(self, shell: Shell) -> Self {
         Self { shell: Some(shell), ..self }
+    }
+
+    /// Lets `listener` follow the words of every conversation, which hold placeholders for secrets.
+    pub fn with_listener(self, listener: impl Fn(Speech) + Send + Sync + 'static) -> Self {
+        Self { listener: Some(Box::new(listener)), ..self }
     }
 
     /// Counts what earlier steps of the same run used towards the caps and the reported total.
@@ -163,7 +172,7 @@ impl Runner {
                 Some(error) => Err(Halt::Model(error)),
                 None => {
                     scene.workspace.draft.iter().for_each(Draft::restart);
-                    scene.pass_on(Speech::Start { model: model.id() });
+                    self.pass_on(scene, Speech::Start { model: model.id() });
                     let task = task.as_mut().map(|task| &mut **task as &mut dyn Task);
                     let ending = Session::new(self, scene, brief, model, task).run().await;
                     self.record(brief.agent.id.as_str(), model.id(), ending.as_ref().err());
@@ -199,6 +208,11 @@ impl Runner {
 
     pub(super) fn tell(&self, doing: &str) {
         (self.watcher)(Activity::Doing(visible_line(doing).into_owned()));
+    }
+
+    pub(super) fn pass_on(&self, scene: Scene, speech: Speech) {
+        scene.partner.into_iter().for_each(|partner| partner.hear(speech));
+        self.listener.iter().for_each(|listener| listener(speech));
     }
 
     fn lasting_trouble(&self, model: &str) -> Option<LlmError> {

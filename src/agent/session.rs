@@ -78,14 +78,6 @@ pub(super) struct Session<'a> {
     has_result: bool,
 }
 
-impl Scene<'_> {
-    pub fn pass_on(self, speech: Speech) {
-        if let Some(partner) = self.partner {
-            partner.hear(speech);
-        }
-    }
-}
-
 impl<'a> Session<'a> {
     pub fn new(
         runner: &'a Runner,
@@ -154,7 +146,7 @@ impl<'a> Session<'a> {
         let (mut was_idle, mut was_cut) = (false, false);
         for turns_left in (0..max_turns).rev() {
             self.scene.workspace.draft.iter().for_each(|draft| draft.begin_turn());
-            self.scene.pass_on(Speech::Turn);
+            self.runner.pass_on(self.scene, Speech::Turn);
             let (turn, early) = self.ask().await?;
             let calls = &turn.message.calls;
             if turn.stop == Stop::Refused {
@@ -205,7 +197,7 @@ impl<'a> Session<'a> {
             StreamEvent::Wasted(usage) => runner.charge(agent, model.id(), 0, usage),
             StreamEvent::Retry { reason, delay } => {
                 early.clear();
-                self.scene.pass_on(Speech::Retry);
+                self.runner.pass_on(self.scene, Speech::Retry);
                 // The broken attempt may have used up the room that the next one needs.
                 over_cap = runner.budget.check().err();
                 match over_cap {
@@ -216,7 +208,7 @@ impl<'a> Session<'a> {
                     )),
                 }
             }
-            StreamEvent::Text(text) => self.scene.pass_on(Speech::Text(&text)),
+            StreamEvent::Text(text) => self.runner.pass_on(self.scene, Speech::Text(&text)),
         };
         let turn = model.stream(&self.conversation, on_event, &abandon).await;
         let turn = turn.map_err(|error| over_cap.unwrap_or(error.into()))?;

@@ -8,12 +8,14 @@ use std::{
 
 use super::{Failure, backlog::Backlog, output};
 use crate::{
+    command::comments::Location,
     config::{Env, is_secret_variable},
-    engine::Engine,
+    engine::{Engine, read_input},
     model::{
-        Consent, Diff, Event, FileChange, Outcome, Placed, Question, RepoPath, Request, Target,
-        ThreadId, secrets::Masker,
+        Anchor, Consent, Diff, Event, FileChange, Outcome, Placed, Question, RepoPath, Request,
+        Side, Target, ThreadId, secrets::Masker,
     },
+    report::counted,
 };
 
 pub struct Client {
@@ -147,6 +149,36 @@ impl Opened {
         paths.iter().filter_map(|path| normal(path)).collect()
     }
 
+    pub fn anchor(&self, location: &Location, side: Side) -> Result<Anchor, Failure> {
+        if location.path == "." && location.lines.is_none() {
+            return Ok(Anchor::whole());
+        }
+        let file = self.file(&location.path)?;
+        let path = file.path.clone();
+        Ok(match location.lines {
+            None => Anchor::file(path),
+            Some(lines) => {
+                let loaded = self.diff.load(file);
+                let Some(diff) = loaded.text() else {
+                    let why = loaded.placeholder().unwrap_or_default();
+                    return Err(Failure::new(format!(
+                        "{path} has no lines ({why}); leave out :LINE"
+                    )));
+                };
+                let side = if file.new.is_none() { Side::Old } else { side };
+                let text = diff.text(side);
+                Anchor::lines(path.clone(), side, lines, text).ok_or_else(|| {
+                    Failure::new(match text.line_count() {
+                        count if count < lines.end => {
+                            format!("{path} has only {}", counted(count as usize, "line"))
+                        }
+                        _ => format!("the patch does not show {path}:{lines}"),
+                    })
+                })?
+            }
+        })
+    }
+
     /// The file of the diff at a typed path.
     pub fn file(&self, typed: &str) -> Result<&FileChange, Failure> {
         self.meanings(typed).iter().find_map(|path| self.diff.file(path)).ok_or_else(|| {
@@ -156,6 +188,16 @@ impl Opened {
             ))
         })
     }
+}
+
+/// `body`, or for `-` standard input.
+pub fn typed_text(body: &str, env: &Env) -> Result<String, Failure> {
+    if body != "-" {
+        return Ok(body.to_owned());
+    }
+    let text = String::from_utf8(read_input(Path::new(body), env)?)
+        .map_err(|_| Failure::new("standard input is not UTF-8 text"))?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }
 
 /// Masks whatever looks like a secret, and the user's own keys whatever they look like.

@@ -4,7 +4,7 @@ use std::{path::Path, process::ExitCode};
 
 use super::{
     Failure,
-    client::{Client, Opened, masker},
+    client::{Client, Opened, masker, typed_text},
     output::{self, Output},
 };
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
     config::Env,
     engine::read_input,
     model::{
-        Anchor, Draft, Event, Placed, PullRequest, RepoPath, Request, Scope, Side, State, Subject,
+        Draft, Event, Placed, PullRequest, RepoPath, Request, Scope, Side, State, Subject,
         ThreadId, visible_line,
     },
     report::{self, Entry, counted},
@@ -92,40 +92,10 @@ impl<'a> Inbox<'a> {
         output::write(self.env, file, report::markdown::threads(&entries))
     }
 
-    fn anchor(&self, location: &Location, side: Side) -> Result<Anchor, Failure> {
-        if location.path == "." && location.lines.is_none() {
-            return Ok(Anchor::whole());
-        }
-        let file = self.opened.file(&location.path)?;
-        let path = file.path.clone();
-        Ok(match location.lines {
-            None => Anchor::file(path),
-            Some(lines) => {
-                let loaded = self.opened.diff.load(file);
-                let Some(diff) = loaded.text() else {
-                    let why = loaded.placeholder().unwrap_or_default();
-                    return Err(Failure::new(format!(
-                        "{path} has no lines ({why}); leave out :LINE"
-                    )));
-                };
-                let side = if file.new.is_none() { Side::Old } else { side };
-                let text = diff.text(side);
-                Anchor::lines(path.clone(), side, lines, text).ok_or_else(|| {
-                    Failure::new(match text.line_count() {
-                        count if count < lines.end => {
-                            format!("{path} has only {}", counted(count as usize, "line"))
-                        }
-                        _ => format!("the patch does not show {path}:{lines}"),
-                    })
-                })?
-            }
-        })
-    }
-
     fn add(&mut self, location: &Location, side: Side, body: &str) -> Result<(), Failure> {
         let draft = Draft {
-            subject: Subject::Comment(self.anchor(location, side)?),
-            text: self.text(body)?,
+            subject: Subject::Comment(self.opened.anchor(location, side)?),
+            text: typed_text(body, self.env)?,
         };
         let id = self.client.fetch(Request::Submit(draft), |event| match event {
             Event::Thread(placed) => Some(placed.thread.id),
@@ -144,7 +114,7 @@ impl<'a> Inbox<'a> {
     }
 
     fn reply(&mut self, id: &str, body: &str, waits: bool) -> Result<(), Failure> {
-        let (thread, text) = (self.find(id)?, self.text(body)?);
+        let (thread, text) = (self.find(id)?, typed_text(body, self.env)?);
         let done = self.client.ask(match waits {
             true => Request::Submit(Draft { subject: Subject::Reply(thread), text }),
             false => Request::Pull(PullRequest::Reply { thread, text }),
@@ -197,15 +167,6 @@ impl<'a> Inbox<'a> {
     /// The one thread whose id starts with `typed`.
     fn find(&self, typed: &str) -> Result<ThreadId, Failure> {
         ThreadId::find(typed, self.client.threads.keys().copied()).map_err(Failure::new)
-    }
-
-    fn text(&self, body: &str) -> Result<String, Failure> {
-        if body != "-" {
-            return Ok(body.to_owned());
-        }
-        let text = String::from_utf8(read_input(Path::new(body), self.env)?)
-            .map_err(|_| Failure::new("standard input is not UTF-8 text"))?;
-        Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
     }
 }
 

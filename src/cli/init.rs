@@ -16,6 +16,9 @@ use crate::{
 };
 
 pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
+    if args.zed {
+        return super::zed::add_tasks(&env, args.user).map(|()| ExitCode::SUCCESS);
+    }
     if args.schema {
         output::write(&env, None, format!("{:#}\n", json_schema()))?;
         return Ok(ExitCode::SUCCESS);

@@ -16,6 +16,8 @@ mod open;
 mod plan;
 mod post;
 mod stats;
+mod talk;
+mod zed;
 
 mod log;
 mod output;
@@ -92,6 +94,8 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
         Some(Verb::RunAgent(args)) => agents::run(env, args),
         Some(Verb::PostComments(args)) => post::run(env, args),
         Some(Verb::Plan(args)) => plan::run(env, args),
+        Some(Verb::Ask(args)) => talk::ask(env, args),
+        Some(Verb::Mode(args)) => talk::mode(env, args),
         Some(Verb::Open(args)) => open::run(env, args),
         Some(Verb::Mcp(args)) => mcp::run(env, args),
         Some(Verb::Stats(args)) => stats::run(env, args),

@@ -12,6 +12,7 @@ pub mod open;
 pub mod plan;
 pub mod post;
 pub mod stats;
+pub mod talk;
 
 mod palette;
 pub mod review;
@@ -75,6 +76,10 @@ pub enum Verb {
     Comments(comments::Args),
     /// Have an agent fix findings, then run the gates and review the fix
     Fix(workflow::FixArgs),
+    /// Ask an agent about a finding, some lines or the whole change
+    Ask(talk::AskArgs),
+    /// List the agents that can answer questions, or choose one
+    Mode(talk::ModeArgs),
     /// Add a change to the changelog, in the file's own style
     Changelog(workflow::ChangelogArgs),
     /// Write a title, summary and walkthrough of a change

@@ -13,12 +13,13 @@ use crate::{
 };
 
 /// The verbs that make sense inside the cockpit.
-const VERBS: [&[&str]; 9] = [
+const VERBS: [&[&str]; 10] = [
     &["review"],
     &["fix"],
     &["changelog"],
     &["describe"],
     &["undo"],
+    &["mode"],
     &["comments", "import"],
     &["workflow", "run"],
     &["runs", "cancel"],
@@ -88,6 +89,7 @@ fn requests(text: &str) -> Result<Vec<Request>, String> {
             let options = args.options().attended();
             Ok(open.into_iter().chain([Request::Review(options)]).collect())
         }
+        Some(Verb::Mode(args)) => Ok(vec![Request::Talk(args.request())]),
         Some(Verb::Undo { skip }) => {
             Ok(vec![if skip { Request::KeepPatch } else { Request::Undo }])
         }

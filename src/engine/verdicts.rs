@@ -31,7 +31,9 @@ pub(super) fn submit(view: &View, store: &Store, draft: &Draft) -> Result<()> {
         Subject::EditReply(id, key) => {
             store.change_threads(&[*id], author, |thread, _| rewrite_reply(thread, *key, text))?
         }
-        Subject::Summary(_) => return Ok(store.save_draft(&view.review, draft)?),
+        Subject::Summary(_) | Subject::Question(_) => {
+            return Ok(store.save_draft(&view.review, draft)?);
+        }
         Subject::Dismissal(id) => store.change_threads(&[*id], author, |thread, _| {
             set_state(thread, State::Dismissed, Some(text));
         })?,

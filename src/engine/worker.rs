@@ -160,7 +160,10 @@ impl Worker {
                 let served = guarded(|| sequel?(&mut self.session));
                 self.go_on(ticket, cancel, served);
             }
-            Close => self.deadline = Some(Instant::now() + GRACE),
+            Close => {
+                self.session.talks.stop_all();
+                self.deadline = Some(Instant::now() + GRACE);
+            }
         }
     }
 

@@ -98,6 +98,12 @@ actions! {
         Rerun           in Runs "Run again from the node that failed",
         CopyOutput      in Runs "Copy the result, or the node's output",
     }
+    Talk "Asking an agent" {
+        Ask             in Main "Ask about the finding, thread, selection or line",
+        AskAboutChange  in Main "Ask about the change as a whole",
+        PickConversation in Main "Pick an earlier conversation",
+        PickMode        in Main "Pick the mode: who answers, and whether it may edit",
+    }
     Write "Commenting" {
         Select          in Main "Start or end a selection of lines",
         Comment         in Main "Comment on the line or selection",

@@ -11,7 +11,7 @@ use super::{
     WorkflowInfo, WorkflowRun,
     plan::{PlanEvent, PlanRequest},
     stats::{StatsEvent, StatsRequest},
-    talk::{TalkEvent, TalkRequest},
+    talk::{TalkEvent, TalkRequest, Topic},
 };
 
 /// Names one request. Each ends in exactly one [`Event::Done`] with its ticket.
@@ -182,6 +182,8 @@ pub enum Subject {
     Dismissal(ThreadId),
     /// Your words above a review of the pull request at this URL. They stay a draft until published.
     Summary(String),
+    /// For an agent. It is sent as [`TalkRequest::Ask`], and never submitted.
+    Question(Topic),
 }
 
 /// What to move into or out of the index.

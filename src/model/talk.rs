@@ -9,17 +9,17 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Anchor, FileEdit, Lines, RepoPath, ThreadId, Usage};
+use super::{Anchor, Effort, FileEdit, Lines, Origin, RepoPath, State, Thread, ThreadId, Usage};
 
 #[derive(Debug, Clone)]
 pub enum TalkRequest {
     /// Sends `Mode` and `Exchanges`.
     Load,
-    /// Sends `Modes`.
+    /// As `Load`, and then sends `Modes`.
     ListModes,
     /// Chooses who answers in this working tree, or with none the usual agent. Sends `Mode`.
     SetMode(Option<String>),
-    /// Sends `Exchange` as it starts and ends, and `Spoke` and `Doing` in between. It goes on beside
+    /// Sends `Exchanges` as it starts, `Exchange` as it ends, and `Spoke` and `Doing` in between. It goes on beside
     /// the requests that follow.
     Ask(Ask),
     /// Ends an answer where it is.
@@ -41,7 +41,7 @@ pub enum TalkEvent {
     Modes(Vec<ModeInfo>),
     /// Those of the open review, oldest first, in place of those known so far.
     Exchanges(Vec<Arc<Exchange>>),
-    /// One that is new or has changed.
+    /// One that has changed.
     Exchange(Arc<Exchange>),
     /// The answer is now its first `kept` bytes and then `text`.
     Spoke {
@@ -61,7 +61,7 @@ pub struct Ask {
     /// For this question, in place of the chosen mode.
     pub mode: Option<String>,
     pub model: Option<String>,
-    pub effort: Option<super::Effort>,
+    pub effort: Option<Effort>,
     /// `Request::Cancel` is then about the review, and leaves this answer alone.
     pub is_attended: bool,
 }
@@ -200,6 +200,16 @@ impl Ask {
     }
 }
 
+impl Thread {
+    /// Whether it is open, and the user wrote it, stands behind it or has replied to it.
+    pub fn is_users_concern(&self) -> bool {
+        let is_adopted =
+            self.state != State::Proposed && !matches!(self.origin, Origin::Forge { .. });
+        self.state.is_open()
+            && (is_adopted || self.replies.iter().any(|it| it.origin == Origin::User))
+    }
+}
+
 impl Topic {
     pub fn thread(&self) -> Option<ThreadId> {
         match self {
@@ -229,6 +239,18 @@ impl Exchange {
 
     pub fn is_answering(&self) -> bool {
         self.progress == Headway::Answering
+    }
+
+    /// The mode that was asked.
+    pub fn speaker(&self) -> &str {
+        self.mode.as_deref().unwrap_or("assistant")
+    }
+
+    /// Whether it ended with nothing to show for it.
+    pub fn is_fruitless(&self) -> bool {
+        matches!(self.progress, Headway::Stopped | Headway::Failed(_))
+            && self.answer.is_empty()
+            && self.deeds.is_empty()
     }
 
     /// Whether some of its edits can still be applied.

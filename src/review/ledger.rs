@@ -159,6 +159,14 @@ impl Ledger {
         raised
     }
 
+    /// Makes `ids` count for the budget, as if this run had raised them.
+    pub fn rank_among(&self, ids: &[ThreadId]) {
+        let mut books = self.books();
+        for id in ids {
+            books.votes.entry(*id).or_insert(1);
+        }
+    }
+
     pub fn judge(&self, id: ThreadId, verdict: &Verdict) {
         let mut books = self.books();
         if let Some(mut thread) = books.threads.get(&id).cloned() {

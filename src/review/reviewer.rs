@@ -11,10 +11,11 @@ use super::{
     verifier::Claim,
 };
 use crate::{
-    agent::{Arguments, Halt, Parameter, Task, declare},
+    agent::{Arguments, Halt, Parameter, Task, Workspace, declare},
     llm::Tool,
     model::{
-        Category, Diff, FileChange, Finding, Origin, RepoPath, Severity, Side, Thread, visible_line,
+        Category, Diff, FileChange, Finding, Origin, RepoPath, Severity, Side, Thread,
+        secrets::Masker, visible_line,
     },
 };
 
@@ -71,14 +72,7 @@ pub(super) fn raise(
     source: &Source,
     mut finding: Finding,
 ) -> Result<Option<Claim>, String> {
-    let masker = &run.workspace.masker;
-    finding.path = match masker.unmask(&finding.path.to_text()) {
-        Cow::Owned(path) => RepoPath::new(path),
-        _ => finding.path.clone(),
-    };
-    for code in finding.quote.iter_mut().chain(&mut finding.suggestion) {
-        *code = masker.unmask(code).into_owned();
-    }
+    restore_secrets(&run.workspace.masker, &mut finding);
     let recall = |thread: &Thread| run.memory.recall(Claim::key(run, &source.piece, thread)?);
     match run.ledger.raise(finding, Some(source), recall) {
         Raised::Unchecked(thread) => Ok(Some(Claim::new(*thread, source.piece.clone()))),
@@ -109,29 +103,92 @@ fn overview(diff: &Diff) -> String {
     }
 }
 
+/// `report_finding`, for every reviewer.
+pub fn finding_tool() -> Tool {
+    let parameters = vec![
+        Parameter::text("path", "The file, as the change names it."),
+        Parameter::number("line", "The last quoted line."),
+        Parameter::number("start_line", "The first quoted line.").optional(),
+        Parameter::choice("side", &["new", "old"]).optional(),
+        Parameter::text("quote", "The lines at fault, whole and exact."),
+        Parameter::choice("severity", &Severity::ALL.map(Severity::name)),
+        Parameter::choice("category", &Category::ALL.map(Category::name)),
+        Parameter::text("title", "What goes wrong, in under 80 characters."),
+        Parameter::text("problem", "The trigger and the consequence, in Markdown."),
+        Parameter::text("solution", "The smallest fix, in words."),
+        Parameter::text("suggestion", "Code to replace the quoted lines.").optional(),
+    ];
+    declare("report_finding", "Report one defect in the change.", parameters)
+}
+
+pub(super) fn parse_finding(
+    workspace: &Workspace,
+    origin: Origin,
+    arguments: Arguments,
+) -> Result<Finding, String> {
+    parse(workspace, origin, arguments).map_err(|why| format!("Not recorded: {why}"))
+}
+
+pub(super) fn restore_secrets(masker: &Masker, finding: &mut Finding) {
+    finding.path = match masker.unmask(&finding.path.to_text()) {
+        Cow::Owned(path) => RepoPath::new(path),
+        _ => finding.path.clone(),
+    };
+    for code in finding.quote.iter_mut().chain(&mut finding.suggestion) {
+        *code = masker.unmask(code).into_owned();
+    }
+}
+
+/// What a reviewer is told of a finding that has no place in the change.
+pub(super) fn set_aside(reason: &str) -> String {
+    format!(
+        "Set aside: {reason}. If a line of this change causes it, report it again and quote that \
+         line exactly."
+    )
+}
+
+/// Strict about what decides a finding's place and weight, and lenient about the rest.
+fn parse(workspace: &Workspace, origin: Origin, arguments: Arguments) -> Result<Finding, String> {
+    let masked = |text: &str| workspace.masker.mask(text).into_owned();
+    let prose = |name| arguments.optional_text(name).map(|text| masked(text.unwrap_or("").trim()));
+    let path = arguments.text("path").or_else(|why| arguments.text("file").or(Err(why)))?;
+    let side = match arguments.optional_text("side")?.map(str::to_lowercase).as_deref() {
+        None | Some("new" | "right") => Side::New,
+        Some("old" | "left") => Side::Old,
+        Some(_) => return Err("`side` is new or old.".to_owned()),
+    };
+    let (line, quote) = (arguments.number("line")?, arguments.optional_text("quote")?);
+    if line.is_none() && quote.is_none() {
+        return Err("`quote` and `line` are required.".to_owned());
+    }
+    let title = masked(arguments.text("title")?);
+    let title = title.split_whitespace().collect::<Vec<_>>().join(" ");
+    let category = arguments.optional_text("category")?.and_then(|name| name.parse().ok());
+    Ok(Finding {
+        origin,
+        path: RepoPath::new(workspace.relative(path).unwrap_or_else(|_| path.into())),
+        side,
+        line,
+        start_line: arguments.number("start_line")?,
+        quote: quote.map(masked),
+        severity: arguments.text("severity")?.parse()?,
+        category: category.unwrap_or(Category::Quality),
+        title: title.chars().take(MAX_TITLE_CHARS).collect(),
+        problem: prose("problem")?,
+        solution: prose("solution")?,
+        suggestion: arguments.optional_text("suggestion")?.map(masked),
+    })
+}
+
 impl Task for Reporting<'_> {
     fn tool(&self) -> Tool {
-        let parameters = vec![
-            Parameter::text("path", "The file, as the change names it."),
-            Parameter::number("line", "The last quoted line."),
-            Parameter::number("start_line", "The first quoted line.").optional(),
-            Parameter::choice("side", &["new", "old"]).optional(),
-            Parameter::text("quote", "The lines at fault, whole and exact."),
-            Parameter::choice("severity", &Severity::ALL.map(Severity::name)),
-            Parameter::choice("category", &Category::ALL.map(Category::name)),
-            Parameter::text("title", "What goes wrong, in under 80 characters."),
-            Parameter::text("problem", "The trigger and the consequence, in Markdown."),
-            Parameter::text("solution", "The smallest fix, in words."),
-            Parameter::text("suggestion", "Code to replace the quoted lines.").optional(),
-        ];
-        declare("report_finding", "Report one defect in the change.", parameters)
+        finding_tool()
     }
 
     fn receive(&mut self, model: &str, arguments: Arguments) -> Result<String, String> {
         let agent = self.run.team.reviewers[self.pieces[0].reviewer].agent.id.to_string();
         let origin = Origin::Agent { agent, model: model.to_owned() };
-        let finding =
-            self.parse(origin, arguments).map_err(|why| format!("Not recorded: {why}"))?;
+        let finding = parse_finding(&self.run.workspace, origin, arguments)?;
         let owner = self.owner(&finding);
         if !self.findings[owner].contains(&finding) {
             self.findings[owner].push(finding.clone());
@@ -139,52 +196,13 @@ impl Task for Reporting<'_> {
         let source = Source { piece: self.pieces[owner].clone(), is_fresh: true };
         match raise(self.run, &source, finding) {
             Ok(claim) => self.claims.extend(claim),
-            Err(reason) => {
-                return Ok(format!(
-                    "Set aside: {reason}. If a line of this change causes it, report it again and \
-                     quote that line exactly."
-                ));
-            }
+            Err(reason) => return Ok(set_aside(&reason)),
         }
         Ok("Recorded.".to_owned())
     }
 }
 
 impl Reporting<'_> {
-    /// Strict about what decides a finding's place and weight, and lenient about the rest.
-    fn parse(&self, origin: Origin, arguments: Arguments) -> Result<Finding, String> {
-        let masked = |text: &str| self.run.workspace.masker.mask(text).into_owned();
-        let prose =
-            |name| arguments.optional_text(name).map(|text| masked(text.unwrap_or("").trim()));
-        let path = arguments.text("path").or_else(|why| arguments.text("file").or(Err(why)))?;
-        let side = match arguments.optional_text("side")?.map(str::to_lowercase).as_deref() {
-            None | Some("new" | "right") => Side::New,
-            Some("old" | "left") => Side::Old,
-            Some(_) => return Err("`side` is new or old.".to_owned()),
-        };
-        let (line, quote) = (arguments.number("line")?, arguments.optional_text("quote")?);
-        if line.is_none() && quote.is_none() {
-            return Err("`quote` and `line` are required.".to_owned());
-        }
-        let title = masked(arguments.text("title")?);
-        let title = title.split_whitespace().collect::<Vec<_>>().join(" ");
-        let category = arguments.optional_text("category")?.and_then(|name| name.parse().ok());
-        Ok(Finding {
-            origin,
-            path: RepoPath::new(self.run.workspace.relative(path).unwrap_or_else(|_| path.into())),
-            side,
-            line,
-            start_line: arguments.number("start_line")?,
-            quote: quote.map(masked),
-            severity: arguments.text("severity")?.parse()?,
-            category: category.unwrap_or(Category::Quality),
-            title: title.chars().take(MAX_TITLE_CHARS).collect(),
-            problem: prose("problem")?,
-            solution: prose("solution")?,
-            suggestion: arguments.optional_text("suggestion")?.map(masked),
-        })
-    }
-
     /// The piece that a finding is cached with: its own file's, else the first.
     fn owner(&self, finding: &Finding) -> usize {
         let written = finding.path.as_bytes();

@@ -33,6 +33,7 @@ impl Store {
     pub fn save_draft(&self, review: &ReviewKey, draft: &Draft) -> Result<()> {
         let thread = match draft.subject {
             Subject::Comment(_) | Subject::Summary(_) => None,
+            Subject::Question(ref topic) => topic.thread().map(column),
             Subject::Edit(id)
             | Subject::Reply(id)
             | Subject::EditReply(id, _)

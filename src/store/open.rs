@@ -43,6 +43,10 @@ const ABSORB: &[&str] = &[
         coalesce((SELECT updated FROM main.pulls WHERE review = theirs.review), -1);
     INSERT OR IGNORE INTO pull_branches SELECT * FROM former.pull_branches;
     INSERT OR IGNORE INTO notes SELECT * FROM former.notes;",
+    "
+    INSERT OR IGNORE INTO exchanges SELECT * FROM former.exchanges;
+    INSERT OR IGNORE INTO offers SELECT * FROM former.offers;
+    INSERT OR IGNORE INTO modes SELECT * FROM former.modes;",
 ];
 
 /// What decides which database is used.

@@ -179,7 +179,7 @@ impl Store {
 }
 
 pub(super) fn rename(db: &Connection, former: &str, review: &str) -> Result<()> {
-    for table in ["threads", "drafts", "marks", "receipts"] {
+    for table in ["threads", "drafts", "marks", "receipts", "exchanges"] {
         let rename = format!("UPDATE OR REPLACE {table} SET review = ?1 WHERE review = ?2");
         db.execute(&rename, [review, former])?;
     }

@@ -20,7 +20,7 @@ use crate::{
     command,
     config::{Env, Ui},
     engine::Engine,
-    model::{Event, Outcome, PullName, Request, ReviewOptions, Scope, Ticket},
+    model::{Event, Outcome, PullName, Request, ReviewOptions, Scope, Ticket, talk::TalkRequest},
 };
 
 /// How long a frame waits for its text and colours, so that it is drawn once and whole.
@@ -56,6 +56,8 @@ pub enum Message {
     Input(Vec<Input>),
     Engine(Event),
     Worker(Product),
+    /// From outside the cockpit, as if a key had sent it.
+    Request(Box<Request>),
     /// The terminal has gone, or the process has been told to end.
     Hangup,
 }
@@ -104,7 +106,9 @@ impl Cockpit {
             app::pick_pull(&mut app);
             app.complain(why);
         }
-        let later = [Request::Watch(ui.watch)].into_iter().chain(review.map(Request::Review));
+        let later = [Request::Watch(ui.watch), Request::Talk(TalkRequest::Load)]
+            .into_iter()
+            .chain(review.map(Request::Review));
         Ok(Self {
             app,
             env,
@@ -255,6 +259,7 @@ impl Cockpit {
                     .any(|(sent, _)| matches!(sent, Request::Mark { .. })) => {}
             Message::Engine(event) => app::receive(&mut self.app, event),
             Message::Worker(product) => app::receive_product(&mut self.app, product),
+            Message::Request(request) => self.app.send(*request),
             Message::Hangup => self.errands.push_front(Errand::Quit),
         }
     }

@@ -5,6 +5,8 @@ use ratatui::layout::{Margin, Position, Rect};
 use super::viewport::Direction;
 
 const THREE_PANES: u16 = 120;
+/// A conversation needs more room than the findings.
+const THREE_PANES_WITH_TALK: u16 = 190;
 const TWO_PANES: u16 = 80;
 /// The columns that the split view takes from the side panes.
 const SPLIT_NEEDS: u16 = 50;
@@ -14,6 +16,8 @@ pub enum Pane {
     Files,
     Diff,
     Findings,
+    /// Takes the place of the findings while it is open.
+    Talk,
 }
 
 pub struct Panes {
@@ -22,6 +26,7 @@ pub struct Panes {
     preferred: Pane,
     hidden: Vec<Pane>,
     zoomed: bool,
+    is_talking: bool,
 }
 
 /// What the contents ask of the layout.
@@ -45,7 +50,13 @@ pub struct Areas {
 
 impl Default for Panes {
     fn default() -> Self {
-        Self { focus: Pane::Diff, preferred: Pane::Files, hidden: Vec::new(), zoomed: false }
+        Self {
+            focus: Pane::Diff,
+            preferred: Pane::Files,
+            hidden: Vec::new(),
+            zoomed: false,
+            is_talking: false,
+        }
     }
 }
 
@@ -56,9 +67,21 @@ impl Panes {
 
     pub fn set_focus(&mut self, pane: Pane) {
         self.focus = pane;
+        self.is_talking = pane == Pane::Talk || (self.is_talking && pane != Pane::Findings);
         if pane != Pane::Diff {
-            self.prefer(pane);
+            self.prefer(if pane == Pane::Talk { Pane::Findings } else { pane });
         }
+    }
+
+    /// Gives the findings their place back.
+    pub fn end_talk(&mut self) {
+        self.is_talking = false;
+        self.focus = if self.focus == Pane::Talk { Pane::Diff } else { self.focus };
+    }
+
+    /// The pane on the right.
+    fn right(&self) -> Pane {
+        if self.is_talking { Pane::Talk } else { Pane::Findings }
     }
 
     /// Shows a side pane wherever there is room for one.
@@ -76,8 +99,8 @@ impl Panes {
 
     pub fn cycle(&mut self, direction: Direction) {
         let order = match direction {
-            Direction::Forward => [Pane::Diff, Pane::Findings, Pane::Files],
-            Direction::Backward => [Pane::Diff, Pane::Files, Pane::Findings],
+            Direction::Forward => [Pane::Diff, self.right(), Pane::Files],
+            Direction::Backward => [Pane::Diff, Pane::Files, self.right()],
         };
         let mut after =
             order.into_iter().chain(order).skip_while(|pane| *pane != self.focus).skip(1);
@@ -85,7 +108,9 @@ impl Panes {
     }
 
     pub fn toggle(&mut self, pane: Pane, areas: &Areas) {
-        if areas.shows(pane) {
+        if pane == Pane::Findings && self.is_talking {
+            self.end_talk();
+        } else if areas.shows(pane) {
             self.hidden.push(pane);
             self.focus = if self.focus == pane { Pane::Diff } else { self.focus };
         } else if areas.frames.len() == 1 && self.hidden.is_empty() {
@@ -105,17 +130,20 @@ impl Panes {
         let editor_height = editor_height.min(inside);
         let body = Rect { y: screen.y + bar, height: inside - editor_height, ..screen };
         let room = screen.width.saturating_sub(if split { SPLIT_NEEDS } else { 0 });
-        let mut sides = vec![Pane::Files, Pane::Findings];
+        let right = self.right();
+        let three_panes = if self.is_talking { THREE_PANES_WITH_TALK } else { THREE_PANES };
+        let preferred = if self.preferred == Pane::Findings { right } else { self.preferred };
+        let mut sides = vec![Pane::Files, right];
         sides.retain(|pane| !self.hidden.contains(pane));
-        if room < THREE_PANES && sides.len() == 2 {
-            sides = vec![if self.focus == Pane::Diff { self.preferred } else { self.focus }];
+        if room < three_panes && sides.len() == 2 {
+            sides = vec![if self.focus == Pane::Diff { preferred } else { self.focus }];
         }
         let width = |pane, wanted: u16| if sides.contains(&pane) { wanted } else { 0 };
         let for_findings = if findings { (room / 7 * 2).clamp(33, 64) } else { 24 };
         // Side panes that take turns have one width, so that the code does not wrap anew.
         let for_files = if room < THREE_PANES { for_findings } else { (room / 5).min(40) };
-        let (files, findings) =
-            (width(Pane::Files, for_files), width(Pane::Findings, for_findings));
+        let for_right = if self.is_talking { (room / 5 * 2).clamp(38, 84) } else { for_findings };
+        let (files, findings) = (width(Pane::Files, for_files), width(right, for_right));
         let frames = if self.zoomed || room < TWO_PANES {
             vec![(self.focus, body)]
         } else {
@@ -123,7 +151,7 @@ impl Panes {
             let columns = [
                 (Pane::Files, 0, files),
                 (Pane::Diff, files, diff),
-                (Pane::Findings, files + diff, findings),
+                (right, files + diff, findings),
             ];
             let shown = columns.into_iter().filter(|(.., width)| *width > 0);
             shown.map(|(pane, x, width)| (pane, Rect { x: body.x + x, width, ..body })).collect()

@@ -14,12 +14,14 @@ mod pull;
 mod replies;
 mod runs;
 mod system;
+mod talk;
 mod text;
 mod viewport;
 mod work;
 
 use std::{
     io::{self, IsTerminal, Write},
+    sync::mpsc::Sender,
     time::Duration,
 };
 
@@ -60,6 +62,15 @@ pub enum Error {
 
 /// Runs the cockpit on the process's terminal until the user quits.
 pub fn run(env: Env, launch: Launch) -> Result<(), Error> {
+    run_beside(env, launch, drop)
+}
+
+/// As [`run`]. Once the target is open, `link` gets a way to reach the cockpit.
+pub fn run_beside(
+    env: Env,
+    launch: Launch,
+    link: impl FnOnce(Sender<Message>),
+) -> Result<(), Error> {
     if !io::stdout().is_terminal() {
         return Err(Error::NoTerminal);
     }
@@ -71,6 +82,7 @@ pub fn run(env: Env, launch: Launch) -> Result<(), Error> {
     let opened = Cockpit::open(env.clone(), launch, system::size());
     say("\r\x1b[K");
     let mut cockpit = opened?;
+    link(cockpit.sender());
     drive(&mut cockpit, &env).map_err(Error::Terminal)
 }
 

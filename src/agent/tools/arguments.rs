@@ -30,6 +30,12 @@ impl Parameter {
         Self::of_type("string", name, description)
     }
 
+    pub fn texts(name: &'static str, description: &str) -> Self {
+        let mut list = Self::of_type("array", name, description);
+        list.schema["items"] = json!({ "type": "string" });
+        list
+    }
+
     pub fn number(name: &'static str, description: &str) -> Self {
         Self::of_type("integer", name, description)
     }
@@ -68,6 +74,15 @@ impl<'a> Arguments<'a> {
             Value::String(text) => Ok(Some(text.as_str()).filter(|text| !text.trim().is_empty())),
             _ => Err(format!("`{name}` must be a string.")),
         }
+    }
+
+    /// Takes a list, or one text in place of a list of one.
+    pub fn texts(self, name: &str) -> Result<Vec<&'a str>, String> {
+        match self.0[name].as_array() {
+            Some(items) => items.iter().map(|item| item.as_str().map(str::trim)).collect(),
+            None => self.optional_text(name).ok().map(Vec::from_iter),
+        }
+        .ok_or_else(|| format!("`{name}` must be a list of strings."))
     }
 
     /// Takes `42`, `42.0` and `"42"`. Zero counts as not given.

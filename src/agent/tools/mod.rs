@@ -31,8 +31,6 @@ pub enum Builtin {
 impl Builtin {
     /// On unless they are turned off. The others are off unless they are turned on.
     pub(super) const LOOKUPS: [Self; 4] = [Self::Read, Self::Grep, Self::Glob, Self::Skill];
-    /// Those that need nothing but the files.
-    pub const OF_FILES: [Self; 3] = [Self::Read, Self::Grep, Self::Glob];
     const CHANGES: [Self; 3] = [Self::Edit, Self::Write, Self::Bash];
 
     pub(super) fn can_write(self) -> bool {
@@ -133,7 +131,7 @@ impl Builtin {
         format!("{verb} {}", clip(arguments.text(object).unwrap_or_default(), 80))
     }
 
-    /// Runs one of [`Self::OF_FILES`] for an agent that is not ours. Blocks.
+    /// Runs `read`, `grep` or `glob` for an agent that is not ours. Blocks.
     pub fn look_up(self, arguments: Arguments, workspace: &Workspace) -> Result<String, String> {
         match self {
             Self::Read => read::read(arguments, workspace),

@@ -2,6 +2,7 @@
 
 mod arriving;
 mod editing;
+mod guests;
 mod opening;
 mod plans;
 mod posting;
@@ -57,6 +58,7 @@ pub(super) struct Session {
     pulls: Pulls,
     run: Option<Run>,
     pub runs: Runs,
+    pub talks: talks::Talks,
     watching: Watching,
     plan_watcher: Option<notify::RecommendedWatcher>,
 }
@@ -76,6 +78,7 @@ impl Session {
             shows_review: false,
             pulls: Pulls::new(recalls),
             run: None,
+            talks: talks::Talks::default(),
             plan_watcher: None,
         }
     }

@@ -5,10 +5,11 @@ use std::rc::Rc;
 use super::{
     App,
     notes::{self, Intent},
+    talk,
 };
 use crate::model::{
     Origin, Place, Placed, Revision, RunState, State, Whitespace,
-    action::{Action, Flow, Jump, Pulls, Run, Triage, View, Work, Write},
+    action::{Action, Flow, Jump, Pulls, Run, Talk, Triage, View, Work, Write},
 };
 
 /// Why `action` cannot run now.
@@ -18,6 +19,10 @@ pub fn obstacle(app: &App, action: Action) -> Option<&'static str> {
     let needs_file = unless(app.diff.file().is_some(), "no file is shown");
     let is_running = app.run.progress.is_some();
     match action {
+        _ if talk::meaning(app, action).is_some() => None,
+        Action::Talk(Talk::PickConversation) => {
+            unless(!app.talk.all().is_empty(), "nothing has been asked yet")
+        }
         Action::Run(Run::Review | Run::ReviewAfresh | Run::RunChecks) => {
             unless(!is_running, "a review is running")
                 .or(unless(!diff.files.is_empty(), "nothing has changed"))

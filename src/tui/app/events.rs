@@ -3,7 +3,7 @@
 use super::{
     App, OPENING,
     menus::{self, agent_item},
-    publishing, pulls, questions, reading,
+    publishing, pulls, questions, reading, talk,
     triage::{self, Deed},
     workflows,
 };
@@ -25,6 +25,7 @@ pub fn receive(app: &mut App, event: Event) {
             app.commits.opened(&diff.target);
             app.pull.opened(&diff, app.commits.shown().is_some());
             app.notice.take_if(|notice| notice.text == OPENING);
+            talk::opened(app, &diff);
             app.diff.replace(diff);
             app.files.rebuild(app.diff.document());
             (app.root, app.run.is_stale, app.notes_changed) = (root, true, true);
@@ -82,9 +83,9 @@ pub fn receive(app: &mut App, event: Event) {
         Event::Withdrawn(id) => questions::forget(app, id),
         Event::Edited => app.history.push(Deed::Edit),
         Event::Notice(text) => app.say(text),
+        Event::Talk(event) => talk::receive(app, event),
         Event::Pull(event) => pulls::receive(app, event),
         Event::Plan(_)
-        | Event::Talk(_)
         | Event::Stats(_)
         | Event::Posted(_)
         | Event::Envelope(_)
@@ -113,6 +114,7 @@ pub fn receive_product(app: &mut App, product: Product) {
 pub fn finish(app: &mut App, request: Request, outcome: Outcome) {
     match (request, outcome) {
         (Request::Review(options), outcome) => finish_review(app, options, outcome),
+        (Request::Talk(request), outcome) => talk::finish(app, request, outcome),
         // The palette opens often, and a broken agent file is reported when a review needs it.
         (Request::ListAgents, _) => {}
         (Request::ListWorkflows, Outcome::Failed(why)) => {

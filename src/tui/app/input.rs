@@ -6,8 +6,8 @@ use crossterm::event::{
 use ratatui::layout::{Position, Rect};
 
 use super::{
-    App, Errand, availability::obstacle, menus, overlays, pulls, reading, run, triage, workflows,
-    writing,
+    App, Errand, availability::obstacle, menus, overlays, pulls, reading, run, talk, triage,
+    workflows, writing,
 };
 use crate::{
     model::action::{Action, Context, General, Motion},
@@ -42,6 +42,9 @@ pub fn perform(app: &mut App, action: Action) {
         _ if app.context() != Context::Main => return overlays::perform(app, action),
         _ => {}
     }
+    if let Some(meaning) = talk::meaning(app, action) {
+        return talk::act(app, meaning);
+    }
     if let Some(why) = obstacle(app, action) {
         return app.complain(why);
     }
@@ -50,6 +53,7 @@ pub fn perform(app: &mut App, action: Action) {
         Action::Triage(action) => triage::perform(app, action),
         Action::Pulls(action) => pulls::perform(app, action),
         Action::Flow(action) => workflows::perform(app, action),
+        Action::Talk(action) => talk::perform(app, action),
         Action::Filter(action) => triage::filter(app, action),
         Action::Write(action) => writing::perform(app, action),
         Action::Motion(motion) => reading::apply(app, app.panes.focus(), motion),

@@ -13,6 +13,7 @@ mod pulls;
 mod questions;
 mod reading;
 mod run;
+mod talk;
 mod triage;
 mod view;
 mod workflows;
@@ -42,10 +43,14 @@ use super::{
     layout::{Areas, Needs, Pane, Panes},
     overlay::Overlay,
     runs::RunsPane,
+    talk::TalkPane,
 };
 use crate::{
     config::Ui,
-    model::{Diff, Draft, Placed, Request, Scope, Subject, ThreadId, Whitespace, action::Context},
+    model::{
+        Diff, Draft, Placed, Request, Scope, Subject, ThreadId, Whitespace, action::Context,
+        talk::TalkRequest,
+    },
 };
 
 const OPENING: &str = "Opening the pull request…";
@@ -55,6 +60,7 @@ pub struct App {
     pub runs: RunsPane,
     files: FilesPane,
     findings: FindingsPane,
+    talk: TalkPane,
     panes: Panes,
     /// The last one has the keyboard.
     overlays: Vec<Overlay>,
@@ -135,6 +141,7 @@ impl App {
             diff,
             files,
             findings: FindingsPane::new(Rc::clone(&look.theme)),
+            talk: TalkPane::default(),
             panes: Panes::default(),
             overlays: Vec::new(),
             drafts: Drafts::default(),
@@ -229,6 +236,7 @@ impl App {
             ));
         }
         self.findings.resize(view::findings_list_area(self), &self.look.theme);
+        talk::resize(self);
         if self.look.only_new {
             self.files.rebuild(self.diff.document());
         }
@@ -269,6 +277,7 @@ impl App {
             | Request::DiscardDraft(_)
             | Request::Mark { .. }
             | Request::ListAgents
+            | Request::Talk(TalkRequest::Ask(_) | TalkRequest::Load)
             | Request::Pull(_) => false,
             Request::Open(target) => !matches!(target.scope, Scope::Pull(_)),
             Request::Reload => !self.pull.is_open(),
@@ -297,6 +306,9 @@ impl App {
 
     /// The thread that a key would act on: under the diff's cursor, else highlighted in its pane.
     fn current_thread(&self) -> Option<&Rc<Placed>> {
+        if self.panes.focus() == Pane::Talk {
+            return self.findings.get(self.talk.topic()?.thread()?);
+        }
         let under_cursor = self.diff.thread().filter(|_| self.panes.focus() == Pane::Diff);
         let highlighted = || self.findings.selected().filter(|_| self.areas.shows(Pane::Findings));
         under_cursor.and_then(|id| self.findings.get(id)).or_else(highlighted)

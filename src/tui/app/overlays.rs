@@ -1,8 +1,8 @@
 //! Keys and actions while something other than a pane has the keyboard.
 
 use super::{
-    App, Effect, Errand, input, menus, notes, publishing, questions, reading, triage, workflows,
-    writing,
+    App, Effect, Errand, input, menus, notes, publishing, questions, reading, talk, triage,
+    workflows, writing,
 };
 use crate::{
     model::{
@@ -65,6 +65,9 @@ pub fn perform(app: &mut App, action: Action) {
 }
 
 pub fn type_key(app: &mut App, key: Key) {
+    if talk::type_key(app, key) {
+        return;
+    }
     match app.overlays.last_mut() {
         Some(Overlay::Editor(editor)) => {
             editor.press(key);
@@ -115,6 +118,9 @@ fn close(app: &mut App, confirmed: bool) {
             }
             Some(Matter::Publish(publication, Some(seal))) if confirmed => {
                 publishing::send(app, publication.clone(), *seal)
+            }
+            Some(Matter::Offer(id, files)) if confirmed => {
+                talk::apply(app, *id, dialog.ticked(files.clone()))
             }
             Some(Matter::Quit) if confirmed => app.ask_for(Errand::Quit),
             _ => {}
@@ -176,6 +182,7 @@ fn choose(app: &mut App, mut picker: Box<Picker>) {
         }
         (Choice::Workflow(workflow), _) => workflows::open_form(app, &workflow),
         (Choice::Note(note), _) => notes::act(app, note),
+        (Choice::Talk(topic), _) => talk::show(app, topic),
         (Choice::Draft(draft), _) => writing::resume(app, draft.subject.clone()),
     }
 }

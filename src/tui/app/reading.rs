@@ -4,7 +4,7 @@ use std::path::Component;
 
 use ratatui::layout::Position;
 
-use super::{App, Effect, Errand, commits::Intent, menus, triage, writing};
+use super::{App, Effect, Errand, commits::Intent, menus, talk, triage, writing};
 use crate::{
     model::{
         Place, Request, Staging, Whitespace,
@@ -21,6 +21,7 @@ pub fn apply(app: &mut App, pane: Pane, motion: Motion) {
         Pane::Diff => app.diff.apply(motion),
         Pane::Files => app.files.apply(motion, app.diff.document()),
         Pane::Findings => app.findings.apply(motion),
+        Pane::Talk => app.talk.apply(motion),
     }
     // The wheel scrolls a pane without the others following.
     if pane == app.panes.focus()
@@ -50,6 +51,7 @@ pub fn click(app: &mut App, pane: Pane, at: Position) {
         Pane::Files if app.files.point(y) => app.files.toggle_folder(app.diff.document()),
         Pane::Files => {}
         Pane::Findings => app.findings.point(y),
+        Pane::Talk => talk::point(app, y),
     }
     lead(app, pane);
 }
@@ -59,6 +61,7 @@ pub fn lead(app: &mut App, pane: Pane) {
     match pane {
         Pane::Diff => app.diff.thread().into_iter().for_each(|thread| app.findings.select(thread)),
         Pane::Files => app.files.file().into_iter().for_each(|file| app.diff.go_to_file(file)),
+        Pane::Talk => {}
         Pane::Findings => {
             let selected = app.findings.selected().map(|placed| &placed.thread);
             if let Some(thread) = selected
@@ -224,6 +227,8 @@ pub fn work(app: &mut App, action: Work) {
 pub fn back_out(app: &mut App) {
     if app.diff.has_selection() {
         app.diff.clear_selection();
+    } else if app.panes.focus() == Pane::Talk {
+        app.panes.end_talk();
     } else if app.panes.focus() != Pane::Diff {
         app.panes.set_focus(Pane::Diff);
     } else {
@@ -243,6 +248,7 @@ fn open(app: &mut App) {
             lead(app, pane);
             app.panes.set_focus(Pane::Diff);
         }
+        Pane::Talk => {}
         Pane::Diff if app.diff.open() => {}
         Pane::Diff => match (app.diff.draft(), app.diff.thread()) {
             (Some(draft), _) => writing::open_editor(app, draft.subject.clone()),

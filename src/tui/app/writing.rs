@@ -1,6 +1,6 @@
 //! Actions that write or copy text, and the life of the comment editor.
 
-use super::{App, Errand, publishing};
+use super::{App, Errand, publishing, talk};
 use crate::{
     model::{Anchor, Draft, Placed, Request, Side, Subject, Thread, action::Write},
     report,
@@ -55,7 +55,7 @@ pub fn perform(app: &mut App, action: Write) {
 pub fn resume(app: &mut App, subject: Subject) {
     let anchor = match &subject {
         Subject::Comment(anchor) => Some(anchor),
-        Subject::Summary(_) => None,
+        Subject::Summary(_) | Subject::Question(_) => None,
         Subject::Edit(id)
         | Subject::Reply(id)
         | Subject::EditReply(id, _)
@@ -75,7 +75,9 @@ pub fn open_editor(app: &mut App, subject: Subject) {
         Subject::EditReply(id, key) => app.findings.get(*id).and_then(|placed| {
             Some(placed.thread.replies.iter().find(|reply| reply.key() == *key)?.body.clone())
         }),
-        Subject::Comment(_) | Subject::Reply(_) | Subject::Summary(_) => None,
+        Subject::Comment(_) | Subject::Reply(_) | Subject::Summary(_) | Subject::Question(_) => {
+            None
+        }
     };
     start(app, subject, blank.unwrap_or_default());
 }
@@ -107,6 +109,8 @@ pub fn close_editor(app: &mut App, editor: &Editor, save: bool) {
     app.notes_changed = true;
     if matches!(draft.subject, Subject::Summary(_)) {
         publishing::summary_written(app, if is_empty { String::new() } else { draft.text });
+    } else if let (Subject::Question(topic), true) = (&draft.subject, save && !is_empty) {
+        talk::submit(app, topic.clone(), draft.text);
     } else if save && !is_empty {
         app.drafts.forget(&draft.subject);
         app.send(Request::Submit(draft));
@@ -124,6 +128,7 @@ pub fn close_editor(app: &mut App, editor: &Editor, save: bool) {
 pub fn describe(app: &App, subject: &Subject) -> String {
     let (what, id) = match subject {
         Subject::Comment(anchor) => return format!("Comment on {}", location(anchor)),
+        Subject::Question(topic) => return talk::describe(app, topic),
         Subject::Summary(_) => return "Summary of your review".to_owned(),
         Subject::Edit(id) => ("Edit the thread", id),
         Subject::Reply(id) => ("Reply", id),
@@ -162,7 +167,7 @@ fn copy(app: &mut App) {
     let means_thread = match app.panes.focus() {
         Pane::Diff => !app.diff.has_selection() && app.diff.thread().is_some(),
         Pane::Files => false,
-        Pane::Findings => true,
+        Pane::Findings | Pane::Talk => true,
     };
     let text = match app.current_thread().filter(|_| means_thread) {
         Some(placed) => Some(report::export(&[Placed::clone(placed)])),

@@ -8,7 +8,7 @@ use super::{
     rows::Row,
 };
 use crate::{
-    model::{Anchor, Side, ThreadId, action::Motion},
+    model::{Anchor, CONTEXT_LINES, Side, ThreadId, action::Motion},
     tui::{text::code, viewport::Direction},
 };
 
@@ -121,6 +121,25 @@ impl DiffPane {
             .as_ref()
             .map(|span| Spot::Line(span.side, span.lines.end.saturating_sub(1)));
         self.go(file, line.unwrap_or(Spot::Row(0)), self.third());
+    }
+
+    /// Goes to the first line of `anchor`, even outside the hunks. Returns false if the diff does
+    /// not have its file.
+    pub fn go_to_code(&mut self, anchor: &Anchor) -> bool {
+        let Some((file, span)) =
+            self.document.diff.position(&anchor.path).zip(anchor.span.as_ref())
+        else {
+            return false;
+        };
+        let text = self.document.files[file].text();
+        let lines =
+            text.and_then(|it| span.locate(it.text(span.side))).unwrap_or(span.lines).indexes();
+        self.unfold(file);
+        let shown = lines.start.saturating_sub(CONTEXT_LINES)..lines.end + CONTEXT_LINES;
+        self.keeping_place(|document| document.change_file(file, |it| it.revealed.push(shown)));
+        (self.selection, self.finder) = (None, None);
+        self.go(file, Spot::Line(span.side, lines.start), self.third());
+        true
     }
 
     /// Whether the cursor is on a gap or a folded file.

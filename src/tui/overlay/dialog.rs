@@ -7,7 +7,9 @@ use ratatui::{
 };
 
 use crate::{
-    model::{Publication, QuestionId, Request, ThreadId, action::Motion},
+    model::{
+        Publication, QuestionId, RepoPath, Request, ThreadId, action::Motion, talk::ExchangeId,
+    },
     tui::{
         custom::{Hue, Theme},
         frame::{Frame, centered},
@@ -44,6 +46,8 @@ pub enum Matter {
     Answer(QuestionId),
     /// With the seal of its preview, once that is on the screen and can be sent.
     Publish(Publication, Option<u64>),
+    /// The edits of an answer, with one file for each part.
+    Offer(ExchangeId, Vec<RepoPath>),
     Quit,
 }
 

@@ -19,6 +19,7 @@ use crate::{
     model::{
         Draft, ReplyKey, RepoPath, Request, ThreadId, WorkflowInfo,
         action::{Action, Motion},
+        talk::Topic,
     },
     tui::{
         custom::{Hue, Key, Theme},
@@ -83,6 +84,7 @@ pub enum Choice {
     Theme(String),
     Filter(Criterion),
     Draft(Rc<Draft>),
+    Talk(Topic),
     Workflow(Rc<WorkflowInfo>),
     Note(Note),
 }

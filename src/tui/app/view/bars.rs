@@ -8,14 +8,15 @@ use ratatui::{
 
 use crate::{
     model::{
-        Whitespace,
+        Subject, Whitespace,
         action::{
-            Action, Context, Flow, General, Jump, Motion, Pulls, Run, Triage, View, Work, Write,
+            Action, Context, Flow, General, Jump, Motion, Pulls, Run, Talk, Triage, View, Work,
+            Write,
         },
     },
     report::counted,
     tui::{
-        app::{App, availability::obstacle, questions, workflows},
+        app::{App, availability::obstacle, questions, talk, workflows},
         card::line_counts,
         custom::{Hue, Key},
         frame::{Frame, clear},
@@ -66,6 +67,7 @@ pub fn draw_header(app: &App, buffer: &mut Buffer) {
         badges
             .map(str::to_owned)
             .chain(modes.into_iter().flatten())
+            .chain(talk::badges(app))
             .map(|mode| Span::styled(format!("[{mode}] "), theme.ink(Hue::Medium))),
     );
     right.insert(0, Span::raw(" "));
@@ -121,24 +123,29 @@ pub fn draw_footer(app: &App, buffer: &mut Buffer) {
         }
         return;
     }
+    let spell = |key: String, label: &str| {
+        [
+            Span::styled(format!(" {key}"), theme.bold(Hue::Accent)),
+            Span::styled(format!(" {label} "), theme.ink(Hue::Muted)),
+        ]
+    };
     let spans = |(action, label): Hint| {
         let key = app
             .keymap
             .hint(context, action)
             .filter(|_| !is_browsing || obstacle(app, action).is_none())?;
-        Some([
-            Span::styled(format!(" {key}"), theme.bold(Hue::Accent)),
-            Span::styled(format!(" {label} "), theme.ink(Hue::Muted)),
-        ])
+        Some(spell(key, label))
     };
+    let is_asking = matches!(app.overlays.last(), Some(Overlay::Editor(it)) if matches!(it.subject(), Subject::Question(_)));
     let search = app.diff.search_status().filter(|_| context == Context::Main);
     let mut left = Vec::from_iter(
         search.map(|status| Span::styled(format!(" {status} "), theme.bold(Hue::Medium))),
     );
+    left.extend(is_asking.then(|| spell("Enter".to_owned(), "ask")).into_iter().flatten());
     let always = [(General::Palette.into(), "palette"), (General::Help.into(), "help")];
     let right: Vec<Span<'_>> =
         always.into_iter().skip(usize::from(width < 60)).filter_map(spans).flatten().collect();
-    for hint in hints(app).into_iter().filter_map(spans).take(MOST_HINTS) {
+    for hint in hints(app).into_iter().skip(is_asking.into()).filter_map(spans).take(MOST_HINTS) {
         if left.iter().chain(&hint).chain(&right).map(Span::width).sum::<usize>() <= width {
             left.extend(hint);
         }
@@ -177,11 +184,11 @@ fn hints(app: &App) -> Vec<Hint> {
     {
         Some(_) => hints![
             Triage::Accept => "accept", Triage::Reply => "reply", Triage::Resolve => "resolve", Triage::Reopen => "reopen",
-            Triage::Apply => "apply", Flow::Fix => "fix", Pulls::React => "react", Triage::Edit => "edit"
+            Triage::Apply => "apply", Flow::Fix => "fix", Talk::Ask => "ask", Pulls::React => "react", Triage::Edit => "edit"
         ],
         None => hints![
             Triage::Accept => "accept", Triage::Edit => "edit", Triage::Dismiss => "dismiss", Triage::Apply => "apply", Flow::Fix => "fix",
-            Triage::MakeRule => "make a rule", Triage::Reply => "reply", Triage::Delete => "delete"
+            Talk::Ask => "ask", Triage::MakeRule => "make a rule", Triage::Reply => "reply", Triage::Delete => "delete"
         ],
     };
     let due = [
@@ -226,12 +233,13 @@ fn hints(app: &App) -> Vec<Hint> {
             None => hints![General::Cancel => "close", Motion::Down => "scroll", Motion::PageDown => "page"],
         },
         (None, Pane::Diff) if app.diff.has_selection() => hints![
-            Write::Comment => "comment", Write::Suggest => "suggest", Write::Copy => "copy", Work::StageHunk => "stage", General::Cancel => "cancel"
+            Write::Comment => "comment", Write::Suggest => "suggest", Talk::Ask => "ask", Write::Copy => "copy", Work::StageHunk => "stage", General::Cancel => "cancel"
         ],
         (None, Pane::Diff) if app.diff.can_open() => [hints![View::Open => "open"], general].concat(),
         (None, Pane::Diff) if app.current_thread().is_some() => [thread, hints![Jump::NextThread => "next"], general].concat(),
         (None, Pane::Diff) => [hints![Jump::NextMatch => "next match"], due, general].concat(),
         (None, Pane::Findings) => [thread, hints![View::Open => "code", Run::StopReview => "stop", Run::Review => "review", Jump::NextPane => "panes"]].concat(),
+        (None, Pane::Talk) => talk::hints(app),
         (None, Pane::Files) => hints![View::Open => "open", Work::MarkFile => "viewed", Jump::FindFile => "find", Work::StageFile => "stage", Jump::NextPane => "panes"],
     }
 }

@@ -8,7 +8,7 @@ use ratatui::{
     text::{Line, Span},
 };
 
-use super::App;
+use super::{App, talk};
 use crate::{
     model::{
         Revision,
@@ -74,6 +74,7 @@ fn draw_pane(app: &App, buffer: &mut Buffer, pane: Pane, outer: Rect) {
             .diff
             .title(outer.width.saturating_sub(4).into())
             .unwrap_or_else(|| (title("Diff".to_owned()), Vec::new())),
+        Pane::Talk => talk::title(app),
         Pane::Findings => {
             let name = if app.pull.is_open() { "Threads" } else { "Findings" };
             let mut spans = title(format!("{name} {}", app.findings.listed().len()));
@@ -103,6 +104,7 @@ fn draw_pane(app: &App, buffer: &mut Buffer, pane: Pane, outer: Rect) {
     }
     match pane {
         Pane::Files => app.files.draw(buffer, area, document, theme, focused),
+        Pane::Talk => app.talk.draw(buffer, theme, focused),
         Pane::Diff if app.diff.file().is_some() => app.diff.draw(buffer, area, focused),
         Pane::Diff => draw_advice(app, buffer, area, &empty_diff_advice(app)),
         Pane::Findings => {
