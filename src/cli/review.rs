@@ -1,6 +1,8 @@
 //! `revdeck review`.
 
-use std::{collections::HashMap, process::ExitCode};
+mod github;
+
+use std::{collections::HashMap, path::Path, process::ExitCode};
 
 use super::{
     EXIT_FINDINGS, EXIT_INCOMPLETE, Failure,
@@ -19,7 +21,7 @@ use crate::{
         Diff, Event, Placed, PostResult, PostSource, Receipt, Request, ReviewOptions, Revision,
         Scope, Target, ThreadId, secrets::Masker,
     },
-    report::{Entry, Review, counted, json, markdown, text},
+    report::{Entry, Review, code_quality, counted, json, markdown, sarif, text},
 };
 
 /// A command that ends in the report of a review.
@@ -61,6 +63,7 @@ impl Headless<'_> {
         let diff = client.open(env, target)?.diff;
         // Before any request is paid for, and so that no earlier report is left to pass for this one.
         let mut out = Output::open(env, self.report.output.as_deref())?;
+        let mut quality = self.quality_report()?;
         let (mut stream, mut result, mut ending) = (Stream::default(), None, Ok(None));
         let is_bot = matches!(request, Request::Post(_));
         if diff.files.is_empty() && !is_bot {
@@ -103,11 +106,17 @@ impl Headless<'_> {
             &masker,
         );
         stream.failure.map_or(Ok(()), Err)?;
+        if let Some(file) = &mut quality {
+            file.write(code_quality::review(&review))?;
+        }
         let report = match format {
             Format::Text => text::review(&review, out.terminal.unwrap_or_default()),
             Format::Markdown => markdown::review(&review),
             Format::Json => self.document(&review, &diff, result.handover.as_deref()),
             Format::Jsonl => json::closing_lines(&review, |id| stream.written.contains_key(&id)),
+            Format::Sarif => sarif::review(&review),
+            Format::CodeQuality => code_quality::review(&review),
+            Format::Github => github::write(env, &review, &diff, &client.threads)?,
         };
         let is_in_log = is_bot && format == Format::Text && self.report.output.is_none();
         out.write(if is_in_log { as_plain_text(env, report) } else { report })?;
@@ -118,6 +127,17 @@ impl Headless<'_> {
         }
         result.annotations.iter().chain(&ending?).for_each(|line| output::note(line));
         Ok(self.exit_code(&review))
+    }
+
+    fn quality_report(&self) -> Result<Option<Output>, Failure> {
+        let Some(path) = self.report.code_quality_report.as_deref() else { return Ok(None) };
+        let main = self.report.output.as_deref().unwrap_or(Path::new("-"));
+        if self.env.cwd.join(path) == self.env.cwd.join(main) {
+            return Err(Failure::new(
+                "--code-quality-report needs a file of its own; for that report alone, use --format codequality",
+            ));
+        }
+        Output::open(self.env, Some(path)).map(Some)
     }
 
     /// The review document, with what `post-comments` needs to know that it fits.

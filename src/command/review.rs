@@ -42,7 +42,7 @@ pub struct Args {
     #[command(flatten)]
     pub posting: PostingArgs,
     /// Go on in the background; `revdeck runs` shows it
-    #[arg(long, conflicts_with_all = ["format", "output", "fail_on", "shard"])]
+    #[arg(long, conflicts_with_all = ["format", "output", "code_quality_report", "fail_on", "shard"])]
     pub bg: bool,
     #[command(flatten)]
     model: ModelArgs,
@@ -61,6 +61,9 @@ pub struct ReportArgs {
     /// Write the report to a file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// Write GitLab's Code Quality report to a file as well
+    #[arg(long, value_name = "FILE")]
+    pub code_quality_report: Option<PathBuf>,
     /// Exit 1 if an open finding is this severe or worse: critical, high, medium or low
     #[arg(long, value_name = "SEVERITY")]
     pub fail_on: Option<Severity>,
@@ -73,6 +76,13 @@ pub enum Format {
     Markdown,
     Json,
     Jsonl,
+    /// SARIF 2.1.0
+    Sarif,
+    /// GitLab's Code Quality report
+    #[value(name = "codequality", alias = "code-quality")]
+    CodeQuality,
+    /// The body of GitHub's call that creates a review
+    Github,
 }
 
 impl Args {

@@ -20,6 +20,7 @@ use jiff::Timestamp;
 
 pub use address::{locate, repository, server};
 pub use error::{ForgeError, Result};
+pub use github::review::{COMMENTS_AT_ONCE, review_comment};
 pub use pipeline::{Pipeline, pipeline};
 pub use types::*;
 

@@ -3,6 +3,7 @@
 use std::{borrow::Cow, fmt, path::Path, sync::Arc};
 
 use bstr::ByteSlice;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::{Deserialize, Serialize};
 
 /// A `/`-separated path from the top of the repository. Git allows any bytes, so only the display
@@ -26,6 +27,13 @@ impl RepoPath {
 
     pub fn to_text(&self) -> Cow<'_, str> {
         self.0.to_str_lossy()
+    }
+
+    /// As part of a URL.
+    pub fn to_url(&self) -> String {
+        const ENCODED: &AsciiSet =
+            &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+        percent_encode(&self.0, ENCODED).to_string()
     }
 
     /// The last component.

@@ -4,6 +4,7 @@ pub mod bot;
 mod comment;
 mod cursor;
 mod deliver;
+mod github_review;
 mod held;
 mod lock;
 mod named;
@@ -16,6 +17,7 @@ mod text;
 
 pub use comment::{comment_body, edited_body, model_notice, reply_body};
 pub use deliver::{send_separately, submission};
+pub use github_review::{GitHubDiff, github_review};
 pub use held::Held;
 pub use named::{Upserted, find_named, upsert, upsert_in};
 pub use outbox::Tally;

@@ -1,16 +1,11 @@
 //! What shapes every comment on one pull request.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
-
 use super::{Voice, safe_text};
 use crate::{
     config::Config,
     forge::{Abilities, Forge},
     model::{ForgeKind, Hosted, Lines, RepoPath, secrets::Masker},
 };
-
-const IN_PATH: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub struct Style {
     pub repository: Hosted,
@@ -59,7 +54,7 @@ impl Style {
             Some(lines) => format!("#L{}", lines.end),
             None => String::new(),
         };
-        let path = percent_encode(path.as_bytes(), IN_PATH);
+        let path = path.to_url();
         format!("{}/{route}/{}/{path}{fragment}", self.repository, self.head)
     }
 }

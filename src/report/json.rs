@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::{Entry, Review};
+use super::{Entry, Review, fingerprint::fingerprints};
 use crate::model::{self, Category, Place, Severity, Side, Verification, stand_in};
 
 /// The review document of DRS, with the receipt.
@@ -90,6 +90,9 @@ struct Issue<'a> {
     agent: &'a str,
     state: &'static str,
     verification: Option<&'static str>,
+    /// Only for what stands in a finished review.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fingerprint: Option<String>,
     /// Only for what is set aside, which need not have one.
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<Option<&'a str>>,
@@ -168,7 +171,10 @@ struct Reply<'a> {
 
 impl<'a> Document<'a> {
     fn new(review: &'a Review) -> Self {
-        let issues = Vec::from_iter(review.findings.iter().map(Issue::new));
+        let issues = review.findings.iter().zip(fingerprints(&review.findings));
+        let issues = Vec::from_iter(
+            issues.map(|(entry, print)| Issue { fingerprint: Some(print), ..Issue::new(entry) }),
+        );
         let tally = |names: &[&str], of: fn(&Issue) -> &'static str| {
             let count = |name| issues.iter().filter(|issue| of(issue) == name).count();
             names.iter().map(|name| ((*name).to_owned(), count(*name).into())).collect()
@@ -222,6 +228,7 @@ impl<'a> Issue<'a> {
             agent: thread.origin.name(),
             state: thread.state.name(),
             verification: verification(entry),
+            fingerprint: None,
             reason: Some(thread.reason.as_deref())
                 .filter(|it| it.is_some() || !thread.state.is_open()),
         }

@@ -3,12 +3,15 @@
 //! Threads pass through [`Entry`], which masks their secrets, before any format sees them.
 
 pub mod changes;
+pub mod code_quality;
 mod entry;
+mod fingerprint;
 pub mod json;
 pub mod markdown;
 pub mod plans;
 mod review;
 pub mod runs;
+pub mod sarif;
 mod terminal;
 pub mod text;
 

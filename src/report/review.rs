@@ -75,6 +75,11 @@ impl Review {
         self.receipt.incomplete.as_deref()
     }
 
+    /// Of what stands, worst first.
+    pub fn finding_ids(&self) -> impl Iterator<Item = ThreadId> {
+        self.findings.iter().map(|entry| entry.thread.id)
+    }
+
     /// How many findings are `severity` or worse.
     pub fn reaching(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|entry| entry.thread.severity >= Some(severity)).count()
@@ -111,7 +116,7 @@ impl Review {
     }
 
     /// `11 of 12 files reviewed (3 cached) · 41k tokens · $0.09`
-    pub(super) fn coverage(&self) -> String {
+    pub fn coverage(&self) -> String {
         let files = counted(self.receipt.coverage.len(), "file");
         let mut line = format!("{} of {files} reviewed", self.reviewed());
         if let cached @ 1.. = self.receipt.count(CoverageStatus::Cached) {

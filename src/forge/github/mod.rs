@@ -3,7 +3,7 @@
 
 mod conversation;
 mod graphql;
-mod review;
+pub(super) mod review;
 
 use std::{collections::HashMap, sync::Mutex};
 

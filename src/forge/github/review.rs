@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Far more than this in one request makes GitHub time out.
-const COMMENTS_AT_ONCE: usize = 30;
+pub const COMMENTS_AT_ONCE: usize = 30;
 const PENDING: [&str; 1] = ["one pending review"];
 const MISPLACED: [&str; 4] =
     ["could not be resolved", "part of the diff", "same hunk", "must precede the end line"];
@@ -40,14 +40,17 @@ pub fn explained(fault: Fault) -> ForgeError {
     }
 }
 
+/// One of the `comments` of the call that creates a review.
+pub fn review_comment(remark: &Remark) -> Value {
+    placed(remark, "start_line", "start_side")
+}
+
 impl GitHub {
     pub(super) async fn send_review(&self, pull: &Pull, review: &Submission) -> Result<()> {
         let (mut first, mut later): (Vec<_>, Vec<_>) =
             review.comments.iter().partition(|remark| remark.position.rows.is_some());
         later.extend(first.drain(first.len().min(COMMENTS_AT_ONCE)..));
-        let comments = Vec::from_iter(
-            first.into_iter().map(|remark| placed(remark, "start_line", "start_side")),
-        );
+        let comments = Vec::from_iter(first.into_iter().map(review_comment));
         let event = match review.verdict {
             Verdict::Comment => "COMMENT",
             Verdict::Approve => "APPROVE",

@@ -48,7 +48,9 @@ pub async fn gates(seat: &Seat, is_local: bool) -> Result<Product> {
         match open.checkout().ok().filter(|repo| repo.resolve("HEAD").is_ok_and(|it| it == head)) {
             Some(repo) => cx = Context { repo: repo.clone(), ..cx },
             None => {
-                return Ok(lines(vec!["gates: not run, since this head is not checked out".into()]));
+                return Ok(lines(vec![
+                    "gates: not run, since this head is not checked out".into(),
+                ]));
             }
         }
     }

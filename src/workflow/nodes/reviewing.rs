@@ -88,9 +88,9 @@ pub(super) fn threshold(seat: &Seat) -> Result<Product> {
 }
 
 pub(super) async fn code_quality(seat: &Seat) -> Result<Product> {
-    let entries = code_quality_entries(issues(seat)?);
+    let entries = issues(seat)?;
     let path = seat.option("path")?.unwrap_or_else(|| CODE_QUALITY_FILE.to_owned());
-    seat.write(&path, &report::json::pretty(&entries)).await?;
+    seat.write(&path, &report::code_quality::of_issues(entries)).await?;
     let response = format!("Wrote {} to {path}", counted(entries.len(), "finding"));
     Ok(Product::data(json!({ "path": path, "issues": entries.len() }), response))
 }
@@ -126,32 +126,6 @@ async fn reviewed(
         }
         options.ask_above = None;
     }
-}
-
-/// GitLab's Code Quality format.
-fn code_quality_entries(issues: &[Value]) -> Vec<Value> {
-    let mut seen = HashMap::<String, u32>::new();
-    let entry = |issue: &Value| {
-        let text = |key: &str| issue[key].as_str().unwrap_or_default();
-        // Without the line, so that a finding is the same one after its code has moved.
-        let identity = [text("file"), text("category"), text("title")].join("\0");
-        let repeat = seen.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
-        let severity = match severity_of(issue) {
-            Severity::Critical => "blocker",
-            Severity::High => "critical",
-            Severity::Medium => "major",
-            Severity::Low => "minor",
-        };
-        let line = issue["line"].as_u64().unwrap_or(1);
-        json!({
-            "description": format!("{} {}", text("problem"), text("solution")).trim(),
-            "check_name": format!("revdeck-{}", text("category").to_lowercase()),
-            "fingerprint": blake3::hash(format!("{identity}\0{repeat}").as_bytes()).to_hex()[..32],
-            "severity": severity,
-            "location": { "path": text("file"), "lines": { "begin": line } },
-        })
-    };
-    issues.iter().map(entry).collect()
 }
 
 fn severity_of(issue: &Value) -> Severity {

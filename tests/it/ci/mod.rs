@@ -1,1 +1,16 @@
-//! To be filled.
+//! The reports for CI systems, and the pipelines that `init --ci` writes.
+
+mod reports;
+
+use std::process::{Command, Output};
+
+/// Runs a program that must find no fault.
+#[track_caller]
+fn passes(command: &mut Command) {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", printed(&output));
+}
+
+fn printed(output: &Output) -> String {
+    String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned()
+}

@@ -24,13 +24,14 @@ fn the_json_is_the_promised_document() {
     let mut report = parsed(&repo.revdeck(&["review", "--format", "JSON"]));
     report["timestamp"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
     assert_eq!(report["issues"][0]["id"].take().as_str().unwrap().len(), 10);
+    assert_eq!(report["issues"][0]["fingerprint"].take().as_str().unwrap().len(), 32);
     assert_eq!(
         report["issues"],
         json!([{"id": null, "category": "QUALITY", "severity": "HIGH",
             "title": "Live entries are evicted", "file": "src/store.rs", "line": 3, "startLine": 3,
             "side": "new", "problem": finding()["problem"], "solution": finding()["solution"],
             "suggestion": finding()["suggestion"], "agent": "review/unified-reviewer",
-            "state": "proposed", "verification": "unverified"}])
+            "state": "proposed", "verification": "unverified", "fingerprint": null}])
     );
     assert_eq!(
         report["summary"],
