@@ -11,6 +11,7 @@ mod doctor;
 mod eval;
 mod init;
 mod inquiry;
+mod lifecycle;
 mod mcp;
 mod open;
 mod plan;
@@ -66,6 +67,9 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
     log::start(&env, cli.verb.as_ref().map(Verb::log).unwrap_or_default());
     match cli.verb {
         None => cockpit(env, cli.cockpit),
+        Some(Verb::Review(crate::command::review::Args { verb: Some(verb), .. })) => {
+            lifecycle::run(env, &verb)
+        }
         Some(Verb::Review(args)) => review::run(env, args),
         Some(Verb::Comments(args)) => comments::run(env, args),
         Some(Verb::Fix(args)) => runs::start(

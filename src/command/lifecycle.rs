@@ -4,8 +4,8 @@ use clap::{Args, Subcommand};
 
 use super::{target::pull_name, workflow::HowArgs};
 use crate::model::{
-    LifeOrder, LifeVerb, MergeMethod, Opening, Publication, PullName, Release, Request, RunMode, Work, Scope, Target,
-    Verdict,
+    LifeOrder, LifeVerb, MergeMethod, Opening, Publication, PullName, Release, Request, RunMode,
+    Scope, Target, Verdict, Work,
 };
 
 #[derive(Debug, Subcommand)]
@@ -172,8 +172,12 @@ impl Verb {
             }
             Self::Edit { which } => (LifeVerb::Edit, which),
             Self::Auto { opening, which } => (LifeVerb::Auto(opening.opening()), which),
-            &Self::Address { commit, gates, ref which } => (LifeVerb::Address { commit, gates }, which),
-            &Self::Publish { approve, request_changes, close, ready, ref words, ref which, .. } => {
+            &Self::Address { commit, gates, ref which } => {
+                (LifeVerb::Address { commit, gates }, which)
+            }
+            &Self::Publish {
+                approve, request_changes, close, ready, ref words, ref which, ..
+            } => {
                 let release = Release { ready, ..words.release(approve, request_changes, close) };
                 (LifeVerb::Publish(release), which)
             }
@@ -192,7 +196,8 @@ impl Verb {
                 (LifeVerb::Merge { method, head: head.clone() }, which)
             }
         };
-        let named = which.pull.as_deref().or(which.pr.as_deref()).map(|word| pull_name(word.trim()));
+        let named =
+            which.pull.as_deref().or(which.pr.as_deref()).map(|word| pull_name(word.trim()));
         // What is written on a branch follows it to its pull request, and is published from there.
         let is_local = which.local && !matches!(verb, LifeVerb::Publish(_));
         let scope = match (named, &verb) {
@@ -238,7 +243,8 @@ impl Words {
             _ => Verdict::Comment,
         };
         let summary = self.message.clone().unwrap_or_default();
-        let publication = Publication { verdict, summary, undecided: self.all, ..Default::default() };
+        let publication =
+            Publication { verdict, summary, undecided: self.all, ..Default::default() };
         Release { publication, head: self.head.clone(), ready: false, close, dry_run: self.dry_run }
     }
 

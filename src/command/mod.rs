@@ -7,6 +7,7 @@ pub mod digest;
 pub mod doctor;
 pub mod eval;
 pub mod init;
+pub mod lifecycle;
 pub mod mcp;
 pub mod open;
 pub mod plan;
@@ -133,6 +134,7 @@ impl Verb {
             | Self::Changelog(workflow::ChangelogArgs { how, .. })
             | Self::Describe(workflow::DescribeArgs { how, .. })
             | Self::Workflow(workflow::WorkflowVerb::Run(workflow::RunArgs { how, .. })) => how.log,
+            Self::Review(review::Args { verb: Some(verb), .. }) => verb.how().log,
             Self::RunAgent(args) => args.log,
             Self::Plan(args) => args.verb.work().map(|(_, how)| how.log).unwrap_or_default(),
             _ => shared::LogArgs::default(),

@@ -13,8 +13,15 @@ use crate::{
 };
 
 /// The verbs that make sense inside the cockpit.
-const VERBS: [&[&str]; 10] = [
+const VERBS: [&[&str]; 17] = [
     &["review"],
+    &["review", "new"],
+    &["review", "edit"],
+    &["review", "auto"],
+    &["review", "address"],
+    &["review", "publish"],
+    &["review", "complete"],
+    &["review", "merge"],
     &["fix"],
     &["changelog"],
     &["describe"],
@@ -57,6 +64,9 @@ fn requests(text: &str) -> Result<Vec<Request>, String> {
     let words = shell_words::split(text).map_err(|error| error.to_string())?;
     let cli = Cli::try_parse_from(["revdeck".to_owned()].into_iter().chain(words));
     match cli.map_err(first_line)?.verb {
+        Some(Verb::Review(super::review::Args { verb: Some(verb), .. })) => {
+            Ok(vec![super::lifecycle::request(&verb)?])
+        }
         Some(Verb::Review(args)) if args.report != Default::default() => {
             Err("--format, --output and --fail-on are for the command line".to_owned())
         }

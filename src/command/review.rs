@@ -21,7 +21,10 @@ Examples:
 
 Exit codes:
   0 done   1 a finding reached --fail-on   2 error   3 incomplete")]
+#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 pub struct Args {
+    #[command(subcommand)]
+    pub verb: Option<Box<super::lifecycle::Verb>>,
     #[command(flatten)]
     pub report: ReportArgs,
     /// Run only the built-in checks, which need no model

@@ -141,6 +141,8 @@ pub enum Event {
     Withdrawn(QuestionId),
     /// A run of this engine has applied a patch, which takes one `Undo` of its own.
     Edited,
+    /// A run of this engine has a change ready to be read, which takes an `Open`.
+    Offered(Target),
     Posted(Box<PostResult>),
     Pull(PullEvent),
     Plan(PlanEvent),

@@ -13,7 +13,7 @@ use crate::{
 impl Keeper for Desk {
     fn offer(&self, target: Target) {
         if self.mode == RunMode::Attended {
-            self.board.emit(Event::Notice(format!("Ready to read: {:?}", target.scope)));
+            self.board.emit(Event::Offered(target));
         }
     }
 

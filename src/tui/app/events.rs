@@ -82,6 +82,7 @@ pub fn receive(app: &mut App, event: Event) {
         Event::Question(question) => app.workflows.questions.push(question),
         Event::Withdrawn(id) => questions::forget(app, id),
         Event::Edited => app.history.push(Deed::Edit),
+        Event::Offered(target) => app.send(Request::Open(target)),
         Event::Notice(text) => app.say(text),
         Event::Talk(event) => talk::receive(app, event),
         Event::Pull(event) => pulls::receive(app, event),
