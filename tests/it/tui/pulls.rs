@@ -38,7 +38,7 @@ fn open_as(forge: &TestForge, account: Account, number: u64) -> (TestRepo, Deck)
 }
 
 fn bodies(forge: &TestForge, number: u64) -> Vec<String> {
-    let text = |body: &str| revdeck::pull::marker::strip(body).trim().to_owned();
+    let text = |body: &str| revdeck::pull::marker::strip(body).lines().next().unwrap_or_default().to_owned();
     let texts = forge.comments(number).into_iter().map(|seen| text(&seen.body));
     texts.filter(|text| !text.is_empty()).collect()
 }
@@ -144,7 +144,7 @@ fn the_picker_puts_what_awaits_you_first_and_is_what_a_bare_pr_flag_opens() {
     let mut deck = open(&repo, PullName::Current, 80, 24);
     deck.awaits("Add a guide").is_on("Expire entries").is_on("awaits you");
     deck.press("guide<enter>").awaits("How to start");
-    deck.press(&format!("O{asked}")).is_on("as typed").press("<enter>").awaits("self.evict(key)");
+    deck.press(&format!("O{asked}")).shows("▶ Open 1").press("<enter>").awaits("self.evict(key)");
     deck.press("dy");
     assert_eq!(deck.errands, [Errand::Copy(forge.pull_url(asked))]);
     deck.press("T<enter>").awaits("No changes").press("P").shows("No pull request is open");
