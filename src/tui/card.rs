@@ -25,7 +25,8 @@ pub fn inline(
     theme: &Theme,
 ) -> Vec<Line<'static>> {
     let mut heading = badge(thread, theme);
-    let labels = labels(thread, place, theme);
+    let mut labels = labels(thread, place, theme);
+    labels.extend(age(thread, theme).filter(|_| labels.is_empty()));
     if !thread.state.is_open() {
         heading.push(Span::styled(thread.headline().to_owned(), theme.ink(Hue::Muted)));
         return vec![spread(heading, labels, width)];
@@ -224,17 +225,16 @@ fn mark(thread: &Thread) -> (&'static str, Hue) {
 
 fn badge(thread: &Thread, theme: &Theme) -> Vec<Span<'static>> {
     let (symbol, hue) = mark(thread);
-    let name = thread.severity.map_or(thread.origin.name(), |severity| severity.name());
+    let speaker = replies::speaker(&thread.origin, thread.posted.as_deref());
+    let name = thread.severity.map_or(speaker, |severity| severity.name());
     vec![Span::styled(format!("{symbol} {name} "), theme.bold(hue))]
 }
 
 /// The words that say what the colour and symbol cannot.
 fn labels(thread: &Thread, place: Place, theme: &Theme) -> Vec<Span<'static>> {
-    let last_word = thread.replies.last().map_or(thread.created, |reply| reply.created);
-    let age = thread.posted.as_ref().map(|_| ago(last_word, Timestamp::now()));
     let state = match (thread.state, thread.verification) {
         (State::Published, _) if thread.unpublished() > 0 => Some(("to publish", Hue::Medium)),
-        (State::Published, _) if let Some(age) = &age => Some((age.as_str(), Hue::Muted)),
+        (State::Published, _) if thread.posted.is_some() => None,
         (State::Proposed, Verification::Checking) => Some(("checking", Hue::Muted)),
         (State::Proposed, Verification::Unverified) => Some(("unverified", Hue::Medium)),
         (State::Proposed, _) => None,
@@ -258,18 +258,29 @@ fn labels(thread: &Thread, place: Place, theme: &Theme) -> Vec<Span<'static>> {
     labels.map(|(label, hue)| Span::styled(format!(" {label}"), theme.ink(hue))).collect()
 }
 
+/// When the last word was said on the forge.
+fn age(thread: &Thread, theme: &Theme) -> Option<Span<'static>> {
+    let last_word = thread.replies.last().map_or(thread.created, |reply| reply.created);
+    let age = thread.posted.as_ref().map(|_| ago(last_word, Timestamp::now()))?;
+    Some(Span::styled(format!(" {age}"), theme.ink(Hue::Muted)))
+}
+
 /// The first line, and the labels that did not fit on it: the location matters more.
 fn heading(placed: &Placed, width: usize, theme: &Theme) -> (Line<'static>, Vec<Span<'static>>) {
     let mut left = badge(&placed.thread, theme);
     let room = width.saturating_sub(left.iter().map(Span::width).sum());
     let old = if matches!(placed.place, Place::Lines(Side::Old, _)) { " (old)" } else { "" };
     let lines = placed.lines().map(|lines| format!(":{lines}{old}")).unwrap_or_default();
-    let location = Span::styled(
-        clip_start(&format!("{}{lines}", placed.thread.anchor.path.name()), room),
-        theme.ink(Hue::Muted),
-    );
+    let anchor = &placed.thread.anchor;
+    let name = if anchor.is_whole() { "general".into() } else { anchor.path.name() };
+    let location = Span::styled(clip_start(&format!("{name}{lines}"), room), theme.ink(Hue::Muted));
     let mut labels = labels(&placed.thread, placed.place, theme);
-    let fit = labels.iter().chain([&location]).map(Span::width).sum::<usize>() <= room;
+    let fits =
+        |labels: &[Span]| labels.iter().chain([&location]).map(Span::width).sum::<usize>() <= room;
+    let age = age(&placed.thread, theme)
+        .filter(|age| labels.is_empty() && fits(std::slice::from_ref(age)));
+    labels.extend(age);
+    let fit = fits(&labels);
     left.push(location);
     (spread(left, if fit { std::mem::take(&mut labels) } else { Vec::new() }, width), labels)
 }

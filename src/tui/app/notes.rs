@@ -45,7 +45,13 @@ pub fn choose(app: &mut App, intent: Intent) {
                 Intent::React => "React to which?",
             };
             let items = several.iter().filter_map(item).collect();
-            let picker = Picker::new(title, Purpose::List, items, several.len() - 1);
+            let is_likely = |reply: &Option<ReplyKey>| {
+                let is_yours =
+                    parts(thread, *reply).and_then(|it| it.2).is_some_and(|it| it.is_yours);
+                !(is_yours && matches!(intent, Intent::React))
+            };
+            let likeliest = several.iter().rposition(is_likely).unwrap_or(0);
+            let picker = Picker::new(title, Purpose::List, items, likeliest);
             app.overlays.push(Overlay::Picker(Box::new(picker)));
         }
     }

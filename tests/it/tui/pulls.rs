@@ -38,7 +38,9 @@ fn open_as(forge: &TestForge, account: Account, number: u64) -> (TestRepo, Deck)
 }
 
 fn bodies(forge: &TestForge, number: u64) -> Vec<String> {
-    let text = |body: &str| revdeck::pull::marker::strip(body).lines().next().unwrap_or_default().to_owned();
+    let text = |body: &str| {
+        revdeck::pull::marker::strip(body).lines().next().unwrap_or_default().to_owned()
+    };
     let texts = forge.comments(number).into_iter().map(|seen| text(&seen.body));
     texts.filter(|text| !text.is_empty()).collect()
 }

@@ -41,7 +41,8 @@ pub fn draw_header(app: &App, buffer: &mut Buffer) {
         right.splice(0..0, [status, Span::raw(if right.is_empty() { "" } else { "   " })]);
     }
     if let Some(page) = &app.pull.page {
-        let tally = app.pull.tally().filter(|_| width >= 100);
+        let has_room = width >= 120 || (width >= 80 && right.is_empty());
+        let tally = app.pull.tally().filter(|_| has_room);
         let tally = tally.map(|words| Span::styled(format!("{words}  "), theme.ink(Hue::Accent)));
         let checks = pull::checks_mark(page)
             .map(|(symbol, hue)| Span::styled(format!("{symbol} CI "), theme.bold(hue)));
