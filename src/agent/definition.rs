@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt, str::FromStr};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::AgentError;
-use crate::config::{ConfigError, ThinkingLevel, parse_yaml};
+use crate::config::{ConfigError, ThinkingLevel, did_you_mean, parse_yaml};
 
 /// The keys that are read, then those that other tools' agent files carry.
 const KEYS: [&str; 15] = [
@@ -174,12 +174,4 @@ impl Document<FrontMatter> {
             format!("{file}:{line}: unknown key {key:?}; {}it is ignored", did_you_mean(key, KEYS))
         })
     }
-}
-
-/// `did you mean x? `, or nothing when no name is close.
-pub(super) fn did_you_mean<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
-    let wrong = wrong.to_lowercase();
-    let scored = names.into_iter().map(|name| (strsim::sorensen_dice(&wrong, name), name));
-    let best = scored.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(score, _)| *score >= 0.5);
-    best.map(|(_, name)| format!("did you mean {name}? If not, ")).unwrap_or_default()
 }

@@ -9,11 +9,11 @@ use std::{
 
 use super::{
     AgentError, AgentId, Builtin, Preference, Source,
-    definition::{Document, FrontMatter, Names, Tools, did_you_mean},
+    definition::{Document, FrontMatter, Names, Tools},
     skills::{self, Skills},
 };
 use crate::{
-    config::{AgentSettings, Config, ConfigError, assets, read_text},
+    config::{AgentSettings, Config, ConfigError, assets, did_you_mean, read_text},
     model::{Effort, RepoPath, secrets::is_key_file},
 };
 

@@ -1,7 +1,7 @@
 //! The agents that a person can choose to talk to, and the names that they go by.
 
-use super::{AgentError, AgentId, Library, Listing, Source, definition::did_you_mean};
-use crate::model::talk::ModeInfo;
+use super::{AgentError, AgentId, Library, Listing, Source};
+use crate::{config::did_you_mean, model::talk::ModeInfo};
 
 /// Its agents go by their bare names.
 const NAMESPACE: &str = "mode";

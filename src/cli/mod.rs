@@ -6,6 +6,7 @@ mod changes;
 mod client;
 mod collect;
 mod comments;
+mod completions;
 mod digest;
 mod doctor;
 mod eval;
@@ -109,6 +110,7 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
         Some(Verb::Init(args)) => init::run(env, args),
         Some(Verb::Doctor(args)) => doctor::run(env, args),
         Some(Verb::Trust(args)) => trust::run(env, args),
+        Some(Verb::Completions { shell }) => completions::run(&env, shell),
     }
 }
 

@@ -125,6 +125,16 @@ pub enum Verb {
     Doctor(doctor::Args),
     /// Approve the project settings, gates and workflows that run commands, write or name endpoints
     Trust(trust::Args),
+    /// Print a script that completes revdeck's commands and options in a shell
+    #[command(after_help = "\
+Examples:
+  revdeck completions bash > ~/.local/share/bash-completion/completions/revdeck
+  revdeck completions zsh > \"${fpath[1]}/_revdeck\"
+  revdeck completions fish > ~/.config/fish/completions/revdeck.fish")]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Verb {

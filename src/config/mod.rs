@@ -16,6 +16,7 @@ mod review;
 mod schema;
 mod settings;
 mod source;
+mod spelling;
 mod template;
 mod tracking;
 mod trust;
@@ -35,6 +36,7 @@ pub use review::*;
 pub use schema::json_schema;
 pub use settings::*;
 pub use source::{Disk, FileSource, MAX_FILE_BYTES, read_text};
+pub use spelling::{did_you_mean, unknown};
 pub use trust::{Claim, revoke_trust};
 pub use ui::Ui;
 pub use variables::{

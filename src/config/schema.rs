@@ -104,10 +104,8 @@ impl Walk {
         if key.starts_with("x-") || key == "$schema" {
             return;
         }
-        let folded = key.to_lowercase().chars().take(64).collect::<String>();
-        let likeness = |name: &&String| strsim::jaro_winkler(&folded, &name.to_lowercase());
         let names = schema["properties"].as_object().into_iter().flat_map(Map::keys);
-        let nearest = names.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        let nearest = super::spelling::nearest(&key, names.map(String::as_str));
         let path = [&self.path[..], &[key]].concat();
         let mut message = format!("unknown key `{}` is ignored", path.join("."));
         message.extend(nearest.map(|name| format!("; the nearest valid name is `{name}`")));

@@ -49,7 +49,8 @@ pub enum InputKind {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RunOrder {
     pub work: Work,
-    /// The change that a verb works on; by default the one that is open. A workflow names its own.
+    /// The change that a verb works on; by default the one that is open. A workflow names its own,
+    /// and takes this only for a pull request that it leaves unnamed.
     pub target: Option<Target>,
     pub model: Option<String>,
     pub effort: Option<Effort>,

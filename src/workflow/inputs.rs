@@ -4,9 +4,9 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use bstr::ByteSlice;
 
-use super::definition::{Workflow, WorkflowError, unknown, value};
+use super::definition::{Workflow, WorkflowError, value};
 use crate::{
-    config::Config,
+    config::{Config, unknown},
     git::Repo,
     model::{Revision, WorkflowInput, secrets::is_key_file},
     worktree,

@@ -16,7 +16,7 @@ use crate::{
     agent::{AgentError, Library},
     config::Config,
     git::Repo,
-    model::{RunOrder, Scope, Work},
+    model::{RunOrder, Scope, Target, Work},
     worktree,
 };
 
@@ -117,14 +117,14 @@ impl Plan {
                     Some(Review | ReviewThreshold | Describe | PostReviewComments)
                 )
         };
-        match &self.order.target {
-            Some(target) => matches!(target.scope, Scope::Pull(_)),
-            None => {
+        match (&self.order.work, &self.order.target) {
+            (Work::Workflow { .. }, _) => {
                 nodes.iter().any(reaches_forge)
                     && nodes
                         .iter()
                         .all(|it| it.writes.is_none() && (reaches_forge(it) || goes_along(it)))
             }
+            (_, target) => matches!(target, Some(Target { scope: Scope::Pull(_), .. })),
         }
     }
 

@@ -4,10 +4,10 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use serde::Deserialize;
 
-use super::definition::{Node, Step, Template, Workflow, WorkflowError, unknown};
+use super::definition::{Node, Step, Template, Workflow, WorkflowError};
 use crate::{
     agent::{Library, Source},
-    config::{Claim, Config, Disk, FileSource, assets, is_yaml, parse_yaml},
+    config::{Claim, Config, Disk, FileSource, assets, is_yaml, parse_yaml, unknown},
     model::{WorkflowInfo, visible_line},
 };
 

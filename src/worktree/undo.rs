@@ -3,7 +3,7 @@
 use std::{ops::Range, path::Path};
 
 use super::{ApplyError, apply::apply_edits, confine::read};
-use crate::model::{Change, FileEdit, Patch, Text, TextDiff, Whitespace};
+use crate::model::{Change, FileEdit, Patch, RepoPath, Text, TextDiff, Whitespace};
 
 /// The lines either side of a change that tell it from a copy of itself.
 const SURROUNDINGS: u32 = 2;
@@ -12,33 +12,34 @@ const SURROUNDINGS: u32 = 2;
 /// doubt about which lines were ours, nothing is undone.
 pub fn undo(root: &Path, patch: &Patch) -> Result<(), ApplyError> {
     let reverse = |edit: &FileEdit| {
-        let now = read(root, &edit.path)?;
-        let restored = match (&edit.before, &edit.after, &now) {
-            _ if now == edit.after || now == edit.before => Some(edit.before.clone()),
-            (Some(before), Some(after), Some(now)) => take_back(before, after, now).map(Some),
-            _ => None,
-        };
-        let after = restored.ok_or_else(|| ApplyError::Overwritten(edit.path.clone()))?;
-        Ok(FileEdit { path: edit.path.clone(), before: now, after, mode: edit.mode })
+        change_now(root, edit, [&edit.after, &edit.before], ApplyError::Overwritten)
     };
     apply_edits(root, &patch.edits.iter().map(reverse).collect::<Result<Vec<_>, _>>()?)
 }
 
 /// The same changes, to the files as they are now. Fails if one was edited in the same place.
 pub fn carry_over(root: &Path, patch: &Patch) -> Result<Patch, ApplyError> {
-    let carry = |edit: &FileEdit| {
-        let now = read(root, &edit.path)?;
-        let wanted = match (&edit.before, &edit.after, &now) {
-            _ if now == edit.before || now == edit.after => Some(edit.after.clone()),
-            // Making a change is taking back its opposite.
-            (Some(before), Some(after), Some(now)) => take_back(after, before, now).map(Some),
-            _ => None,
-        };
-        let after = wanted.ok_or_else(|| ApplyError::Stale(edit.path.clone()))?;
-        Ok(FileEdit { path: edit.path.clone(), before: now, after, mode: edit.mode })
-    };
-    let edits = patch.edits.iter().map(carry).collect::<Result<_, ApplyError>>()?;
+    let carry =
+        |edit: &FileEdit| change_now(root, edit, [&edit.before, &edit.after], ApplyError::Stale);
+    let edits = patch.edits.iter().map(carry).collect::<Result<_, _>>()?;
     Ok(Patch { title: patch.title.clone(), edits, fixes: patch.fixes.clone() })
+}
+
+/// The edit that makes, in the file as it is now, the changes between `from` and `to`.
+fn change_now(
+    root: &Path,
+    edit: &FileEdit,
+    [from, to]: [&Option<Vec<u8>>; 2],
+    conflict: fn(RepoPath) -> ApplyError,
+) -> Result<FileEdit, ApplyError> {
+    let now = read(root, &edit.path)?;
+    let wanted = match (to, from, &now) {
+        _ if now == *from || now == *to => Some(to.clone()),
+        (Some(to), Some(from), Some(now)) => take_back(to, from, now).map(Some),
+        _ => None,
+    };
+    let after = wanted.ok_or_else(|| conflict(edit.path.clone()))?;
+    Ok(FileEdit { path: edit.path.clone(), before: now, after, mode: edit.mode })
 }
 
 /// `now` without the changes that turned `before` into `after`.

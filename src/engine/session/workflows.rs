@@ -14,6 +14,7 @@ use crate::{
         records::Records,
         runs::{Home, Ready, Wish},
     },
+    forge,
     git::Repo,
     model::{
         Event, Request, RunId, RunMode, RunOrder, RunState, Scope, Target, Work, WorkflowRun,
@@ -31,9 +32,10 @@ impl Session {
         self.recover()?;
         let ready = match asked.request.clone() {
             Request::Start(mut order) => {
-                if order.target.is_none() && !matches!(order.work, Work::Workflow { .. }) {
-                    order.target = self.open.as_ref().map(|(target, _)| target.clone());
-                }
+                let shown = self.pulls.shown.as_ref().map(|it| it.open.diff.target.clone());
+                let local = self.open.as_ref().map(|(target, _)| target.clone());
+                let is_verb = !matches!(order.work, Work::Workflow { .. });
+                order.target = order.target.or(shown).or(local.filter(|_| is_verb));
                 self.prepare(order, self.env.clone(), home.clone(), Earlier::default())?
             }
             Request::Rerun(id, mode) => {
@@ -94,8 +96,18 @@ impl Session {
     }
 
     pub(super) fn list_workflows(&self) -> Result<()> {
-        let shelf = Shelf::new(project::load_config(&self.env)?.into());
-        self.board.emit(Event::Workflows(shelf.list()));
+        let config = Arc::new(project::load_config(&self.env)?);
+        let remotes = self.repo.as_ref().map(Repo::remote_urls).unwrap_or_default();
+        let forge =
+            forge::repository(&config, &remotes).ok().map(|it| it.kind.name().to_lowercase());
+        let mut workflows = Shelf::new(config).list();
+        // Your own come first, and those for other forges last.
+        workflows.sort_by_key(|it| {
+            let is_for = |place: &str| it.name.starts_with(place);
+            let is_near = is_for("local") || is_for("tag") || forge.as_deref().is_some_and(is_for);
+            it.source.eq("packaged").then_some(!is_near)
+        });
+        self.board.emit(Event::Workflows(workflows));
         Ok(())
     }
 

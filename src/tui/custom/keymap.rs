@@ -7,9 +7,9 @@ use serde::{
     de::{MapAccess, Visitor},
 };
 
-use super::{Key, Layer, Scalar, layers, unknown};
+use super::{Key, Layer, Scalar, layers};
 use crate::{
-    config::{ConfigError, Env},
+    config::{ConfigError, Env, unknown},
     model::action::{Action, Context},
 };
 
@@ -164,6 +164,9 @@ fn action_in(context: Context, name: &str) -> Result<Option<Action>, String> {
         }
         None if name.eq_ignore_ascii_case("none") => Ok(None),
         None if name.is_empty() => Err("an action is missing; `none` unbinds the key".to_owned()),
-        None => Err(unknown("action", name, Action::all().map(Action::name))),
+        None => {
+            let names = Vec::from_iter(Action::all().map(Action::name));
+            Err(unknown("action", name, names.iter().map(String::as_str)))
+        }
     }
 }

@@ -117,9 +117,3 @@ impl<T, F: FnOnce(&str) -> Result<T, String>> Visitor<'_> for Scalar<F> {
         self.0(text.trim()).map_err(E::custom)
     }
 }
-
-/// `unknown action "nxt-hunk"; did you mean next-hunk?`
-fn unknown(kind: &str, name: &str, known: impl Iterator<Item = String>) -> String {
-    let nearest = known.min_by_key(|known| strsim::levenshtein(known, &name.to_lowercase()));
-    format!("unknown {kind} {name:?}; did you mean {}?", nearest.unwrap_or_default())
-}

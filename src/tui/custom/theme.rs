@@ -8,9 +8,9 @@ use serde::{
     de::{MapAccess, Visitor},
 };
 
-use super::{Layer, Scalar, layers, names, unknown};
+use super::{Layer, Scalar, layers, names};
 use crate::{
-    config::{ConfigError, Env},
+    config::{ConfigError, Env, unknown},
     model::Severity,
 };
 
@@ -234,7 +234,7 @@ impl<'de> Visitor<'de> for Colours {
 
 fn parse_hue(name: &str) -> Result<Hue, String> {
     let found = HUES.iter().find(|(known, _)| known.eq_ignore_ascii_case(&name.replace('_', "-")));
-    let known = || HUES.iter().map(|(name, _)| (*name).to_owned());
+    let known = || HUES.iter().map(|(name, _)| *name);
     found.map(|(_, hue)| *hue).ok_or_else(|| unknown("colour name", name, known()))
 }
 

@@ -17,13 +17,13 @@ pub use address::{Address, FORGE_SOURCES};
 use condition::Condition;
 use file::{File, InputFields};
 pub use node::{Node, Step};
-pub use problems::{Problems, WorkflowError, unknown};
+pub use problems::{Problems, WorkflowError};
 pub use template::{Reference, Root, Template, as_text};
 pub use value::Kind;
 
 use crate::{
     agent::Library,
-    config::{ConfigError, parse_yaml},
+    config::{ConfigError, parse_yaml, unknown},
     model::{InputKind, WorkflowInput},
 };
 

@@ -56,18 +56,3 @@ impl From<ConfigError> for WorkflowError {
         Self(error.to_string())
     }
 }
-
-/// Says that `wrong` is not a `kind`, and what is: all of a few names, or the nearest of many.
-pub fn unknown<'a>(kind: &str, wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
-    let names = Vec::from_iter(names);
-    let likeness = |name: &str| strsim::jaro_winkler(&wrong.to_lowercase(), &name.to_lowercase());
-    let nearest = names.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    let hint = match nearest {
-        None => "there are none".to_owned(),
-        Some(name) if likeness(name) > 0.85 || names.len() > MOST_SHOWN => {
-            format!("did you mean `{name}`?")
-        }
-        Some(_) => format!("use one of {}", names.join(", ")),
-    };
-    format!("unknown {kind} `{wrong}`; {hint}")
-}

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::{
-    config::Config,
     model::{Diff, Place, Placed, ReviewOptions, Side, State, Thread, ThreadId, Verification},
     review::{self, Ending, Job, Update},
     workflow::writers::{Context, WriteError, charge_up_to},
@@ -37,7 +36,7 @@ pub async fn run(
     let job = Job {
         diff: Arc::new(diff.clone()),
         repo: Some(cx.repo.clone()),
-        config: Arc::new(with_what_is_left(cx)),
+        config: cx.with_what_is_left(),
         options: ReviewOptions { model: cx.model.clone(), effort: cx.effort, ..Default::default() },
         existing: earlier.iter().map(|thread| place(diff, thread)).collect(),
         cache: cx.cache.clone(),
@@ -68,15 +67,6 @@ fn as_removed(diff: &Diff, thread: &Thread) -> Option<Thread> {
     copy.anchor.span.as_mut().filter(|span| span.side == Side::New)?.side = Side::Old;
     let is_gone = place(diff, thread).place == Place::Outdated;
     (is_gone && matches!(place(diff, &copy).place, Place::Lines(..))).then_some(copy)
-}
-
-/// The caps are for the whole run, and a review starts its own count.
-fn with_what_is_left(cx: &Context) -> Config {
-    let (mut config, spent) = (Config::clone(&cx.config), cx.host.spent());
-    let limits = &mut config.settings.limits;
-    limits.max_cost = (limits.max_cost - spent.cost).max(0.0);
-    limits.max_tokens = limits.max_tokens.saturating_sub(spent.tokens());
-    config
 }
 
 fn place(diff: &Diff, thread: &Thread) -> Placed {

@@ -6,7 +6,7 @@ use tokio::task::block_in_place;
 use super::{
     Product, Result, Seat, failed,
     git::git,
-    posting::{about, address},
+    posting::{about, named_pull},
 };
 use crate::{
     agent::map_in_parallel,
@@ -43,7 +43,7 @@ pub(super) async fn source(seat: &Seat) -> Result<Product> {
 }
 
 async fn pull(seat: &Seat) -> Result<Product> {
-    let Open { pull, diff, .. } = seat.open_pull(address(seat)?.pull().map_err(failed)?).await?;
+    let Open { pull, diff, .. } = seat.open_pull(named_pull(seat)?).await?;
     let context = json!({
         "url": pull.url,
         "title": pull.title,

@@ -9,7 +9,7 @@ use tokio::task::block_in_place;
 use super::{Product, Result, Seat, failed, visit::Visit};
 use crate::{
     forge::{self, Forge, Listing, Proposal},
-    model::{Pull, PullName, visible_line},
+    model::{Pull, PullName, Scope, visible_line},
     publish::{
         self, Style, Upserted, Voice,
         bot::{self, BotError},
@@ -27,7 +27,7 @@ pub(super) async fn comment(seat: &Seat) -> Result<Product> {
     let (forge, pull) = match seat.node().option("source") {
         Some(_) => source(seat)?,
         None => {
-            let name = address(seat)?.pull().map_err(failed)?;
+            let name = named_pull(seat)?;
             let found = Found::new(&seat.setting().config, seat.here(), &name);
             let found = seat.waiting_for(found).await?;
             (found.project.forge.clone(), seat.waiting_for(found.read()).await?)
@@ -139,7 +139,16 @@ pub(super) async fn change_request(seat: &Seat) -> Result<Product> {
     Ok(Product::data(output, format!("{done} {}", pull.url)))
 }
 
-pub(super) fn address(seat: &Seat) -> Result<Address> {
+/// With none in the node's options, the one that the cockpit has open.
+pub(super) fn named_pull(seat: &Seat) -> Result<PullName> {
+    let shown = seat.order().target.as_ref().map(|target| &target.scope);
+    match (address(seat)?.pull().map_err(failed)?, shown) {
+        (PullName::Current, Some(Scope::Pull(shown))) => Ok(shown.clone()),
+        (name, _) => Ok(name),
+    }
+}
+
+fn address(seat: &Seat) -> Result<Address> {
     // A template that cannot be filled in must not pass for an option that was left out.
     seat.node().options.iter().try_for_each(|(name, ..)| seat.option(name).map(drop))?;
     Address::read(|name| seat.option(name).ok()?).map_err(failed)

@@ -8,7 +8,6 @@ use tokio::task::block_in_place;
 
 use super::{Product, Result, Seat, failed, posting};
 use crate::{
-    config::Config,
     model::{
         Consent, Diff, Placed, Progress, Receipt, ReviewOptions, RunMode, Severity, ThreadId, Work,
     },
@@ -113,7 +112,7 @@ async fn reviewed(
             watcher.spend(|usage| *usage = progress.usage);
             watcher.doing(&format!("{}  {}", progress.files(), progress.activity));
         });
-        let (config, site) = (with_what_is_left(seat), &stage.setting.site);
+        let (config, site) = (seat.context().with_what_is_left(), &stage.setting.site);
         let review =
             || site.review(diff.clone(), config, options.clone(), stage.stop.clone(), progress);
         let estimate = match block_in_place(review).map_err(failed)? {
@@ -130,13 +129,4 @@ async fn reviewed(
 
 fn severity_of(issue: &Value) -> Severity {
     issue["severity"].as_str().and_then(|name| name.parse().ok()).unwrap_or(Severity::Low)
-}
-
-/// The caps are for the whole run.
-fn with_what_is_left(seat: &Seat) -> Arc<Config> {
-    let (mut config, spent) = (Config::clone(&seat.context().config), seat.spent());
-    let limits = &mut config.settings.limits;
-    limits.max_cost = (limits.max_cost - spent.cost).max(0.0);
-    limits.max_tokens = limits.max_tokens.saturating_sub(spent.tokens());
-    Arc::new(config)
 }

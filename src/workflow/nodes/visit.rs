@@ -47,7 +47,9 @@ impl Seat {
             (Some((index, target)), _) if is_pull(target) => {
                 self.visit_once(&self.stage.visits[index], target).await?
             }
-            (Some(_), _) | (None, Step::Agents { .. }) => return Ok(()),
+            (Some(_), _) | (None, Step::Agents { .. } | Step::Action(Action::PostComment)) => {
+                return Ok(());
+            }
             (None, _) => match self.order().target.as_ref().filter(|target| is_pull(target)) {
                 Some(target) => self.visit_once(&self.stage.visit, target).await?,
                 None => return Ok(()),

@@ -69,6 +69,15 @@ impl Context {
         Masker::new(self.config.secret_values())
     }
 
+    /// The settings for a review, which starts its own count although the caps are for the run.
+    pub(in crate::workflow) fn with_what_is_left(&self) -> Arc<Config> {
+        let (mut config, spent) = (Config::clone(&self.config), self.host.spent());
+        let limits = &mut config.settings.limits;
+        limits.max_cost = (limits.max_cost - spent.cost).max(0.0);
+        limits.max_tokens = limits.max_tokens.saturating_sub(spent.tokens());
+        Arc::new(config)
+    }
+
     /// For commands, which start at the top of the working tree.
     pub fn env_at_root(&self) -> Env {
         let mut env = self.config.env.clone();

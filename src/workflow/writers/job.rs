@@ -8,9 +8,9 @@ use std::{
 
 use futures_util::future::BoxFuture;
 
-use super::{Context, Host, WriteError, confine_edits, onlooker::Onlooker};
+use super::{Context, Host, WriteError, confine_edits};
 use crate::{
-    agent::{Activity, Agent, Brief, Library, Runner, Shell, Supervisor, Task, Workspace},
+    agent::{Activity, Agent, Brief, Library, Runner, Shell, Speech, Supervisor, Task, Workspace},
     llm::{Model, Models},
     model::{AgentUsage, Consent, Patch, RepoPath, Revision, Usage},
 };
@@ -105,13 +105,8 @@ impl<'a> Hired<'a> {
         };
         let contract = &format!("{MATERIAL}\n{duty}");
         let runner = self.runner();
-        let brief = Brief { agent, models, contract, request };
-        let answer = match task {
-            Some(task) => runner.run(&brief, Some(task)).await,
-            None => {
-                runner.talk(&brief, &Onlooker { host: &*cx.host, agent: agent.id.as_str() }).await
-            }
-        };
+        let answer = runner.run(&Brief { agent, models, contract, request }, task).await;
+        cx.host.writing(agent.id.as_str(), None);
         let bills = runner.bills();
         bills.iter().filter(|it| it.turns > 0).for_each(|it| cx.host.credit(&it.model));
         let answer = answer?;
@@ -152,6 +147,11 @@ impl<'a> Hired<'a> {
         let runner =
             Runner::new(self.workspace.clone(), &settings.limits, cx.cancel.clone(), watch)
                 .having_spent(earlier);
+        let (host, agent) = (cx.host.clone(), self.agent.id.to_string());
+        let runner = runner.with_listener(move |speech| match speech {
+            Speech::Text(text) => host.writing(&agent, Some(text)),
+            Speech::Start { .. } | Speech::Turn | Speech::Retry => host.writing(&agent, None),
+        });
         if !self.may_run {
             return runner;
         }

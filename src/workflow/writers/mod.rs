@@ -5,7 +5,6 @@ mod context;
 mod describe;
 mod job;
 mod material;
-mod onlooker;
 mod patch;
 
 pub use changelog::{ChangelogOrder, changelog, confine_edits};

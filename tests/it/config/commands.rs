@@ -124,3 +124,13 @@ fn doctor_finds_what_would_stop_a_review() {
     let said = doctor(&project("agents: {overrides: {review/securty: {skills: []}}}"), &[]).1;
     assert_says(said, &["review/unified-reviewer", "review/securty has no effect"]);
 }
+
+#[test]
+fn each_shell_gets_completions_for_verbs_and_flags() {
+    let repo = TestRepo::new();
+    for shell in ["bash", "zsh", "fish", "elvish", "PowerShell"] {
+        let script = repo.revdeck_ok(&["completions", shell]);
+        assert!(script.contains("show-changes") && script.contains("input-file"), "{shell}");
+    }
+    assert_eq!(repo.revdeck(&["completions", "csh"]).status.code(), Some(2));
+}

@@ -130,14 +130,14 @@ fn the_users_files_override_the_built_in_ones() {
 fn a_mistake_is_reported_with_its_line() {
     let repo = TestRepo::new();
     for (folder, text, expected) in [
-        ("keymaps", "main:\n  j: down\n  k: nxt-hunk\n", [":3", "did you mean next-hunk"]),
+        ("keymaps", "main:\n  j: down\n  k: nxt-hunk\n", [":3", "did you mean `next-hunk`"]),
         ("keymaps", "main:\n  j: down\n\n  hyper-k: up\n", [":4", "unknown key"]),
         ("keymaps", "main:\n  g: top\n  g g: top\n", [":3", "collides"]),
         ("keymaps", "editor:\n  ctrl-a: accept\n", [":2", "under main"]),
         ("keymaps", "extends: default\nmian: {}\n", [":2", "main"]),
         ("keymaps", "extends: bad\n", ["bad", "extends itself"]),
         ("themes", "colors:\n  text: white\n  added: #00ff00\n", [":3", "quotes"]),
-        ("themes", "colors:\n  text: white\n  keywrd: red\n", [":3", "did you mean keyword"]),
+        ("themes", "colors:\n  text: white\n  keywrd: red\n", [":3", "did you mean `keyword`"]),
         ("themes", "extends: nrod\n", ["no such theme", "nord"]),
     ] {
         repo.write_user_file(&format!("{folder}/bad.yaml"), text);

@@ -1,7 +1,10 @@
 //! Workflows from the palette: the form, the runs view, and each packaged workflow.
 
 use crossterm::event::Event;
-use revdeck::tui::Errand;
+use revdeck::{
+    model::{ForgeKind, PullName, Scope},
+    tui::{Errand, Launch},
+};
 use serde_json::json;
 
 use super::{
@@ -9,9 +12,16 @@ use super::{
     expiry_change,
     fixes::{ASKS, edit, mend_store, team},
 };
-use crate::support::{
-    TestRepo,
-    model_server::{Answer, ModelServer},
+use crate::{
+    support::{
+        TestRepo,
+        forge::{Account, TestForge},
+        model_server::{Answer, ModelServer},
+    },
+    workflow::{
+        forges::{packaged, propose},
+        packaged::cast,
+    },
 };
 
 const LOG: &str = "# Changelog\n\n## [Unreleased]\n\n- Entries are stored.\n";
@@ -68,6 +78,31 @@ fn ends<'a>(deck: &'a mut Deck, state: &str) -> &'a mut Deck {
 #[test]
 fn the_word_workflow_finds_the_workflows() {
     Deck::open(&expiry_change()).press(":workflow").awaits("local-review  Review the changes");
+}
+
+#[test]
+fn each_workflow_of_a_forge_runs_on_the_pull_request_that_is_open() {
+    for forge in [TestForge::github(), TestForge::gitlab()] {
+        let (number, mut repo) = (propose(&forge), forge.outside(Account::Reviewer));
+        let _server = cast(&mut repo);
+        let target = Scope::Pull(PullName::Url(forge.pull_url(number))).into();
+        let mut deck = Deck::launch(&repo, Launch { target, ..Launch::default() }, 160, 40);
+        deck.awaits("store.rs");
+        for job in ["review", "describe", "review-post", "describe-post", "post-comment"] {
+            deck.press(&format!(":{}<enter>", packaged(&forge, job))).shows("‹ here ›");
+            if job == "post-comment" {
+                let before_body = if forge.kind == ForgeKind::GitLab { 2 } else { 3 };
+                deck.press(&"<tab>".repeat(before_body)).press("Hello");
+            }
+            ends(deck.press("<enter>"), "succeeded").press("<esc>");
+        }
+        deck.awaits("Live entries are evicted");
+        let said = String::from_iter(forge.comments(number).into_iter().map(|seen| seen.body));
+        assert!(
+            ["Live entries", "It evicts", "Hello"].iter().all(|it| said.contains(it)),
+            "{said}"
+        );
+    }
 }
 
 #[test]

@@ -109,7 +109,7 @@ fn validate_reports_every_problem_and_accepts_forge_actions() {
   post: {action: post-review-comments, needs: [review], with: {removeErrorComment: false}}
   open: {action: create-mr, with: {title: T, head: a, base: b}}";
     install(&repo, forge);
-    assert_eq!(repo.revdeck_ok(&["workflow", "validate"]), "8 workflows valid\n");
+    assert_eq!(repo.revdeck_ok(&["workflow", "validate"]), "23 workflows valid\n");
     repo.write("draft.yml", "nodes:\n  a: {action: nope}\n  b: {action: git-add}\n");
     refused(&repo, &["workflow", "validate", "draft.yml"], &["draft.yml:2: ", "draft.yml:3: "]);
     let many: String = (0..1001).map(|n| format!("  n{n}: {{action: git-diff}}\n")).collect();

@@ -228,11 +228,12 @@ fn a_pipeline_whose_clone_lacks_the_base_needs_no_inputs() {
     job.git(&["branch", "-qD", "main"]);
     job.git(&["update-ref", "-d", "refs/remotes/origin/main"]);
     forge.start_job(&mut job, number);
+    job.set_var("GITHUB_BASE_REF", "main");
     let server = cast(&mut job);
+    refused(&job, &["workflow", "run", "local-review"], &["is not in the clone"]);
     let all = succeeded(envelope(&job.revdeck(&["workflow", "run", "github-pr-review", "--json"])));
     assert_eq!(states(&all), "change=succeeded review=succeeded");
     assert!(server.requests()[0].text().contains("Base rules"));
-    refused(&job, &["workflow", "run", "local-review"], &["is not in the clone"]);
 }
 
 #[test]

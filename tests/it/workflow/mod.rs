@@ -4,8 +4,8 @@ mod actions;
 mod attended;
 #[cfg(unix)]
 mod checking;
-mod forges;
-mod packaged;
+pub mod forges;
+pub mod packaged;
 mod reruns;
 mod running;
 mod runs;
