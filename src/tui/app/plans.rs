@@ -7,7 +7,7 @@ use crate::{
     command,
     model::{
         Decision, Diff, Outcome, Request, RunMode, RunOrder, Scope, Target, Work, WorkflowRun,
-        action::{Plans, Write},
+        action::{Action, General, Plans, Write},
         plan::{PlanEvent, PlanOrder, PlanRequest, PlanStatus},
     },
     tui::{
@@ -91,6 +91,23 @@ pub fn obstacle(app: &App, action: Plans) -> Option<&'static str> {
         }
     };
     (!allowed).then_some(why)
+}
+
+/// The footer leaves out those that have an obstacle.
+pub fn hints(app: &App) -> Vec<(Action, &'static str)> {
+    let diff = app.plans.pane.phase().map(|_| (Plans::OpenPhase, "diff"));
+    let verbs = [
+        (Plans::StopPlan, "stop"),
+        (Plans::GoPlan, "go"),
+        (Plans::Annotate, "annotate"),
+        (Plans::FinalizePlan, "finalize"),
+        (Plans::UpdatePlan, "update"),
+        (Plans::EditPlan, "edit"),
+        (Plans::NewPlan, "new"),
+        (Plans::OlderPlan, "older"),
+    ];
+    let verbs = diff.into_iter().chain(verbs).map(|(action, label)| (action.into(), label));
+    [(General::Cancel.into(), "back")].into_iter().chain(verbs).collect()
 }
 
 /// Shows the plan view if `request` is about a plan, and tells whether it is.

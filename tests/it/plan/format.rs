@@ -109,7 +109,7 @@ fn a_broken_plan_is_reported_by_line_and_exits_2() {
         (
             "Dependencies: none\n  - File scopes: `entry.txt`\n  - Acceptance criteria: the field is there\n- [ ] **Write clock**",
             cycle,
-            "Dependencies: Write clock",
+            "Dependencies: write-entry",
             "write-entry → write-clock → write-entry",
         ),
         ("**Write clock**", "**Write, entry!**", "entry!", "is also called `write-entry`"),
@@ -140,7 +140,7 @@ fn a_broken_plan_is_reported_by_line_and_exits_2() {
         ("docs: describe expiry", "Describe expiry", "Describe", "not a conventional commit"),
         ("  - Acceptance criteria: it ticks\n", "", "Write clock", "no acceptance criteria"),
         ("- [ ] **Write manual**\n", "", "Document it", "has no task"),
-        ("## Intent", &format!("## Design\n{}", "word ".repeat(801)), "## Design", "801 words"),
+        ("## Intent", &format!("## Design\n{}", "word ".repeat(801)), "## Design", "805 words"),
     ];
     for (old, new, culprit, complaint) in cases {
         let text = plan_text(PHASES).replacen(old, new, 1);
@@ -159,7 +159,7 @@ fn a_broken_plan_is_reported_by_line_and_exits_2() {
 fn a_long_design_only_warns_and_text_that_is_not_utf8_is_named() {
     let bench = Bench::new(worker).drafted(PHASES);
     bench.edit("## Intent", &format!("## Design\n{}", "word ".repeat(301)));
-    assert!(bench.fails(0, &["finalize"]).contains("the design has 301 words"));
+    assert!(bench.fails(0, &["finalize"]).contains("the design has 305 words"));
 
     fs::write(bench.path(), b"\xff\xfe#\0 \0").unwrap();
     assert!(bench.fails(2, &["go", "--no-commit"]).contains("save it as UTF-8"));

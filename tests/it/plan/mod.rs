@@ -1,6 +1,7 @@
 //! Plans: their text, the planner, `go`, and the cockpit's view of them.
 
 mod bench;
+mod cockpit;
 
 #[cfg(unix)]
 mod committing;
