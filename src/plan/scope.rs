@@ -1,8 +1,8 @@
 //! The files that a task may change.
 
-use std::path::{Path, PathBuf};
+use std::{path::{Path, PathBuf}, sync::OnceLock};
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{Glob, GlobBuilder, GlobMatcher};
 
 use crate::model::RepoPath;
 
@@ -13,7 +13,8 @@ const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 pub struct FileScope {
     /// Empty for the whole repository.
     text: String,
-    glob: Option<GlobMatcher>,
+    /// A plan is read at every step, and few of its globs are then matched.
+    glob: Option<(Glob, OnceLock<GlobMatcher>)>,
 }
 
 /// Whether a task with `scopes` may change `path`.
@@ -40,7 +41,7 @@ impl FileScope {
             let built = GlobBuilder::new(&text).literal_separator(true).build();
             built.map_err(|error| format!("`{written}` is not a glob: {}", error.kind()))
         });
-        Ok(Self { glob: glob.transpose()?.map(|glob| glob.compile_matcher()), text })
+        Ok(Self { glob: glob.transpose()?.map(|glob| (glob, OnceLock::new())), text })
     }
 
     pub fn text(&self) -> &str {
@@ -55,7 +56,10 @@ impl FileScope {
     /// A name such as `app/[id]` is a path as well as a glob.
     pub fn holds(&self, path: &RepoPath) -> bool {
         let path = path.to_path();
-        let matches = |glob: &GlobMatcher| path.ancestors().any(|part| glob.is_match(part));
+        let matches = |(glob, matcher): &(Glob, OnceLock<GlobMatcher>)| {
+            let matcher = matcher.get_or_init(|| glob.compile_matcher());
+            path.ancestors().any(|part| matcher.is_match(part))
+        };
         path.starts_with(&self.text) || self.glob.as_ref().is_some_and(matches)
     }
 

@@ -59,14 +59,15 @@ impl Plans {
         all
     }
 
-    /// An empty name means the only unfinished plan of this branch, or else of the project.
+    /// An empty name means the only unfinished plan of this branch, else of the project, else
+    /// the newest.
     pub fn find(&self, name: &str) -> Result<Folder> {
         let mut found = if name.trim().is_empty() { self.current() } else { self.named(name) };
         let ids = Vec::from_iter(found.iter().map(|plan| plan.id.as_str())).join(", ");
         match found.len() {
             1 => Ok(found.remove(0)),
             0 if name.trim().is_empty() => {
-                Err(PlanError::of("there is no unfinished plan; `plan new NAME PROMPT` starts one"))
+                Err(PlanError::of("this project has no plan; `plan new NAME PROMPT` starts one"))
             }
             0 => Err(PlanError(format!("no plan is called `{name}`; `plan list` shows them"))),
             _ => Err(PlanError(format!("that could be several plans; name one of {ids}"))),
@@ -220,6 +221,9 @@ impl Plans {
             Some((Some(plan.document.branch) == self.branch, folder))
         };
         let all = Vec::from_iter(self.all().into_iter().filter_map(unfinished));
+        if all.is_empty() {
+            return self.all().into_iter().take(1).collect();
+        }
         let any_here = all.iter().any(|(is_here, _)| *is_here);
         all.into_iter().filter(|(is_here, _)| *is_here || !any_here).map(|(_, it)| it).collect()
     }

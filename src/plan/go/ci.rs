@@ -82,10 +82,13 @@ impl Go<'_> {
         let (config, remote) = (&self.cx.config, self.remote(branch).await?.unwrap_or_default());
         let url = step.git(&["remote", "get-url", "--push", "--", &remote]).await?;
         let forge = match forge::repository(config, &[url]) {
-            Ok(hosted) => forge::connect(config, &hosted).await.map_err(WriteError::failed)?,
-            Err(unknown) => return Ok((CheckStatus::Skip, unknown.to_string())),
+            Ok(hosted) => forge::connect(config, &hosted).await,
+            Err(_) => return Ok((CheckStatus::Skip, format!("{remote} is on no known forge"))),
         };
-        self.poll(step, &*forge, commit).await
+        match forge {
+            Ok(forge) => self.poll(step, &*forge, commit).await,
+            Err(error) => Ok((CheckStatus::Fail, unreadable(&error))),
+        }
     }
 
     async fn poll(&self, step: &Seat, forge: &dyn Forge, commit: &str) -> Outcome<Verdict> {
@@ -132,7 +135,7 @@ impl Watch<'_> {
                 self.refusals += 1;
                 let is_final = self.refusals >= MAX_REFUSALS;
                 let status = if is_final { CheckStatus::Fail } else { CheckStatus::Pending };
-                (status, format!("its checks cannot be read: {error}"))
+                (status, unreadable(&error))
             }
         };
         if status == CheckStatus::Pending && self.started.elapsed() >= timeout {
@@ -177,6 +180,10 @@ impl Watch<'_> {
             Some(CheckState::Passed) => (CheckStatus::Pass, counted(checks.len(), "check")),
         }
     }
+}
+
+fn unreadable(error: &ForgeError) -> String {
+    format!("its checks cannot be read: {error}")
 }
 
 fn seconds(setting: f64) -> Duration {

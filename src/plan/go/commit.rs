@@ -129,15 +129,6 @@ impl Go<'_> {
         phase: &Phase,
     ) -> Outcome<Option<String>> {
         let trailer = format!("Plan: {}/{}", plan.id, phase.id);
-        if plan.state.phase(&phase.id).is_some_and(|record| record.is_committing) {
-            let format = "--format=%x01%H%n%B";
-            let log = step.git(&["log", "--no-show-signature", RECENT_COMMITS, format]).await;
-            let log = log.unwrap_or_default();
-            let made = log.split('\u{1}').find(|entry| entry.lines().any(|line| line == trailer));
-            if let Some(id) = made.and_then(|entry| entry.lines().next()) {
-                return Ok(Some(id.to_owned()));
-            }
-        }
         // A lock file that a gate has rewritten belongs to the phase if a task names it.
         let is_named = |path| phase.tasks.iter().flat_map(|it| &it.scopes).any(|it| it.names(path));
         let changes = changes(&self.cx.config, &self.cx.repo)?;
@@ -149,7 +140,8 @@ impl Go<'_> {
             step.say(&format!("not this phase's, so left uncommitted: {}", named(&others)));
         }
         if ours.is_empty() {
-            return Ok(None);
+            let was_begun = plan.state.phase(&phase.id).is_some_and(|it| it.is_committing);
+            return Ok(if was_begun { unrecorded(step, &trailer).await } else { None });
         }
         let spec = |path: &RepoPath| format!(":(literal,top){path}");
         let is_new = |change: &&Change| change.is_untracked && ours.contains(&&change.path);
@@ -162,7 +154,8 @@ impl Go<'_> {
             if !paths.is_empty() {
                 let arguments =
                     Vec::from_iter(verb.iter().copied().chain(paths.iter().map(String::as_str)));
-                step.git(&arguments).await?;
+                let done = step.git(&arguments).await;
+                done.map_err(|stop| refusal(stop, "Mend that, and `plan go` again"))?;
             }
         }
         step.git(&["rev-parse", "HEAD"]).await.map(Some)
@@ -180,15 +173,24 @@ impl Go<'_> {
         let upstream = if is_tracking { "--no-set-upstream" } else { "--set-upstream" };
         let pushed =
             step.git(&["push", "--quiet", upstream, "--", &remote, &format!("{tip}:{tip}")]).await;
-        pushed.map(|_| watch).map_err(|stop| match stop {
-            WriteError::Failed(why) => {
-                let said = Vec::from_iter(why.lines().filter(|line| !line.starts_with("hint:")));
-                let cure = "Nothing is forced: pull, or mend what git says, and `plan go` again";
-                WriteError::Incomplete(format!("{}. {cure}", said.join(" ").trim_end_matches('.')))
-            }
-            stop => stop,
-        })
+        let cure = "Nothing is forced: pull, or mend what git says, and `plan go` again";
+        pushed.map(|_| watch).map_err(|stop| refusal(stop, cure))
     }
+}
+
+/// The commit that a process made just before it died.
+async fn unrecorded(step: &Seat, trailer: &str) -> Option<String> {
+    let log = ["log", "--no-show-signature", RECENT_COMMITS, "--format=%x01%H%n%B"];
+    let log = step.git(&log).await.ok()?;
+    let made = log.split('\u{1}').find(|entry| entry.lines().any(|line| line == trailer))?;
+    made.lines().next().map(str::to_owned)
+}
+
+/// What git refuses blocks the plan, which is not an error of revdeck's.
+fn refusal(stop: WriteError, cure: &str) -> WriteError {
+    let WriteError::Failed(why) = stop else { return stop };
+    let said = Vec::from_iter(why.lines().filter(|line| !line.starts_with("hint:")));
+    WriteError::Incomplete(format!("{}. {cure}", said.join(" ").trim_end_matches(['.', ' '])))
 }
 
 /// Whether one of the phase's patches changed `path`, or a person did for a task that they ticked.

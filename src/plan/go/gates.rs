@@ -104,7 +104,7 @@ impl Go<'_> {
         }
         failures.extend(outcomes.into_iter().filter(|it| it.status == Status::Fail));
         let first = failures.first().map(|failure| format!("the gate {}", failure.headline()));
-        first.map_or(Ok(()), |why| Err(WriteError::Incomplete(why)))
+        first.map_or(Ok(()), |why| Err(WriteError::Failed(why)))
     }
 
     async fn repair(&self, step: &Seat, phase: &Phase, failures: &[gates::Outcome]) -> Outcome {
