@@ -33,6 +33,7 @@ main:
   "!": pick-workflow
   Q: show-question
   W: toggle-runs
+  B: toggle-plans
 
   A: ask
   b A: ask-about-change
@@ -176,6 +177,46 @@ dialog:
   pageup: page-up
   g: top
   G: bottom
+  ctrl-z: suspend
+
+plans:
+  j: down
+  k: up
+  down: down
+  up: up
+  g: top
+  G: bottom
+  tab: older-plan
+  shift-tab: newer-plan
+  l: older-plan
+  h: newer-plan
+  right: older-plan
+  left: newer-plan
+  ctrl-d: half-page-down
+  ctrl-u: half-page-up
+  space: page-down
+  pagedown: page-down
+  pageup: page-up
+  ctrl-e: scroll-down
+  ctrl-y: scroll-up
+  enter: open-phase
+  n: new-plan
+  a: annotate
+  o: edit-plan
+  u: update-plan
+  f: finalize-plan
+  r: go-plan
+  R: go-in-background
+  K: stop-plan
+  Q: show-question
+  W: toggle-runs
+  B: toggle-plans
+  /: search
+  ":": palette
+  "?": help
+  esc: cancel
+  q: cancel
+  ctrl-c: cancel
   ctrl-z: suspend
 
 runs:

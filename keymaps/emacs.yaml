@@ -44,6 +44,13 @@ dialog:
   ctrl-v: page-down
   alt-v: page-up
   ctrl-g: cancel
+plans:
+  ctrl-n: down
+  ctrl-p: up
+  ctrl-v: page-down
+  alt-v: page-up
+  alt-x: palette
+  ctrl-g: cancel
 runs:
   ctrl-n: down
   ctrl-p: up

@@ -27,6 +27,10 @@ dialog:
   g g: top
   ctrl-f: page-down
   ctrl-b: page-up
+plans:
+  g g: top
+  ctrl-f: page-down
+  ctrl-b: page-up
 runs:
   g g: top
   ctrl-f: page-down

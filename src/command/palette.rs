@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The verbs that make sense inside the cockpit.
-const VERBS: [&[&str]; 17] = [
+const VERBS: &[&[&str]] = &[
     &["review"],
     &["review", "new"],
     &["review", "edit"],
@@ -31,12 +31,20 @@ const VERBS: [&[&str]; 17] = [
     &["workflow", "run"],
     &["runs", "cancel"],
     &["runs", "rerun"],
+    &["plan", "init"],
+    &["plan", "new"],
+    &["plan", "update"],
+    &["plan", "annotate"],
+    &["plan", "finalize"],
+    &["plan", "go"],
+    &["plan", "list"],
+    &["plan", "show"],
 ];
 
 /// The requests that `text` means, or what is wrong with it. None when it is not a verb.
 pub fn verb(text: &str) -> Option<Result<Vec<Request>, String>> {
     let starts_with = |verb: &[&str]| text.split_whitespace().take(verb.len()).eq(verb.to_vec());
-    VERBS.into_iter().any(starts_with).then(|| requests(text))
+    VERBS.iter().copied().any(starts_with).then(|| requests(text))
 }
 
 /// The name of each verb that [`verb`] knows, and what it does.
@@ -46,7 +54,7 @@ pub fn verbs() -> Vec<(String, String)> {
         let command = verb.iter().try_fold(&cli, |parent, name| parent.find_subcommand(name))?;
         Some((verb.join(" "), command.get_about()?.to_string()))
     };
-    VERBS.into_iter().filter_map(describe).collect()
+    VERBS.iter().copied().filter_map(describe).collect()
 }
 
 /// TARGET as it would be typed on the command line.
@@ -61,7 +69,11 @@ pub fn target(words: &[String], env: &Env) -> Result<Target, String> {
 }
 
 fn requests(text: &str) -> Result<Vec<Request>, String> {
-    let words = shell_words::split(text).map_err(|error| error.to_string())?;
+    // A plan's prompt is prose, whose apostrophes quote nothing.
+    let words = match text.trim_start().starts_with("plan ") && text.contains('\'') {
+        true => text.split_whitespace().map(str::to_owned).collect(),
+        false => shell_words::split(text).map_err(|error| error.to_string())?,
+    };
     let cli = Cli::try_parse_from(["revdeck".to_owned()].into_iter().chain(words));
     match cli.map_err(first_line)?.verb {
         Some(Verb::Review(super::review::Args { verb: Some(verb), .. })) => {
@@ -100,6 +112,7 @@ fn requests(text: &str) -> Result<Vec<Request>, String> {
             Ok(open.into_iter().chain([Request::Review(options)]).collect())
         }
         Some(Verb::Mode(args)) => Ok(vec![Request::Talk(args.request())]),
+        Some(Verb::Plan(args)) => Ok(vec![args.verb.request()?]),
         Some(Verb::Undo { skip }) => {
             Ok(vec![if skip { Request::KeepPatch } else { Request::Undo }])
         }

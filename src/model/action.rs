@@ -13,6 +13,8 @@ pub enum Context {
     Dialog,
     /// The runs view.
     Runs,
+    /// The plan view.
+    Plans,
 }
 
 macro_rules! actions {
@@ -90,8 +92,8 @@ actions! {
         Fix             in Main "Have an agent fix the finding or comment",
         FixListed       in Main "Choose listed threads for an agent to fix",
         PickWorkflow    in Main "Pick a workflow to run",
-        ShowQuestion    in Main|Runs "Open the question of a run",
-        ToggleRuns      in Main|Runs "Show the runs, or go back",
+        ShowQuestion    in Main|Runs|Plans "Open the question of a run",
+        ToggleRuns      in Main|Runs|Plans "Show the runs, or go back",
         OlderRun        in Runs "Show the run before this one",
         NewerRun        in Runs "Show the run after this one",
         CancelRun       in Runs "Cancel the run",
@@ -104,6 +106,21 @@ actions! {
         PickConversation in Main "Pick an earlier conversation",
         PickMode        in Main "Pick the mode: who answers, and whether it may edit",
     }
+    Plans "Plans" {
+        TogglePlans     in Main|Plans "Show the plans, or go back",
+        NewPlan         in Main|Plans "Have the planner write a plan",
+        PlanHelp        in Main "List the verbs of /plan",
+        OlderPlan       in Plans "Show the plan before this one",
+        NewerPlan       in Plans "Show the plan after this one",
+        OpenPhase       in Plans "Open the phase's diff for review",
+        Annotate        in Plans "Open the plan, to comment on its lines",
+        EditPlan        in Plans "Open the plan in your editor",
+        UpdatePlan      in Plans "Have the planner work in annotations and instructions",
+        FinalizePlan    in Plans "Validate the plan and mark it ready",
+        GoPlan          in Plans "Carry the plan out, or resume it",
+        GoInBackground  in Plans "Carry the plan out in the background",
+        StopPlan        in Plans "Stop the planner or the plan",
+    }
     Write "Commenting" {
         Select          in Main "Start or end a selection of lines",
         Comment         in Main "Comment on the line or selection",
@@ -114,16 +131,16 @@ actions! {
         CopyAll         in Main "Copy the listed open threads as Markdown",
     }
     Motion "Moving" {
-        Down            in Main|Dialog|Prompt|Runs "Move down",
-        Up              in Main|Dialog|Prompt|Runs "Move up",
-        HalfPageDown    in Main|Dialog|Runs "Move half a page down",
-        HalfPageUp      in Main|Dialog|Runs "Move half a page up",
-        PageDown        in Main|Dialog|Prompt|Runs "Move a page down",
-        PageUp          in Main|Dialog|Prompt|Runs "Move a page up",
-        ScrollDown      in Main|Runs "Scroll down a line",
-        ScrollUp        in Main|Runs "Scroll up a line",
-        Top             in Main|Dialog|Runs "Go to the top",
-        Bottom          in Main|Dialog|Runs "Go to the bottom",
+        Down            in Main|Dialog|Prompt|Runs|Plans "Move down",
+        Up              in Main|Dialog|Prompt|Runs|Plans "Move up",
+        HalfPageDown    in Main|Dialog|Runs|Plans "Move half a page down",
+        HalfPageUp      in Main|Dialog|Runs|Plans "Move half a page up",
+        PageDown        in Main|Dialog|Prompt|Runs|Plans "Move a page down",
+        PageUp          in Main|Dialog|Prompt|Runs|Plans "Move a page up",
+        ScrollDown      in Main|Runs|Plans "Scroll down a line",
+        ScrollUp        in Main|Runs|Plans "Scroll up a line",
+        Top             in Main|Dialog|Runs|Plans "Go to the top",
+        Bottom          in Main|Dialog|Runs|Plans "Go to the bottom",
         Left            in Main "Scroll left, or close the folder",
         Right           in Main "Scroll right, or open the folder",
     }
@@ -134,7 +151,7 @@ actions! {
         PreviousFile    in Main|Dialog "Go to the previous file",
         NextThread      in Main "Go to the next thread",
         PreviousThread  in Main "Go to the previous thread",
-        Search          in Main|Runs "Search the diff, or run a verb",
+        Search          in Main|Runs|Plans "Search the diff, or run a verb",
         NextMatch       in Main "Go to the next match",
         PreviousMatch   in Main "Go to the previous match",
         FindFile        in Main "Find a file by name",
@@ -181,16 +198,16 @@ actions! {
         TogglePause     in Main "Pause or resume live reload",
     }
     General "General" {
-        Palette         in Main|Runs "Open the command palette",
-        Help            in Main|Runs "Show the keys",
+        Palette         in Main|Runs|Plans "Open the command palette",
+        Help            in Main|Runs|Plans "Show the keys",
         Confirm         in Prompt|Dialog "Confirm",
         Tick            in Dialog "Take or leave the file or thread",
         Refuse          in Dialog "Say no",
         Save            in Editor "Save the text",
         ExternalEditor  in Editor "Go on writing in your editor",
-        Cancel          in Main|Prompt|Editor|Dialog|Runs "Close or clear; typed text stays as a draft",
-        Suspend         in Main|Prompt|Editor|Dialog|Runs "Suspend to the shell",
-        Quit            in Main|Prompt|Editor|Dialog|Runs "Quit",
+        Cancel          in Main|Prompt|Editor|Dialog|Runs|Plans "Close or clear; typed text stays as a draft",
+        Suspend         in Main|Prompt|Editor|Dialog|Runs|Plans "Suspend to the shell",
+        Quit            in Main|Prompt|Editor|Dialog|Runs|Plans "Quit",
     }
 }
 
@@ -219,7 +236,7 @@ impl Action {
 }
 
 impl Context {
-    pub const ALL: [Self; 5] = [Self::Main, Self::Prompt, Self::Editor, Self::Dialog, Self::Runs];
+    pub const ALL: [Self; 6] = [Self::Main, Self::Prompt, Self::Editor, Self::Dialog, Self::Runs, Self::Plans];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -228,6 +245,7 @@ impl Context {
             Self::Editor => "editor",
             Self::Dialog => "dialog",
             Self::Runs => "runs",
+            Self::Plans => "plans",
         }
     }
 }

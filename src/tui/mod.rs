@@ -10,6 +10,7 @@ mod findings;
 mod frame;
 mod layout;
 mod overlay;
+mod plans;
 mod pull;
 mod replies;
 mod runs;

@@ -3,7 +3,7 @@
 use super::{
     App, OPENING,
     menus::{self, agent_item},
-    publishing, pulls, questions, reading, talk,
+    publishing, pulls, plans, questions, reading, talk,
     triage::{self, Deed},
     workflows,
 };
@@ -11,6 +11,7 @@ use crate::{
     model::{
         Event, Origin, Outcome, PullRequest, Request, ReviewOptions, State,
         action::{Jump, Run, Work, Write},
+        plan::PlanRequest,
     },
     tui::{
         layout::Pane,
@@ -22,6 +23,7 @@ use crate::{
 pub fn receive(app: &mut App, event: Event) {
     match event {
         Event::Opened { diff, root } => {
+            plans::opening(app, &diff);
             app.commits.opened(&diff.target);
             app.pull.opened(&diff, app.commits.shown().is_some());
             app.notice.take_if(|notice| notice.text == OPENING);
@@ -78,7 +80,11 @@ pub fn receive(app: &mut App, event: Event) {
             menus::offer_workflows(app, workflows.into_iter().map(menus::workflow_item).collect())
         }
         Event::Runs(runs) => runs.into_iter().for_each(|run| app.runs.insert(run)),
-        Event::Run(run) => workflows::receive(app, run),
+        Event::Run(run) => {
+            plans::receive_run(app, &run);
+            workflows::receive(app, run);
+        }
+        Event::Plan(event) => plans::receive(app, event),
         Event::Question(question) => app.workflows.questions.push(question),
         Event::Withdrawn(id) => questions::forget(app, id),
         Event::Edited => app.history.push(Deed::Edit),
@@ -86,8 +92,7 @@ pub fn receive(app: &mut App, event: Event) {
         Event::Notice(text) => app.say(text),
         Event::Talk(event) => talk::receive(app, event),
         Event::Pull(event) => pulls::receive(app, event),
-        Event::Plan(_)
-        | Event::Stats(_)
+        Event::Stats(_)
         | Event::Posted(_)
         | Event::Envelope(_)
         | Event::Done { .. } => {}
@@ -130,6 +135,7 @@ pub fn finish(app: &mut App, request: Request, outcome: Outcome) {
         (Request::Pull(PullRequest::Publish { publication, .. }), outcome) => {
             publishing::finish(app, &publication, outcome)
         }
+        (Request::Plan(PlanRequest::Load(_) | PlanRequest::Init(_)), outcome) => plans::finish(app, outcome),
         (Request::Submit(draft), Outcome::Failed(why)) => {
             app.drafts.keep(draft);
             app.notes_changed = true;

@@ -6,7 +6,7 @@ use crossterm::event::{
 use ratatui::layout::{Position, Rect};
 
 use super::{
-    App, Errand, availability::obstacle, menus, overlays, pulls, reading, run, talk, triage,
+    App, Errand, availability::obstacle, menus, overlays, plans, pulls, reading, run, talk, triage,
     workflows, writing,
 };
 use crate::{
@@ -39,6 +39,7 @@ pub fn perform(app: &mut App, action: Action) {
         Action::General(General::Quit) => return workflows::quit(app),
         Action::General(General::Suspend) => return app.ask_for(Errand::Suspend),
         Action::Flow(_) if app.context() == Context::Runs => {}
+        Action::Flow(_) | Action::Plans(_) if app.context() == Context::Plans => {}
         _ if app.context() != Context::Main => return overlays::perform(app, action),
         _ => {}
     }
@@ -53,6 +54,7 @@ pub fn perform(app: &mut App, action: Action) {
         Action::Triage(action) => triage::perform(app, action),
         Action::Pulls(action) => pulls::perform(app, action),
         Action::Flow(action) => workflows::perform(app, action),
+        Action::Plans(action) => plans::perform(app, action),
         Action::Talk(action) => talk::perform(app, action),
         Action::Filter(action) => triage::filter(app, action),
         Action::Write(action) => writing::perform(app, action),
@@ -117,8 +119,9 @@ fn use_mouse(app: &mut App, mouse: MouseEvent) {
             }
         }
         (Some(Overlay::Runs), None, _) if is_click => app.runs.point(at),
+        (Some(Overlay::Plans), None, _) if is_click => app.plans.pane.point(at),
         (
-            Some(Overlay::Picker(_) | Overlay::Dialog(_) | Overlay::Runs),
+            Some(Overlay::Picker(_) | Overlay::Dialog(_) | Overlay::Plans | Overlay::Runs),
             Some((motion, times)),
             _,
         ) => {

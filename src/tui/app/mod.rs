@@ -8,6 +8,7 @@ mod input;
 mod menus;
 mod notes;
 mod overlays;
+mod plans;
 mod publishing;
 mod pulls;
 mod questions;
@@ -67,6 +68,7 @@ pub struct App {
     drafts: Drafts,
     run: RunState,
     workflows: Workflows,
+    plans: plans::PlanState,
     commits: Commits,
     pull: PullState,
     history: Vec<Deed>,
@@ -148,6 +150,7 @@ impl App {
             run: RunState::default(),
             runs: RunsPane::default(),
             workflows: Workflows::default(),
+            plans: plans::PlanState::default(),
             commits: Commits::default(),
             pull,
             history: Vec::new(),
@@ -250,8 +253,9 @@ impl App {
                 Overlay::Dialog(dialog) => {
                     dialog.resize(self.areas.above_footer(), &self.look.theme)
                 }
+                Overlay::Plans => self.plans.pane.resize(self.areas.between_bars(), &self.look.theme),
                 Overlay::Runs => self.runs.resize(self.areas.between_bars(), &self.look.theme),
-                Overlay::Editor(_) | Overlay::Form(_) => {}
+                Overlay::Editor(_) | Overlay::Form(_) | Overlay::Inquiry(_) => {}
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Keys and actions while something other than a pane has the keyboard.
 
 use super::{
-    App, Effect, Errand, input, menus, notes, publishing, questions, reading, talk, triage,
+    App, Effect, Errand, input, menus, notes, plans, publishing, questions, reading, talk, triage,
     workflows, writing,
 };
 use crate::{
@@ -21,6 +21,8 @@ pub fn perform(app: &mut App, action: Action) {
         (Action::Motion(motion), Some(Overlay::Dialog(dialog))) => dialog.apply(motion),
         (Action::Motion(motion), Some(Overlay::Form(form))) => form.apply(motion),
         (Action::Motion(motion), Some(Overlay::Runs)) => app.runs.apply(motion),
+        (Action::Motion(motion), Some(Overlay::Plans)) => app.plans.pane.apply(motion),
+        (Action::Motion(motion), Some(Overlay::Inquiry(asked))) => asked.apply(motion),
         (Action::Jump(Jump::NextFile), Some(Overlay::Dialog(dialog))) => {
             dialog.step(Direction::Forward)
         }
@@ -40,10 +42,12 @@ pub fn perform(app: &mut App, action: Action) {
             if matches!(overlay.matter(), Some(Matter::Publish(_, None))) => {}
         (Action::General(General::Palette), _) => {
             workflows::close_runs(app);
+            plans::close(app);
             menus::open_palette(app);
         }
         (Action::Jump(Jump::Search), _) => {
             workflows::close_runs(app);
+            plans::close(app);
             menus::open_search(app);
         }
         (Action::General(General::Help), _) => {
@@ -78,6 +82,7 @@ pub fn type_key(app: &mut App, key: Key) {
             preview(app);
         }
         Some(Overlay::Form(form)) => form.press(key),
+        Some(Overlay::Inquiry(asked)) => asked.press(key),
         _ => {}
     }
 }
@@ -93,6 +98,7 @@ pub fn paste(app: &mut App, text: &str) {
             preview(app);
         }
         Some(Overlay::Form(form)) => form.paste(text),
+        Some(Overlay::Inquiry(asked)) => asked.paste(text),
         _ => {}
     }
 }
@@ -127,6 +133,8 @@ fn close(app: &mut App, confirmed: bool) {
         },
         Some(Overlay::Form(form)) => workflows::close_form(app, form, confirmed),
         Some(Overlay::Runs) => workflows::close_runs(app),
+        Some(Overlay::Plans) => {}
+        Some(Overlay::Inquiry(asked)) => plans::answer(app, asked, confirmed),
         Some(Overlay::Picker(picker)) if confirmed => choose(app, picker),
         Some(Overlay::Picker(picker)) => {
             if picker.purpose() == Purpose::Search {

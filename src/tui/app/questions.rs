@@ -4,7 +4,7 @@
 use super::App;
 use crate::{
     model::{Consent, Decision, Question, QuestionId, Request, action::Motion},
-    tui::overlay::{Dialog, Matter, Overlay, pages},
+    tui::{overlay::{Dialog, Matter, Overlay, pages}, plans::InquiryBox},
 };
 
 pub fn title(question: &Question) -> String {
@@ -28,7 +28,10 @@ pub fn open(app: &mut App) {
                 patch.edits.iter().map(|edit| (pages::edits(std::slice::from_ref(edit)), true));
             ("apply", Dialog::checklist(title, files.collect()))
         }
-        Consent::Choice(_) => return,
+        Consent::Choice(inquiry) => {
+            let asked = InquiryBox::new(question.id, inquiry.clone());
+            return app.overlays.push(Overlay::Inquiry(Box::new(asked)));
+        }
         Consent::Review(estimate) => ("review", Dialog::new(title, pages::estimate(estimate))),
         Consent::Command(command) => {
             let why = "It runs in a shell, with your rights.".to_owned();
@@ -77,6 +80,7 @@ pub fn answer(app: &mut App, id: QuestionId, mut dialog: Box<Dialog>, confirmed:
 /// Closes the question, if it is open.
 pub fn forget(app: &mut App, id: QuestionId) {
     app.workflows.questions.retain(|question| question.id != id);
+    app.overlays.retain(|overlay| !matches!(overlay, Overlay::Inquiry(asked) if asked.id == id));
     app.overlays
         .retain(|overlay| !matches!(overlay.matter(), Some(Matter::Answer(open)) if *open == id));
 }

@@ -231,8 +231,10 @@ pub fn back_out(app: &mut App) {
         app.panes.end_talk();
     } else if app.panes.focus() != Pane::Diff {
         app.panes.set_focus(Pane::Diff);
-    } else {
+    } else if app.diff.pattern().is_some() {
         app.diff.clear_search();
+    } else {
+        super::plans::leave(app);
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ratatui::text::Span;
 
-use super::{App, Errand, menus, questions, triage::Deed, writing};
+use super::{App, Errand, menus, plans, questions, triage::Deed, writing};
 use crate::{
     model::{
         Outcome, Question, Request, RunId, RunMode, RunOrder, RunState, State, ThreadId, Work,
@@ -73,7 +73,7 @@ pub fn is_attached(request: &Request) -> bool {
 
 /// Sends `request`, and shows the run if it starts one here.
 pub fn launch(app: &mut App, request: Request) {
-    if is_attached(&request) {
+    if !plans::prepare_for(app, &request) && is_attached(&request) {
         app.runs.is_awaiting = true;
         open_runs(app);
     }
@@ -84,6 +84,7 @@ pub fn launch(app: &mut App, request: Request) {
 pub fn fix(app: &mut App, threads: &[ThreadId]) {
     let what = match threads {
         [] => return app.complain("nothing was ticked"),
+        _ if plans::annotated(app).is_some() => return plans::work_in_annotations(app),
         [only] if let Some(placed) = app.findings.get(*only) => {
             writing::location(&placed.thread.anchor)
         }

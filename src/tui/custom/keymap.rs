@@ -40,7 +40,7 @@ impl Keymap {
         let mut bindings: Vec<Binding> = Vec::new();
         for file in layers::<KeymapFile>(env, name.unwrap_or(KeymapFile::BASE))? {
             let mut newer: Vec<Binding> =
-                [file.main.0, file.prompt.0, file.editor.0, file.dialog.0, file.runs.0]
+                [file.main.0, file.prompt.0, file.editor.0, file.dialog.0, file.runs.0, file.plans.0]
                     .into_iter()
                     .flatten()
                     .collect();
@@ -102,6 +102,7 @@ struct KeymapFile {
     editor: Section<2>,
     dialog: Section<3>,
     runs: Section<4>,
+    plans: Section<5>,
 }
 
 impl Layer for KeymapFile {

@@ -25,6 +25,9 @@ pub enum Overlay {
     Editor(Box<Editor>),
     Dialog(Box<Dialog>),
     Form(Box<Form>),
+    Inquiry(Box<super::plans::InquiryBox>),
+    /// The plan view, whose state outlasts it.
+    Plans,
     /// The runs view, whose state outlasts it.
     Runs,
 }
@@ -32,7 +35,8 @@ pub enum Overlay {
 impl Overlay {
     pub fn context(&self) -> Context {
         match self {
-            Self::Picker(_) | Self::Form(_) => Context::Prompt,
+            Self::Picker(_) | Self::Form(_) | Self::Inquiry(_) => Context::Prompt,
+            Self::Plans => Context::Plans,
             Self::Editor(_) => Context::Editor,
             Self::Dialog(_) => Context::Dialog,
             Self::Runs => Context::Runs,
@@ -47,7 +51,7 @@ impl Overlay {
     }
 }
 
-fn text_field(text: &str) -> TextArea<'static> {
+pub fn text_field(text: &str) -> TextArea<'static> {
     let mut field = TextArea::from(text.split('\n'));
     field.set_cursor_line_style(Style::new());
     field.set_selection_style(Style::new().add_modifier(Modifier::REVERSED));
@@ -57,7 +61,7 @@ fn text_field(text: &str) -> TextArea<'static> {
 }
 
 /// The field holds its text exactly, so what could steer the terminal is replaced on the screen.
-fn draw_field(field: &TextArea<'_>, buffer: &mut Buffer, area: Rect) {
+pub fn draw_field(field: &TextArea<'_>, buffer: &mut Buffer, area: Rect) {
     if area.is_empty() {
         return;
     }

@@ -18,7 +18,7 @@ use crate::{
     command,
     model::{
         Draft, ReplyKey, RepoPath, Request, ThreadId, WorkflowInfo,
-        action::{Action, Motion},
+        action::{Plans, Action, Motion},
         talk::Topic,
     },
     tui::{
@@ -324,6 +324,9 @@ impl Picker {
 
 fn typed_items(purpose: Purpose, text: &str) -> Vec<Item> {
     let verb = || {
+        if matches!(Vec::from_iter(text.split_whitespace())[..], ["plan", "help"]) {
+            return Some(Item::new("Run: plan help", "verb", Choice::Act(Plans::PlanHelp.into())));
+        }
         let (requests, obstacle) = match command::verb(text)? {
             Ok(requests) => (requests, None),
             Err(complaint) => (Vec::new(), Some(complaint)),

@@ -180,7 +180,7 @@ fn figures(
     ]
 }
 
-fn row(
+pub fn row(
     is_selected: bool,
     mut left: Vec<Span<'static>>,
     right: Vec<Span<'static>>,

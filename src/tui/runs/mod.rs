@@ -5,7 +5,7 @@ mod graph;
 
 use std::{cmp::Reverse, sync::Arc};
 
-pub use draw::mark;
+pub use draw::{mark, row};
 use jiff::Timestamp;
 use ratatui::{
     layout::{Position, Rect},

@@ -9,14 +9,14 @@ use ratatui::{
 use crate::{
     model::{
         Subject, Whitespace,
-        action::{
+        action::{Plans, 
             Action, Context, Flow, General, Jump, Motion, Pulls, Run, Talk, Triage, View, Work,
             Write,
         },
     },
     report::counted,
     tui::{
-        app::{App, availability::obstacle, questions, talk, workflows},
+        app::{App, availability::obstacle, plans, questions, talk, workflows},
         card::line_counts,
         custom::{Hue, Key},
         frame::{Frame, clear},
@@ -100,7 +100,7 @@ pub fn draw_footer(app: &App, buffer: &mut Buffer) {
     let (theme, area) = (&*app.look.theme, app.areas.footer);
     let width = usize::from(area.width);
     let context = app.context();
-    let is_browsing = matches!(context, Context::Main | Context::Runs);
+    let is_browsing = matches!(context, Context::Main | Context::Runs | Context::Plans);
     if let Some(question) = app.workflows.questions.first()
         && is_browsing
         && app.notice.as_ref().is_none_or(|notice| !notice.is_error)
@@ -211,6 +211,12 @@ fn hints(app: &App) -> Vec<Hint> {
         (Some(Overlay::Editor(_)), _) => hints![General::Save => "save", General::Cancel => "keep draft", General::ExternalEditor => "$EDITOR"],
         (Some(Overlay::Picker(_)), _) => hints![General::Confirm => "choose", General::Cancel => "close"],
         (Some(Overlay::Form(_)), _) => hints![General::Confirm => "run", General::Cancel => "close", Motion::Down => "next"],
+        (Some(Overlay::Inquiry(_)), _) => hints![General::Confirm => "answer", Motion::Down => "next", General::Cancel => "later"],
+        (Some(Overlay::Plans), _) => plans::hints(app),
+        (None, _) if plans::annotated(app).is_some() => hints![
+            Write::Comment => "comment", Flow::FixListed => "work in", Plans::TogglePlans => "plan", Triage::Edit => "edit",
+            Triage::Delete => "delete", Write::Select => "select", Work::EditFile => "$EDITOR", General::Quit => "quit"
+        ],
         (Some(Overlay::Runs), _) => hints![
             General::Cancel => "back", Flow::CancelRun => "cancel", Flow::Rerun => "rerun", Flow::CopyOutput => "copy",
             Motion::Down => "node", Flow::OlderRun => "older", Motion::HalfPageUp => "scroll"

@@ -8,7 +8,7 @@ use ratatui::{
     text::{Line, Span},
 };
 
-use super::{App, talk};
+use super::{App, plans, talk};
 use crate::{
     model::{
         Revision,
@@ -34,6 +34,8 @@ pub fn draw(app: &App, buffer: &mut Buffer) {
     bars::draw_header(app, buffer);
     if app.shows_runs() {
         app.runs.draw(buffer, theme);
+    } else if plans::is_shown(app) {
+        app.plans.pane.draw(buffer, plans::run(app), theme);
     } else {
         for (pane, frame) in &app.areas.frames {
             draw_pane(app, buffer, *pane, *frame);
@@ -48,7 +50,8 @@ pub fn draw(app: &App, buffer: &mut Buffer) {
         }
         Some(Overlay::Dialog(dialog)) => dialog.draw(buffer, theme),
         Some(Overlay::Form(form)) => form.draw(buffer, app.areas.above_footer(), theme),
-        Some(Overlay::Runs) | None => {}
+        Some(Overlay::Inquiry(asked)) => asked.draw(buffer, app.areas.above_footer(), theme),
+        Some(Overlay::Runs | Overlay::Plans) | None => {}
     }
     bars::draw_chord_hints(app, buffer);
 }
