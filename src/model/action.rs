@@ -236,7 +236,8 @@ impl Action {
 }
 
 impl Context {
-    pub const ALL: [Self; 6] = [Self::Main, Self::Prompt, Self::Editor, Self::Dialog, Self::Runs, Self::Plans];
+    pub const ALL: [Self; 6] =
+        [Self::Main, Self::Prompt, Self::Editor, Self::Dialog, Self::Runs, Self::Plans];
 
     pub fn name(self) -> &'static str {
         match self {

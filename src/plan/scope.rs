@@ -1,6 +1,9 @@
 //! The files that a task may change.
 
-use std::{path::{Path, PathBuf}, sync::OnceLock};
+use std::{
+    path::{Path, PathBuf},
+    sync::OnceLock,
+};
 
 use globset::{Glob, GlobBuilder, GlobMatcher};
 

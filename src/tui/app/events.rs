@@ -3,7 +3,7 @@
 use super::{
     App, OPENING,
     menus::{self, agent_item},
-    publishing, pulls, plans, questions, reading, talk,
+    plans, publishing, pulls, questions, reading, talk,
     triage::{self, Deed},
     workflows,
 };
@@ -92,10 +92,7 @@ pub fn receive(app: &mut App, event: Event) {
         Event::Notice(text) => app.say(text),
         Event::Talk(event) => talk::receive(app, event),
         Event::Pull(event) => pulls::receive(app, event),
-        Event::Stats(_)
-        | Event::Posted(_)
-        | Event::Envelope(_)
-        | Event::Done { .. } => {}
+        Event::Stats(_) | Event::Posted(_) | Event::Envelope(_) | Event::Done { .. } => {}
     }
 }
 
@@ -135,7 +132,9 @@ pub fn finish(app: &mut App, request: Request, outcome: Outcome) {
         (Request::Pull(PullRequest::Publish { publication, .. }), outcome) => {
             publishing::finish(app, &publication, outcome)
         }
-        (Request::Plan(PlanRequest::Load(_) | PlanRequest::Init(_)), outcome) => plans::finish(app, outcome),
+        (Request::Plan(PlanRequest::Load(_) | PlanRequest::Init(_)), outcome) => {
+            plans::finish(app, outcome)
+        }
         (Request::Submit(draft), Outcome::Failed(why)) => {
             app.drafts.keep(draft);
             app.notes_changed = true;

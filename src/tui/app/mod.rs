@@ -253,7 +253,9 @@ impl App {
                 Overlay::Dialog(dialog) => {
                     dialog.resize(self.areas.above_footer(), &self.look.theme)
                 }
-                Overlay::Plans => self.plans.pane.resize(self.areas.between_bars(), &self.look.theme),
+                Overlay::Plans => {
+                    self.plans.pane.resize(self.areas.between_bars(), &self.look.theme)
+                }
                 Overlay::Runs => self.runs.resize(self.areas.between_bars(), &self.look.theme),
                 Overlay::Editor(_) | Overlay::Form(_) | Overlay::Inquiry(_) => {}
             }

@@ -51,7 +51,9 @@ pub fn perform(app: &mut App, action: Plans) {
         }
         Plans::EditPlan => {
             let line = app.plans.pane.line();
-            selected.into_iter().for_each(|it| app.ask_for(Errand::EditFile { path: it.path.clone(), line }));
+            selected
+                .into_iter()
+                .for_each(|it| app.ask_for(Errand::EditFile { path: it.path.clone(), line }));
         }
         Plans::UpdatePlan => type_verb(app, &format!("plan update {plan} ")),
         Plans::FinalizePlan => start(app, PlanOrder::Finalize { plan }, RunMode::Attended),
@@ -72,7 +74,9 @@ pub fn obstacle(app: &App, action: Plans) -> Option<&'static str> {
     let (allowed, why) = match (action, app.plans.pane.selected()) {
         (Plans::TogglePlans | Plans::PlanHelp | Plans::NewPlan, _) => return None,
         (_, None) => (false, "there is no plan"),
-        (Plans::OlderPlan | Plans::NewerPlan, _) => (app.plans.pane.count() > 1, "there is no other plan"),
+        (Plans::OlderPlan | Plans::NewerPlan, _) => {
+            (app.plans.pane.count() > 1, "there is no other plan")
+        }
         (Plans::OpenPhase, _) => (
             app.plans.pane.phase().is_none_or(|it| it.commit.is_some() || !it.files.is_empty()),
             "this phase has changed nothing yet",
@@ -80,10 +84,14 @@ pub fn obstacle(app: &App, action: Plans) -> Option<&'static str> {
         (Plans::Annotate | Plans::EditPlan, _) => return None,
         (Plans::StopPlan, _) => (run(app).is_some(), "nothing in this working tree is running it"),
         (_, Some(plan)) if plan.running => (false, "this plan is running"),
-        (_, Some(plan)) if plan.status == PlanStatus::Completed => (false, "this plan is completed"),
+        (_, Some(plan)) if plan.status == PlanStatus::Completed => {
+            (false, "this plan is completed")
+        }
         (Plans::UpdatePlan, _) => return None,
         (Plans::FinalizePlan, Some(plan)) => (
-            plan.status == PlanStatus::Draft || !plan.annotations.is_empty() || !plan.questions.is_empty(),
+            plan.status == PlanStatus::Draft
+                || !plan.annotations.is_empty()
+                || !plan.questions.is_empty(),
             "this plan has been finalized",
         ),
         (Plans::GoPlan | Plans::GoInBackground, Some(plan)) => {
@@ -227,7 +235,10 @@ fn open(app: &mut App) {
 }
 
 fn start(app: &mut App, order: PlanOrder, mode: RunMode) {
-    workflows::launch(app, Request::Start(RunOrder { mode, ..RunOrder::attended(Work::Plan(order)) }));
+    workflows::launch(
+        app,
+        Request::Start(RunOrder { mode, ..RunOrder::attended(Work::Plan(order)) }),
+    );
 }
 
 /// Opens the palette with a verb to complete.

@@ -4,7 +4,10 @@
 use super::App;
 use crate::{
     model::{Consent, Decision, Question, QuestionId, Request, action::Motion},
-    tui::{overlay::{Dialog, Matter, Overlay, pages}, plans::InquiryBox},
+    tui::{
+        overlay::{Dialog, Matter, Overlay, pages},
+        plans::InquiryBox,
+    },
 };
 
 pub fn title(question: &Question) -> String {

@@ -39,11 +39,17 @@ impl Keymap {
     pub fn load(env: &Env, name: Option<&str>) -> Result<Self, ConfigError> {
         let mut bindings: Vec<Binding> = Vec::new();
         for file in layers::<KeymapFile>(env, name.unwrap_or(KeymapFile::BASE))? {
-            let mut newer: Vec<Binding> =
-                [file.main.0, file.prompt.0, file.editor.0, file.dialog.0, file.runs.0, file.plans.0]
-                    .into_iter()
-                    .flatten()
-                    .collect();
+            let mut newer: Vec<Binding> = [
+                file.main.0,
+                file.prompt.0,
+                file.editor.0,
+                file.dialog.0,
+                file.runs.0,
+                file.plans.0,
+            ]
+            .into_iter()
+            .flatten()
+            .collect();
             bindings.retain(|old| !newer.iter().any(|new| new.collides(old.context, &old.chord)));
             newer.append(&mut bindings);
             bindings = newer;

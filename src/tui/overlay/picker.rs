@@ -18,7 +18,7 @@ use crate::{
     command,
     model::{
         Draft, ReplyKey, RepoPath, Request, ThreadId, WorkflowInfo,
-        action::{Plans, Action, Motion},
+        action::{Action, Motion, Plans},
         talk::Topic,
     },
     tui::{

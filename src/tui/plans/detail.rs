@@ -20,7 +20,12 @@ const NO_PLAN: &str = "A plan breaks a change into phases that you approve befor
 
 type Block = (String, Hue);
 
-pub(super) fn lines(plan: Option<&PlanInfo>, row: Row, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+pub(super) fn lines(
+    plan: Option<&PlanInfo>,
+    row: Row,
+    width: usize,
+    theme: &Theme,
+) -> Vec<Line<'static>> {
     let mut steps = Vec::new();
     let blocks = match (plan, row) {
         (None, _) => vec![(NO_PLAN.to_owned(), Hue::Muted)],
@@ -36,11 +41,14 @@ pub(super) fn lines(plan: Option<&PlanInfo>, row: Row, width: usize, theme: &The
         (Some(plan), Row::Commit(at)) => about_commit(&plan.phases[at]),
     };
     let said = blocks.into_iter().filter(|(text, _)| !text.is_empty());
-    said.flat_map(|(text, hue)| paragraph(Span::styled(text, theme.ink(hue)), width)).chain(steps).collect()
+    said.flat_map(|(text, hue)| paragraph(Span::styled(text, theme.ink(hue)), width))
+        .chain(steps)
+        .collect()
 }
 
 fn about_plan(plan: &PlanInfo) -> Vec<Block> {
-    let hue = if plan.status == PlanStatus::Draft && !plan.is_broken() { Hue::Medium } else { Hue::High };
+    let hue =
+        if plan.status == PlanStatus::Draft && !plan.is_broken() { Hue::Medium } else { Hue::High };
     let mut blocks = Vec::from_iter(plans::remarks(plan).into_iter().map(|remark| (remark, hue)));
     let commits = match plan.commits {
         Some(true) => " · commits each phase",
@@ -54,8 +62,9 @@ fn about_plan(plan: &PlanInfo) -> Vec<Block> {
 }
 
 fn about_phase(phase: &PhaseInfo) -> Vec<Block> {
-    let files = (!phase.files.is_empty())
-        .then(|| format!("Changed {}: {}", counted(phase.files.len(), "file"), phase.files.join(", ")));
+    let files = (!phase.files.is_empty()).then(|| {
+        format!("Changed {}: {}", counted(phase.files.len(), "file"), phase.files.join(", "))
+    });
     vec![
         (phase.blocker.clone().unwrap_or_default(), Hue::High),
         (phase.objective.clone(), Hue::Text),

@@ -79,7 +79,14 @@ impl PlansPane {
         }
     }
 
-    fn row_line(&self, plan: &PlanInfo, index: usize, run: Option<&WorkflowRun>, width: u16, theme: &Theme) -> Line<'static> {
+    fn row_line(
+        &self,
+        plan: &PlanInfo,
+        index: usize,
+        run: Option<&WorkflowRun>,
+        width: u16,
+        theme: &Theme,
+    ) -> Line<'static> {
         // What a dead process left under way is not going on.
         let live = |state| match state {
             RunState::Running if !plan.running => RunState::Interrupted,
@@ -95,7 +102,13 @@ impl PlansPane {
                 let phase = &plan.phases[at];
                 let done = phase.tasks.iter().filter(|task| task.status.is_done()).count();
                 let count = format!("{done}/{}", phase.tasks.len());
-                (1, live(step_state(phase.status)), format!("{}. {}", at + 1, phase.title), count, "")
+                (
+                    1,
+                    live(step_state(phase.status)),
+                    format!("{}. {}", at + 1, phase.title),
+                    count,
+                    "",
+                )
             }
             Row::Task(at, task) => {
                 let task = &plan.phases[at].tasks[task];
@@ -106,7 +119,8 @@ impl PlansPane {
             }
             Row::Gates(at) => {
                 let (phase, state) = (&plan.phases[at], gates_state(&plan.phases[at]));
-                let repairs = (phase.repairs > 0).then(|| counted(phase.repairs as usize, "repair"));
+                let repairs =
+                    (phase.repairs > 0).then(|| counted(phase.repairs as usize, "repair"));
                 let node = match (phase.status, state) {
                     (StepStatus::InProgress, RunState::Running) => "gates",
                     (StepStatus::InProgress, _) => "repair",
@@ -116,7 +130,8 @@ impl PlansPane {
             }
             Row::Commit(at) => {
                 let watch = plan.phases[at].ci.as_ref();
-                let (commit, status) = watch.map_or(("", CheckStatus::Skip), |it| (&it.commit, it.status));
+                let (commit, status) =
+                    watch.map_or(("", CheckStatus::Skip), |it| (&it.commit, it.status));
                 let word = match live(check_state(status)) {
                     RunState::Interrupted => "not watched",
                     _ => plans::check_word(status),

@@ -69,7 +69,8 @@ impl InquiryBox {
 
     pub fn draw(&self, buffer: &mut Buffer, screen: Rect, theme: &Theme) {
         let width = usize::from(screen.width.min(MAX_WIDTH)).saturating_sub(4);
-        let mut lines = paragraph(Span::styled(&self.inquiry.question, theme.bold(Hue::Text)), width);
+        let mut lines =
+            paragraph(Span::styled(&self.inquiry.question, theme.bold(Hue::Text)), width);
         lines.push(Line::default());
         let is_typing = self.current == self.inquiry.options.len();
         let own = match self.field.lines().join(" ") {
@@ -79,10 +80,18 @@ impl InquiryBox {
         };
         let options = self.inquiry.options.iter().map(|option| (option.clone(), Hue::Text));
         let mut current_end = 0;
-        for (index, (text, hue)) in options.chain((!self.inquiry.is_closed).then_some(own)).enumerate() {
-            let (sign, hue) = if index == self.current { (CURSOR, Hue::Accent) } else { ("  ", hue) };
+        for (index, (text, hue)) in
+            options.chain((!self.inquiry.is_closed).then_some(own)).enumerate()
+        {
+            let (sign, hue) =
+                if index == self.current { (CURSOR, Hue::Accent) } else { ("  ", hue) };
             let first = Span::styled(sign, theme.ink(Hue::Accent));
-            lines.extend(wrap(&[Span::styled(text, theme.ink(hue))], width, &first, &Span::raw("  ")));
+            lines.extend(wrap(
+                &[Span::styled(text, theme.ink(hue))],
+                width,
+                &first,
+                &Span::raw("  "),
+            ));
             if index == self.current {
                 current_end = lines.len();
             }

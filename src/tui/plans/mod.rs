@@ -170,9 +170,8 @@ impl PlansPane {
         let Some(plan) = self.plans.get(index) else { return self.rows.clear() };
         self.rows = rows(plan);
         let before = before.filter(|before| before.id == plan.id);
-        let same = before.and_then(|before| {
-            self.rows.iter().position(|it| it.name(plan) == row.name(&before))
-        });
+        let same = before
+            .and_then(|before| self.rows.iter().position(|it| it.name(plan) == row.name(&before)));
         match same {
             Some(same) => self.viewport.cursor = same,
             None => (self.viewport, self.top) = Default::default(),

@@ -9,9 +9,9 @@ use ratatui::{
 use crate::{
     model::{
         Subject, Whitespace,
-        action::{Plans, 
-            Action, Context, Flow, General, Jump, Motion, Pulls, Run, Talk, Triage, View, Work,
-            Write,
+        action::{
+            Action, Context, Flow, General, Jump, Motion, Plans, Pulls, Run, Talk, Triage, View,
+            Work, Write,
         },
     },
     report::counted,
