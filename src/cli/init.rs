@@ -1,8 +1,10 @@
 //! `revdeck init`.
 
+mod ci;
+
 use std::{
     fs::{self, File},
-    io::{self, ErrorKind, Write},
+    io::{self, Write},
     path::{Path, PathBuf},
     process::ExitCode,
 };
@@ -19,6 +21,10 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     if args.zed {
         return super::zed::add_tasks(&env, args.user).map(|()| ExitCode::SUCCESS);
     }
+    if args.pipeline.ci.is_some() {
+        output::write(&env, None, ci::write(&env, &args.pipeline)?)?;
+        return Ok(ExitCode::SUCCESS);
+    }
     if args.schema {
         output::write(&env, None, format!("{:#}\n", json_schema()))?;
         return Ok(ExitCode::SUCCESS);
@@ -29,11 +35,10 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     };
     let name = path.strip_prefix(&env.cwd).unwrap_or(&path).to_string_lossy();
     let name = visible_line(&name);
-    let said = match create(&path) {
-        Ok(()) => format!("Wrote {name}. Run `revdeck doctor` to check the set-up.\n"),
-        Err(_) if path.symlink_metadata().is_ok() => {
-            format!("{name} exists and is left as it is.\n")
-        }
+    let said = match create(&path, assets::get("assets/templates/config.yaml").unwrap_or_default())
+    {
+        Ok(true) => format!("Wrote {name}. Run `revdeck doctor` to check the set-up.\n"),
+        Ok(false) => format!("{name} exists and is left as it is.\n"),
         Err(error) => return Err(Failure::new(format!("cannot write {name}: {error}"))),
     };
     output::write(&env, None, said)?;
@@ -52,8 +57,12 @@ fn project_file(root: &Path) -> Result<PathBuf, Failure> {
     }
 }
 
-fn create(path: &Path) -> io::Result<()> {
-    let template = assets::get("assets/templates/config.yaml").ok_or(ErrorKind::NotFound)?;
+/// False if something is there already.
+fn create(path: &Path, text: &str) -> io::Result<bool> {
     path.parent().map(fs::create_dir_all).transpose()?;
-    File::create_new(path)?.write_all(template.as_bytes())
+    match File::create_new(path) {
+        Ok(mut file) => file.write_all(text.as_bytes()).map(|()| true),
+        Err(_) if path.symlink_metadata().is_ok() => Ok(false),
+        Err(error) => Err(error),
+    }
 }

@@ -1,5 +1,14 @@
 //! The reports for CI systems, and the pipelines that `init --ci` writes.
 
+#[cfg(unix)]
+mod actions;
+#[cfg(unix)]
+mod expression;
+#[cfg(unix)]
+mod gitlab;
+mod init;
+#[cfg(unix)]
+mod project;
 mod reports;
 
 use std::process::{Command, Output};

@@ -1,0 +1,135 @@
+//! Plays pipelines through the jobs for GitLab CI. Their scripts really run; the scheduler is
+//! stood in for.
+
+use std::fs;
+
+use regex::{Captures, Regex};
+use revdeck::model::ForgeKind;
+use serde_json::{Value, json};
+
+use super::{
+    expression::{as_text, holds},
+    project::{FILES, Project, copy_folder, run_script},
+};
+use crate::support::forge::Account;
+
+const REPORT: &str = "gl-code-quality-report.json";
+
+/// The exit code of each job, in a pipeline for a merge request or else on the default branch.
+fn play(project: &Project, number: Option<u64>, given: &[(&str, &str)]) -> Vec<i32> {
+    let _ = fs::remove_dir_all(project.stored("artifacts"));
+    let mut codes = Vec::new();
+    for own in
+        ["revdeck-shard", "revdeck"].into_iter().filter_map(|name| project.pipeline.get(name))
+    {
+        let mut job = project.pipeline[as_text(&own["extends"])].clone();
+        job.as_object_mut().unwrap().extend(own.as_object().unwrap().clone());
+        let total = job["parallel"].as_u64().unwrap_or(1).to_string();
+        for index in 1..=total.parse().unwrap() {
+            let place = [("CI_NODE_INDEX", &*u32::to_string(&index)), ("CI_NODE_TOTAL", &total)];
+            codes.extend(run(project, &job, number, &[&place, given].concat()));
+        }
+    }
+    codes
+}
+
+/// None if the job's rules leave it out.
+fn run(project: &Project, job: &Value, number: Option<u64>, given: &[(&str, &str)]) -> Option<i32> {
+    let (forge, mut machine) = (&project.forge, project.machine());
+    let api = format!("{}/api/v4", forge.url);
+    // A user sets only the token and the model; the address must come from the pipeline.
+    let mut variables = vec![
+        ("GITLAB_URL", ""),
+        ("GITLAB_CI", "true"),
+        ("CI_SERVER_URL", &forge.url),
+        ("CI_API_V4_URL", &api),
+        ("CI_PROJECT_PATH", &forge.path),
+        ("CI_DEFAULT_BRANCH", "main"),
+    ];
+    let (main, token) = (forge.tip("main"), forge.token(Account::Bot));
+    match number {
+        Some(number) => {
+            forge.start_job(&mut machine, number);
+            variables.push(("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", "7"));
+        }
+        None => variables.extend([
+            ("CI_PIPELINE_SOURCE", "web"),
+            ("CI_COMMIT_BRANCH", "main"),
+            ("CI_COMMIT_SHA", &main),
+        ]),
+    }
+    let model = project.model_variables();
+    let written = [&job["variables"], &model].into_iter().flat_map(Value::as_object).flatten();
+    variables.extend(written.map(|(name, value)| (&**name, value.as_str().unwrap())));
+    for (name, value) in [&variables, &[("GITLAB_TOKEN", &*token)][..], given].concat() {
+        machine.set_var(name, value);
+    }
+
+    let (env, variable) = (machine.env(), Regex::new(r"\$(\w+)").unwrap());
+    let quoted = |found: &Captures| format!("'{}'", env.var(&found[1]).unwrap_or_default());
+    let applies = |rule: &Value| {
+        holds(&variable.replace_all(&as_text(&rule["if"]), quoted).replace('"', "'"), &json!({}))
+    };
+    job["rules"].as_array().unwrap().iter().any(applies).then_some(())?;
+
+    let (cache, artifacts) = (project.stored("cache"), project.stored("artifacts"));
+    let cached = machine.root.join(as_text(&job["cache"]["paths"][0]));
+    copy_folder(&cache, &cached);
+    if job["needs"] != json!([]) {
+        copy_folder(&artifacts, &machine.root);
+    }
+    let lines =
+        ["before_script", "script"].into_iter().flat_map(|part| job[part].as_array().unwrap());
+    let code = run_script(&machine, &Vec::from_iter(lines.map(as_text)).join("\n"), &[]);
+    copy_folder(&cached, &cache);
+    let _ = fs::remove_dir_all(cached);
+    copy_folder(&machine.root, &artifacts);
+    Some(code)
+}
+
+fn reported(project: &Project) -> Vec<String> {
+    assert_eq!(project.pipeline["revdeck"]["artifacts"]["reports"]["codequality"], REPORT);
+    let entries: Vec<Value> =
+        serde_json::from_slice(&fs::read(project.stored("artifacts").join(REPORT)).unwrap())
+            .unwrap();
+    let mut paths = Vec::from_iter(entries.iter().map(|entry| as_text(&entry["location"]["path"])));
+    paths.sort();
+    paths
+}
+
+#[test]
+fn a_merge_request_is_reviewed_and_reported_in_full_each_time() {
+    for (shards, jobs) in [("1", 1), ("2", 3)] {
+        let project = Project::new(ForgeKind::GitLab, shards);
+        let number = project.propose("topic");
+        for is_first in [true, false] {
+            assert_eq!(play(&project, Some(number), &[]), vec![0; jobs]);
+            assert_eq!(project.posted(number), (FILES.map(str::to_owned).into(), 1));
+            assert_eq!(
+                (reported(&project), project.has_built()),
+                (FILES.map(str::to_owned).into(), is_first)
+            );
+        }
+        assert_eq!(play(&project, Some(number), &[("GITLAB_TOKEN", "")]).last(), Some(&2));
+    }
+}
+
+#[test]
+fn a_fork_is_reviewed_only_from_the_default_branch_and_at_the_approved_commit() {
+    let project = Project::new(ForgeKind::GitLab, "1");
+    let number = project.propose("outsider:topic");
+    assert_eq!(
+        play(&project, Some(number), &[("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", "8")]),
+        [0; 0]
+    );
+    assert_eq!(play(&project, None, &[]), [0; 0]);
+    let approve = |head: &str| {
+        play(&project, None, &[("REVDECK_MR", &number.to_string()), ("REVDECK_HEAD", head)])
+    };
+    let seen = project.forge.pull(number).head;
+    let head = project.forge.push("outsider:topic", &[("more.txt", "more\n")]);
+    assert_eq!([approve(""), approve(&head[..8]), approve(&seen)], [[2], [2], [3]]);
+    assert_eq!((project.model.requests().len(), project.forge.comments(number).len()), (0, 0));
+    assert_eq!(approve(&head), [0]);
+    assert_eq!(project.posted(number).0, FILES);
+}
