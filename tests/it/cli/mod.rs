@@ -18,7 +18,7 @@ use crate::support::TestRepo;
 /// In two parts, so that no scanner takes this file for a leak.
 const TOKEN: [&str; 2] = ["ghp_", "Zq81xKd0Lm4Tn7Vb2Yc5Hs9Wf3Rj6Pg1Ue8A"];
 
-fn command(repo: &TestRepo, args: &[&str]) -> Command {
+pub fn command(repo: &TestRepo, args: &[&str]) -> Command {
     let mut command = repo.command(env!("CARGO_BIN_EXE_revdeck"));
     command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
@@ -31,13 +31,13 @@ fn piped(repo: &TestRepo, args: &[&str], input: &str) -> Output {
 }
 
 #[track_caller]
-fn parsed(output: &Output) -> Value {
+pub fn parsed(output: &Output) -> Value {
     serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
 }
 
 /// What a command that must fail with exit code 2, and print no result, says.
 #[track_caller]
-fn error(repo: &TestRepo, args: &[&str]) -> String {
+pub fn error(repo: &TestRepo, args: &[&str]) -> String {
     let output = repo.revdeck(args);
     assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0), "{output:?}");
     String::from_utf8(output.stderr).unwrap()

@@ -13,8 +13,9 @@ use revdeck::{
     config::Env,
     engine::Engine,
     model::{
-        Anchor, Diff, Draft, Event, Lines, MarkKey, Outcome, Patch, Placed, Question, Receipt,
-        Request, RunId, Scope, Side, Subject, Thread, ThreadId, Ticket, WorkflowRun,
+        Anchor, Diff, Draft, Event, Lines, MarkKey, Outcome, Patch, Placed, Pull, PullEvent,
+        PullPage, Question, Receipt, Request, RunId, Scope, Side, Subject, Thread, ThreadId,
+        Ticket, WorkflowRun,
     },
 };
 
@@ -35,6 +36,9 @@ pub struct Driver {
     /// Those that have not been withdrawn.
     pub questions: Vec<Question>,
     pub agents: Vec<(String, String)>,
+    pub page: Option<Arc<PullPage>>,
+    /// Each list of pull requests, as it came.
+    pub lists: Vec<Vec<(Pull, bool)>>,
     pub notices: Vec<String>,
     pub done: Vec<(Ticket, Outcome)>,
 }
@@ -42,8 +46,20 @@ pub struct Driver {
 impl Driver {
     pub fn start(env: Env) -> Self {
         let (sink, events) = mpsc::channel();
+        Self::of(Engine::start(env, move |event| drop(sink.send(event))), events)
+    }
+
+    /// With the engine of a cockpit.
+    pub fn attended(env: Env) -> Self {
+        let (sink, events) = mpsc::channel();
+        Self::of(Engine::attended(env, move |event| drop(sink.send(event))), events)
+    }
+
+    fn of(engine: Engine, events: Receiver<Event>) -> Self {
         Self {
-            engine: Engine::start(env, move |event| drop(sink.send(event))),
+            engine,
+            page: None,
+            lists: Vec::new(),
             events,
             diff: None,
             threads: Vec::new(),
@@ -151,6 +167,8 @@ impl Driver {
             Event::Question(question) => self.questions.push(question),
             Event::Withdrawn(id) => self.questions.retain(|it| it.id != id),
             Event::Agents(agents) => self.agents = agents,
+            Event::Pull(PullEvent::Shown(page)) => self.page = Some(page),
+            Event::Pull(PullEvent::Listed(list)) => self.lists.push(list),
             Event::Notice(notice) => self.notices.push(notice),
             Event::Done { ticket, outcome } => {
                 assert!(
