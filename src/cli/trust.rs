@@ -4,31 +4,44 @@ use std::{process::ExitCode, sync::Arc};
 
 use super::{Failure, output};
 use crate::{
-    command::trust::Args,
+    command::{self, trust::Args},
     config::{Config, Env, Project, revoke_trust},
-    engine::load_config,
+    engine::{load_config, load_pull_config},
     git::Repo,
+    model::Scope,
     workflow::{Shelf, gates},
 };
 
 pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
-    let said = if args.revoke { revoke(&env)? } else { approve(&env, args.show)? };
+    let of_pull = args.pr.map(|name| base_config(&env, name)).transpose()?;
+    let said = match (args.revoke, of_pull) {
+        (true, config) => revoke(&env, config)?,
+        (false, Some(config)) => approve(&env, config, args.show)?,
+        (false, None) => approve(&env, load_config(&env)?, args.show)?,
+    };
     output::write(&env, None, said)?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// Reads no settings, so that a broken file cannot keep its approval.
-fn revoke(env: &Env) -> Result<String, Failure> {
+fn base_config(env: &Env, name: String) -> Result<Config, Failure> {
+    match command::target(&[format!("--pr={name}")], env).map_err(Failure::new)?.scope {
+        Scope::Pull(name) => load_pull_config(env, &name),
+        _ => load_config(env),
+    }
+}
+
+/// Reads no settings on disk, so that a broken file cannot keep its approval.
+fn revoke(env: &Env, of_pull: Option<Config>) -> Result<String, Failure> {
     let root = Repo::discover(env).map_or_else(|_| env.cwd.clone(), |repo| repo.root().to_owned());
+    let root = of_pull.map_or(root, |config| config.project.root);
     Ok(match revoke_trust(env, &root)? {
         true => "Withdrew every approval for this checkout.\n".to_owned(),
         false => "Nothing in this checkout was approved.\n".to_owned(),
     })
 }
 
-fn approve(env: &Env, only_show: bool) -> Result<String, Failure> {
+fn approve(env: &Env, mut config: Config, only_show: bool) -> Result<String, Failure> {
     // Approves the very content that is listed: the files are read once.
-    let mut config = load_config(env)?;
     let mut claims = config.claims.clone();
     // The settings decide which agents can edit and which gates there are, so the rest is listed
     // as it will be once they are approved.

@@ -8,4 +8,7 @@ pub struct Args {
     /// Withdraw every approval for this checkout
     #[arg(long, conflicts_with = "show")]
     pub revoke: bool,
+    /// The settings of a pull request's base commit, in place of those on disk
+    #[arg(long, alias = "mr", value_name = "NUMBER|BRANCH|URL")]
+    pub pr: Option<String>,
 }

@@ -32,7 +32,7 @@ impl Served {
 }
 
 /// One for the process, so that a connection outlives the request that opened it.
-fn runtime() -> Result<&'static Runtime> {
+pub(super) fn runtime() -> Result<&'static Runtime> {
     static RUNTIME: LazyLock<io::Result<Runtime>> =
         LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).enable_all().build());
     Ok(RUNTIME.as_ref()?)

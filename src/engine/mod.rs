@@ -38,7 +38,7 @@ use tokio_util::sync::CancellationToken;
 use board::Board;
 pub use failure::Failure;
 pub use input::read_input;
-pub use project::load_config;
+pub use project::{load_config, load_pull_config};
 use worker::{Asked, Message};
 
 use crate::{

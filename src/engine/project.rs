@@ -2,15 +2,18 @@
 
 use std::{io, sync::Arc};
 
+use tokio_util::sync::CancellationToken;
+
 use super::{
-    Board,
+    Board, aside,
     failure::{Failure, Result},
 };
 use crate::{
     config::{Config, Disk, Env, FileSource, Project},
     forge,
     git::{GitError, Repo},
-    model::Revision,
+    model::{PullName, Revision},
+    pull,
 };
 
 struct NoFiles;
@@ -21,6 +24,15 @@ pub fn load_config(env: &Env) -> Result<Config> {
         Err(GitError::NotARepository(_)) => config_of(env, None),
         found => config_of(env, Some(&found?)),
     }
+}
+
+/// The configuration of a pull request's base commit. Waits for the forge.
+pub fn load_pull_config(env: &Env, name: &PullName) -> Result<Config> {
+    let (here, cancel) = (Repo::discover(env).ok(), CancellationToken::new());
+    let config = forge_config(env, here.as_ref(), &Board::new(drop))?;
+    let open =
+        aside::runtime()?.block_on(pull::open(&config, here.as_ref(), name, &[], &cancel))?;
+    Ok(open.config(env)?)
 }
 
 pub(super) fn config_of(env: &Env, repo: Option<&Repo>) -> Result<Config> {

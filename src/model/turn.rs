@@ -16,6 +16,12 @@ impl Thread {
         }
     }
 
+    /// The links of all its comments that the forge has.
+    pub fn posted_notes(&mut self) -> impl Iterator<Item = &mut Posted> {
+        let replies = self.replies.iter_mut().map(|reply| &mut reply.posted);
+        [&mut self.posted].into_iter().chain(replies).filter_map(Option::as_deref_mut)
+    }
+
     /// Whether someone else spoke last, on the forge.
     pub fn is_your_turn(&self) -> bool {
         match self.replies.last() {

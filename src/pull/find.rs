@@ -125,13 +125,13 @@ impl Found {
     async fn named(&self, name: &str) -> Result<u64> {
         let forge = &self.project.forge;
         let (owner, branch) = name.split_once(':').map_or((None, name), |(a, b)| (Some(a), b));
-        let mut pulls = forge.pulls(&Listing::From(branch.to_owned())).await?;
-        if let Some(owner) = owner {
-            pulls.retain(|pull| {
-                let source = pull.fork.as_ref().unwrap_or(&forge.repository().path);
-                source.split('/').next().is_some_and(|first| first.eq_ignore_ascii_case(owner))
-            });
-        } else if pulls.iter().any(|pull| self.project.has_source(pull)) {
+        let is_owners = |pull: &Pull| {
+            let source = pull.fork.as_ref().unwrap_or(&forge.repository().path);
+            let first = source.split('/').next().unwrap_or_default();
+            owner.is_none_or(|owner| first.eq_ignore_ascii_case(owner))
+        };
+        let mut pulls = self.open_from(branch, is_owners).await?;
+        if pulls.iter().any(|pull| self.project.has_source(pull)) {
             pulls.retain(|pull| self.project.has_source(pull));
         }
         self.only(name, &pulls)
@@ -143,11 +143,23 @@ impl Found {
         let mut pulls = Vec::new();
         for name in [branch].into_iter().chain(followed.filter(|name| *name != branch)) {
             if pulls.is_empty() {
-                pulls = self.project.forge.pulls(&Listing::From(name.to_owned())).await?;
-                pulls.retain(|pull| self.project.is_branch_of(branch, pull));
+                pulls =
+                    self.open_from(name, |pull| self.project.is_branch_of(branch, pull)).await?;
             }
         }
         self.only(branch, &pulls)
+    }
+
+    /// The open pull requests from a branch of this name that pass the test.
+    async fn open_from(&self, branch: &str, is_meant: impl Fn(&Pull) -> bool) -> Result<Vec<Pull>> {
+        let forge = &self.project.forge;
+        let mut pulls = forge.pulls(&Listing::From(branch.to_owned())).await?;
+        // On GitHub, the repository's own branch hides those of its forks.
+        if !pulls.is_empty() && !pulls.iter().any(&is_meant) {
+            pulls = forge.pulls(&Listing::Open).await?;
+        }
+        pulls.retain(|pull| pull.head.branch == branch && is_meant(pull));
+        Ok(pulls)
     }
 
     fn only(&self, branch: &str, pulls: &[Pull]) -> Result<u64> {

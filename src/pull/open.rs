@@ -113,7 +113,10 @@ impl Open {
         let trusted = (forge::pipeline(env).ok().flatten())
             .is_some_and(|job| job.repository.to_string().eq_ignore_ascii_case(&ours));
         let (root, files) = (self.home().root().to_owned(), Arc::new(self.repo.snapshot(&base)?));
-        Ok(Config::load(env, config::Project { root, files, trusted })?)
+        let mut config = Config::load(env, config::Project { root, files, trusted })?;
+        let approve = format!("`revdeck trust --pr {}`", visible_line(&self.pull.url));
+        config.warnings.iter_mut().for_each(|it| *it = it.replace("`revdeck trust`", &approve));
+        Ok(config)
     }
 
     pub fn review_name(&self) -> String {

@@ -1,6 +1,9 @@
 //! Reads everything about a pull request but its diff, and keeps it in the store.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeSet, HashMap, HashSet},
+};
 
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
@@ -10,15 +13,18 @@ use super::{
     Open, Result,
     marker::{self, Marker},
     sync::sync_as_of,
+    told::has_lost_its_code,
 };
 use crate::{
     forge::{Conversation, Discussion},
-    model::{PullPage, PullState, Stance},
+    model::{PullPage, PullState, Stance, Thread},
     store::{Remembered, ReviewKey, Store},
 };
 
 /// Where a comment's reactions take a request, they are read for this many of the latest.
 const NOTES_WITH_REACTIONS: usize = 20;
+/// A reading is made again if a write has overtaken it, up to this many times in all.
+const READINGS: usize = 3;
 const REQUESTS_AT_ONCE: usize = 4;
 /// If the forge will not give all of the old commits at once, this many are asked for one by one.
 const COMMITS_TRIED_ALONE: usize = 8;
@@ -65,15 +71,22 @@ pub async fn read_threads(
     bots: &[String],
     cancel: &CancellationToken,
 ) -> Result<Conversation> {
-    let asked = Timestamp::now();
-    let conversation = open.forge.conversation(open.pull.number).await?;
-    let review = open.review();
-    let heard = store.heard(&review)?;
-    let is_new = |it: &&Discussion| it.notes.iter().any(|note| !heard.contains_key(&note.id));
-    let new = Vec::from_iter(conversation.discussions.iter().filter(is_new));
-    open.fetch_quoted(new, bots, cancel).await;
-    sync_as_of(asked, store, &review, open, &conversation, bots)?;
-    Ok(conversation)
+    let (review, mut tries) = (open.review(), 1);
+    loop {
+        let asked = Timestamp::now();
+        let conversation = open.forge.conversation(open.pull.number).await?;
+        // The others have their code quoted already.
+        let threads = store.threads(&review)?;
+        let whole = threads.iter().filter(|thread| !has_lost_its_code(&thread.anchor));
+        let quoted = HashSet::<_>::from_iter(whole.flat_map(|it| &it.posted).map(|it| &it.note));
+        let is_new = |it: &&Discussion| it.notes.first().is_some_and(|it| !quoted.contains(&it.id));
+        let new = Vec::from_iter(conversation.discussions.iter().filter(is_new));
+        open.fetch_quoted(new, bots, cancel).await;
+        if sync_as_of(asked, store, &review, open, &conversation, bots)? || tries == READINGS {
+            return Ok(conversation);
+        }
+        tries += 1;
+    }
 }
 
 /// Brings the threads up to date, and returns `page` as it is now. `show` is called as soon as
@@ -88,11 +101,9 @@ pub async fn refresh(
 ) -> Result<PullPage> {
     let (forge, asked) = (&open.forge, Timestamp::now());
     let threads = async {
-        let mut conversation = read_threads(store, open, bots, cancel).await?;
+        let conversation = read_threads(store, open, bots, cancel).await?;
         show();
-        if read_reactions(open, &mut conversation).await {
-            sync_as_of(asked, store, &open.review(), open, &conversation, bots)?;
-        }
+        read_reactions(store, open, &conversation).await?;
         Result::Ok(conversation)
     };
     let (pull, conversation, you, mut checks) = tokio::join!(
@@ -151,21 +162,28 @@ impl Open {
     }
 }
 
-/// Returns whether it read any.
-async fn read_reactions(open: &Open, conversation: &mut Conversation) -> bool {
-    let unresolved = conversation.discussions.iter_mut().filter(|it| !it.is_resolved);
-    let mut notes = Vec::from_iter(unresolved.flat_map(|it| &mut it.notes));
+async fn read_reactions(store: &Store, open: &Open, conversation: &Conversation) -> Result<()> {
+    let unresolved = conversation.discussions.iter().filter(|it| !it.is_resolved);
+    let mut notes = Vec::from_iter(unresolved.flat_map(|it| &it.notes));
     notes.retain(|note| note.reactions.is_none());
-    notes.sort_by_key(|note| std::cmp::Reverse(note.created));
+    notes.sort_by_key(|note| Reverse(note.created));
     let ids = Vec::from_iter(notes.iter().take(NOTES_WITH_REACTIONS).map(|note| note.id.clone()));
+    let asked = Timestamp::now();
     let requests = stream::iter(ids).map(|id| async move {
         let reactions = open.forge.reactions(open.pull.number, &id).await.ok();
         (id, reactions)
     });
-    let mut read: HashMap<_, _> = requests.buffer_unordered(REQUESTS_AT_ONCE).collect().await;
-    let has_read = !read.is_empty();
-    notes.into_iter().for_each(|note| note.reactions = read.remove(&note.id).flatten());
-    has_read
+    let read: HashMap<_, _> = requests.buffer_unordered(REQUESTS_AT_ONCE).collect().await;
+    if !read.is_empty() {
+        store.merge(&open.review(), asked, |merge| {
+            for posted in merge.threads.iter_mut().flat_map(Thread::posted_notes) {
+                if let Some(Some(reactions)) = read.get(&posted.note) {
+                    posted.reactions.clone_from(reactions);
+                }
+            }
+        })?;
+    }
+    Ok(())
 }
 
 /// The head that your latest review was of. Our own marker knows better than the forge, which

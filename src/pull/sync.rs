@@ -37,7 +37,7 @@ pub fn sync(
     conversation: &Conversation,
     bots: &[String],
 ) -> Result<()> {
-    sync_as_of(Timestamp::now(), store, review, open, conversation, bots)
+    sync_as_of(Timestamp::now(), store, review, open, conversation, bots).map(drop)
 }
 
 /// The same for every way in which a forge gives back one text.
@@ -45,7 +45,7 @@ pub fn digest(body: &str) -> u64 {
     MarkKey::of(&Vec::from_iter(body.trim().lines().map(str::as_bytes))).0
 }
 
-/// As [`sync`], for a conversation that was asked for at `asked`.
+/// As [`sync`], for a conversation that was asked for at `asked`. False if it is out of date.
 pub(super) fn sync_as_of(
     asked: Timestamp,
     store: &Store,
@@ -53,7 +53,7 @@ pub(super) fn sync_as_of(
     open: &Open,
     conversation: &Conversation,
     bots: &[String],
-) -> Result<()> {
+) -> Result<bool> {
     let Told { threads, keys, .. } = Told::new(open, conversation, bots);
     let (mut notes, mut now) = (HashMap::new(), HashMap::new());
     for discussion in &conversation.discussions {

@@ -114,7 +114,7 @@ impl Told {
 
     fn start_plain(&mut self, said: &Said, body: &str) -> Option<usize> {
         let (mut thread, mut spot) = (said.thread(), said.spot());
-        thread.body = marker::strip(body);
+        thread.body = said.prose(body);
         if let Some(suggestion) = said.suggestion(&thread.body, &mut spot) {
             (thread.body, thread.suggestion) =
                 (suggestion.cut_from(&thread.body), Some(suggestion.code));
@@ -144,9 +144,7 @@ impl Told {
     }
 
     fn answer(&mut self, position: usize, said: &Said, origin: Option<&Origin>) {
-        let text = marker::strip(&said.note.body);
-        let small_print = text.rsplit_once(&format!("\n\n{}", marker::FOOTER));
-        let body = small_print.filter(|_| origin.is_some()).map_or(&*text, |(words, _)| words);
+        let body = &said.prose(&said.note.body);
         // A reply's key comes from its time, and a forge counts in seconds.
         let within = SignedDuration::from_nanos((id_of("", &said.note.id, 0).0 % 1_000_000) as i64);
         let created = said.note.created.checked_add(within).unwrap_or(said.note.created);
@@ -234,6 +232,14 @@ impl Said<'_> {
         let suggestion = Suggestion::find(text)?;
         *lines = suggestion.lines(*lines, self.kind);
         Some(suggestion)
+    }
+
+    /// `text` without markers and, if it is ours, without the small print at its end.
+    fn prose(&self, text: &str) -> String {
+        let text = marker::strip(text);
+        let (words, last) = text.rsplit_once("\n\n").unwrap_or(("", &text));
+        let is_small_print = !self.markers.is_empty() && last.starts_with(marker::FOOTER);
+        if is_small_print { words.to_owned() } else { text }
     }
 
     fn is_summary(&self, only: &Identity) -> bool {

@@ -34,7 +34,11 @@ impl Entry {
     /// `src/cache.rs:42-43`
     pub(super) fn location(&self) -> String {
         let path = &self.thread.anchor.path;
-        self.lines.map_or_else(|| path.to_string(), |lines| format!("{path}:{lines}"))
+        match self.lines {
+            Some(lines) => format!("{path}:{lines}"),
+            None if self.thread.anchor.is_whole() => "(whole change)".to_owned(),
+            None => path.to_string(),
+        }
     }
 
     pub(super) fn side(&self) -> Side {
@@ -48,7 +52,7 @@ impl Entry {
         let caveats = [
             (self.side() == Side::Old, "old side"),
             (self.place == Place::Outdated && self.thread.state != State::Fixed, "outdated"),
-            (self.place == Place::Elsewhere, "not in this diff"),
+            (self.place == Place::Elsewhere && !self.thread.anchor.is_whole(), "not in this diff"),
             (is_unverified, "unverified"),
         ];
         caveats.into_iter().filter_map(|(applies, caveat)| applies.then_some(caveat)).collect()

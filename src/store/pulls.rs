@@ -100,19 +100,19 @@ impl Store {
     }
 
     /// Lets `merge` change a review with what the forge said when it was asked at `asked`. Does
-    /// nothing if another process has stored a later answer.
+    /// nothing, and returns false, if something later has been stored.
     pub fn merge(
         &self,
         review: &ReviewKey,
         asked: Timestamp,
         merge: impl FnOnce(&mut Merge),
-    ) -> Result<()> {
+    ) -> Result<bool> {
         self.write(|tx| {
             let (name, asked) = (&review.name, asked.as_millisecond());
             // A time that is still to come is from a clock that has been put back since.
             let later = "SELECT 1 FROM pulls WHERE review = ?1 AND synced > ?2 AND synced <= ?3";
             if tx.prepare(later)?.exists(params![name, asked, now()])? {
-                return Ok(());
+                return Ok(false);
             }
             tx.execute("UPDATE pulls SET synced = ?2 WHERE review = ?1", params![name, asked])?;
             let (threads, heard) = (threads::in_review(tx, name)?, heard(tx, name)?);
@@ -124,7 +124,7 @@ impl Store {
             };
             merge(&mut merged);
             save_threads(tx, review, threads, &merged.threads)?;
-            save_heard(tx, name, heard, &merged.heard)
+            save_heard(tx, name, heard, &merged.heard).map(|()| true)
         })
     }
 }

@@ -7,6 +7,8 @@
 #[cfg(unix)]
 mod finding;
 #[cfg(unix)]
+mod pull;
+#[cfg(unix)]
 mod review;
 #[cfg(unix)]
 mod screen;
@@ -32,6 +34,7 @@ fn main() {
     for files in [10, 1000, 10_000].into_iter().filter(|_| given.is_empty()) {
         measure(&format!("{files} generated files"), &generated(files).root);
     }
+    pull::opening();
     workflow::scheduling();
     println!(
         "\nA finding is drawn {:.1} ms after its last byte is sent.",

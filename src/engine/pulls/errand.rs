@@ -75,8 +75,7 @@ impl Errand {
         }
         reactions.retain(|reaction| !reaction.accounts.is_empty());
         self.record(id, &note, |thread, _| {
-            let replies = thread.replies.iter_mut().flat_map(|reply| &mut reply.posted);
-            for posted in thread.posted.iter_mut().chain(replies).filter(|it| it.note == note) {
+            for posted in thread.posted_notes().filter(|it| it.note == note) {
                 posted.reactions.clone_from(&reactions);
             }
         })
@@ -189,12 +188,13 @@ impl Errand {
         note: &NoteId,
         change: impl FnOnce(&mut Thread, &mut Heard),
     ) -> Result<()> {
-        Ok(self.store.merge(&self.open.review(), Timestamp::now(), |merge| {
+        self.store.merge(&self.open.review(), Timestamp::now(), |merge| {
             if let Some(thread) = merge.threads.iter_mut().find(|thread| thread.id == id) {
                 let unheard = Heard { digest: 0, is_resolved: false };
                 change(thread, merge.heard.entry(note.clone()).or_insert(unheard));
             }
-        })?)
+        })?;
+        Ok(())
     }
 
     fn place(&self, threads: Vec<Thread>) -> Vec<Placed> {

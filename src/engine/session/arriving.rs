@@ -31,7 +31,10 @@ impl Session {
             Request::Pull(PullRequest::Show { since_review }) => {
                 self.show_latest(*since_review, true).map(Some)
             }
-            Request::LoadThreads => self.await_threads(true),
+            Request::LoadThreads => {
+                self.pulls.shown.iter_mut().for_each(|shown| shown.has_threads = false);
+                self.await_threads(true)
+            }
             Request::Import(_) | Request::ImportFile(_) => self.await_threads(false),
             Request::Review(_) => self.await_latest(),
             _ => Ok(None),

@@ -131,7 +131,7 @@ on_each_forge! {
         if forge.kind != ForgeKind::Gitea {
             forge.enable(Quirk::Private);
             repo.set_var(variable, "");
-            fails(&repo, &url, variable);
+            fails(&repo, &url, "_TOKEN");
         }
     }
 }

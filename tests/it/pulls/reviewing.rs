@@ -10,6 +10,7 @@ use crate::{
     cli::parsed,
     engine::{driver::Driver, finding, reporting, with_model},
     support::{
+        TestRepo,
         forge::{Account, At, TestForge, on_each_forge},
         model_server::{Answer, ModelServer},
     },
@@ -40,15 +41,19 @@ fn agents_read_the_head_under_the_rules_of_the_base() {
 }
 
 #[test]
-fn the_base_commit_is_trusted_only_in_its_pipeline() {
+fn the_base_commit_is_trusted_only_in_its_pipeline_or_once_approved() {
     let forge = TestForge::github();
-    forge.push("main", &[(".revdeck/config.yaml", "limits:\n  maxCostUsd: 500\n")]);
+    forge.push("main", &[(".revdeck/config.yaml", "limits:\n  maxCost: 500\n")]);
     expiry(&forge);
     let mut repo = forge.outside(Account::Bot);
-    let needs_trust = |repo: &crate::support::TestRepo| {
+    let needs_trust = |repo: &TestRepo| {
         let output = repo.revdeck(&["review", "--checks-only", &forge.pull_url(1)]);
-        String::from_utf8_lossy(&output.stderr).contains("revdeck trust")
+        String::from_utf8_lossy(&output.stderr).contains("revdeck trust --pr")
     };
+    assert!(needs_trust(&repo));
+    repo.revdeck_ok(&["trust", "--pr", &forge.pull_url(1)]);
+    assert!(!needs_trust(&repo));
+    repo.revdeck_ok(&["trust", "--revoke", "--pr", &forge.pull_url(1)]);
     assert!(needs_trust(&repo));
     forge.start_job(&mut repo, 1);
     assert!(!needs_trust(&repo));
