@@ -7,7 +7,7 @@ use crate::{
     command::plan::{Args, Verb},
     config::Env,
     model::{
-        Anchor, Draft, Event, Lines, Request, Side, Subject, Text,
+        Anchor, Draft, Event, Lines, Request, Scope, Side, Subject, Text,
         plan::{PlanEvent, PlanInfo, PlanRequest},
         visible,
     },
@@ -23,10 +23,11 @@ pub fn run(env: Env, Args { verb }: Args) -> Result<ExitCode, Failure> {
     let mut code = ExitCode::SUCCESS;
     let text = match verb {
         Verb::Annotate { which, message: None, .. } => {
-            tui::run(
-                env.clone(),
-                tui::Launch { target: which.scope().into(), ..Default::default() },
-            )?;
+            let (mut client, load) = (Client::start(&env), PlanRequest::Load(which.name()));
+            let id = fetch(&mut client, load)?.id.clone();
+            let target = Scope::Plan { plan: id.clone(), phase: None }.into();
+            tui::run(env.clone(), tui::Launch { target, ..Default::default() })?;
+            note_pending(&*fetch(&mut client, PlanRequest::Load(id))?);
             String::new()
         }
         Verb::Annotate { which, line, message: Some(text) } => {
@@ -35,7 +36,7 @@ pub fn run(env: Env, Args { verb }: Args) -> Result<ExitCode, Failure> {
             client.open(&env, which.scope().into())?;
             let subject = Subject::Comment(anchor(&plan, line)?);
             client.ask(Request::Submit(Draft { subject, text }))?;
-            output::note(&format!("`revdeck plan update {}` works it in", plan.id));
+            note_pending(&*fetch(&mut client, PlanRequest::Load(plan.id.clone()))?);
             String::new()
         }
         Verb::Init(name) => {
@@ -82,6 +83,13 @@ fn fetch(client: &mut Client, request: PlanRequest) -> Result<Arc<PlanInfo>, Fai
         Event::Plan(PlanEvent::One(plan)) => Some(plan),
         _ => None,
     })
+}
+
+fn note_pending(plan: &PlanInfo) {
+    if let count @ 1.. = plan.annotations.len() {
+        let pending = report::counted(count, "annotation");
+        output::note(&format!("{pending} for `revdeck plan update {}` to work in", plan.id));
+    }
 }
 
 fn anchor(plan: &PlanInfo, line: Option<u32>) -> Result<Anchor, Failure> {

@@ -113,7 +113,10 @@ impl PlanJob {
         }
         let plan = self.folder.read()?;
         said.extend(plan.document.problems.iter().map(ToString::to_string));
-        said.extend([outline(&plan), self.folder.path().display().to_string()]);
+        said.push(outline(&plan));
+        if seat.order().mode != RunMode::Attended {
+            said.push(self.folder.path().display().to_string());
+        }
         Ok(said.join("\n"))
     }
 

@@ -140,11 +140,12 @@ async fn consult(
             (state.briefing, state.questions) = (briefing.clone(), questions.clone());
             Ok(())
         })?;
-        let message = &inquiry.question;
+        let message = &format!("Asked: {}", inquiry.question);
         folder.log(News { kind: "question", actor: PLANNER, message, ..News::default() })?;
         seat.doing("waiting for an answer");
         let answer = ask(seat, inquiry.clone()).await.ok_or(WriteError::Incomplete(blocker))?;
-        folder.log(News { kind: "answer", actor: "user", message: &answer, ..News::default() })?;
+        let message = &format!("Answered: {answer}");
+        folder.log(News { kind: "answer", actor: "user", message, ..News::default() })?;
         briefing.push(format!("You asked: {}\nThe user answered: {answer}", inquiry.question));
         questions.remove(0);
         folder.change(|plan| {

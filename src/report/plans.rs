@@ -65,7 +65,10 @@ pub fn progress(plan: &PlanInfo) -> String {
 
 /// All that stands between the plan and its end.
 pub fn remarks(plan: &PlanInfo) -> Vec<String> {
-    let mut remarks = Vec::from_iter(plan.blocker.iter().map(|why| format!("Blocked: {why}")));
+    let mut remarks = Vec::from_iter(match plan.questions.first().filter(|_| plan.running) {
+        Some(inquiry) => Some(format!("The planner asks: {}", inquiry.question)),
+        None => plan.blocker.as_ref().map(|why| format!("Blocked: {why}")),
+    });
     remarks.extend(plan.problems.iter().map(ToString::to_string));
     for annotation in &plan.annotations {
         let place = match annotation.line {

@@ -1,6 +1,7 @@
 //! The cockpit.
 
 mod app;
+mod browser;
 mod card;
 mod cockpit;
 mod custom;

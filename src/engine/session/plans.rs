@@ -102,6 +102,9 @@ impl Session {
     }
 
     fn plans(&mut self) -> Result<Plans> {
+        if self.is_in_cache() {
+            return Err(Failure::new("plans need a clone, and this pull request is in none"));
+        }
         let branch = self.repo()?.identity()?.branch;
         Ok(Plans::new(self.store()?, branch)?)
     }
@@ -134,7 +137,7 @@ impl Session {
     }
 
     fn plan_changed(&mut self, folder: &Folder) -> Result<()> {
-        let plans = self.plans()?;
+        let Ok(plans) = self.plans() else { return Ok(()) };
         if !folder.exists() {
             return self.send_plans(&plans);
         }

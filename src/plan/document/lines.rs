@@ -38,7 +38,8 @@ pub fn classify(text: &str) -> (Vec<Line>, Option<usize>) {
     for (index, raw) in text.lines().enumerate() {
         let blanks = raw.chars().take_while(|c| c.is_whitespace());
         let indent = blanks.map(|c| if c == '\t' { 4 } else { 1 }).sum();
-        let trimmed = raw.trim();
+        let spaced = raw.replace('\u{a0}', " ");
+        let trimmed = spaced.trim();
         let (kind, text) = match &open {
             Some((_, end)) if end == "-->" => {
                 open.take_if(|_| trimmed.contains("-->"));

@@ -226,7 +226,7 @@ impl Go<'_> {
             record.note.clone_from(&note);
         })?;
         let first_line = note.lines().next().map(|line| format!(". {line}")).unwrap_or_default();
-        let message = format!("{}: {}{first_line}", task.title, status.name());
+        let message = format!("{}: {}{first_line}", task.title, status.name().replace('_', " "));
         self.log("task", Some(phase), Some(&task.id), &message)
     }
 }

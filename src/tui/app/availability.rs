@@ -118,6 +118,9 @@ fn for_flow(app: &App, action: Flow) -> Option<&'static str> {
     let is_open = |placed: &Rc<Placed>| placed.thread.state.is_open();
     let (allowed, why) = match action {
         Flow::Fix | Flow::FixListed if app.root.is_none() => (false, "there is no working tree"),
+        Flow::Fix if super::plans::annotated(app).is_some() => {
+            (app.findings.listed().iter().any(is_open), "comment on the plan first")
+        }
         Flow::Fix => match app.current_thread() {
             Some(placed) => (is_open(placed), "this thread is closed"),
             None => (false, "no thread is selected"),

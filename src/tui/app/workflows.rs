@@ -83,8 +83,8 @@ pub fn launch(app: &mut App, request: Request) {
 /// Leaves the panes in view, so that triage can go on meanwhile.
 pub fn fix(app: &mut App, threads: &[ThreadId]) {
     let what = match threads {
-        [] => return app.complain("nothing was ticked"),
         _ if plans::annotated(app).is_some() => return plans::work_in_annotations(app),
+        [] => return app.complain("nothing was ticked"),
         [only] if let Some(placed) = app.findings.get(*only) => {
             writing::location(&placed.thread.anchor)
         }

@@ -77,8 +77,12 @@ fn about_gates(phase: &PhaseInfo) -> Vec<Block> {
     let mut gates = Vec::from_iter(&phase.gates);
     gates.sort_by_key(|gate| gate.status != CheckStatus::Fail);
     let about = gates.into_iter().flat_map(|gate| {
+        let hue = mark(check_state(gate.status)).1;
         let headline = format!("{} {}", gate.name, plans::check_word(gate.status));
-        [(headline, mark(check_state(gate.status)).1), (gate.detail.clone(), Hue::Muted)]
+        match gate.status {
+            CheckStatus::Pass => vec![(format!("{headline}: {}", gate.detail), hue)],
+            _ => vec![(headline, hue), (gate.detail.clone(), Hue::Text)],
+        }
     });
     about.collect()
 }

@@ -8,11 +8,12 @@ use std::{cmp::Reverse, sync::Arc};
 
 pub use inquiry::InquiryBox;
 use ratatui::{
-    layout::{Margin, Position, Rect},
+    layout::{Position, Rect},
     text::Line,
 };
 
 use super::{
+    browser::{arrange, inside, scrolled},
     custom::Theme,
     viewport::{Direction, Viewport},
 };
@@ -22,8 +23,6 @@ use crate::model::{
 };
 
 const LIST_WIDTH: u16 = 40;
-/// The least width that has room for the list of plans.
-const TWO_COLUMNS: u16 = 110;
 
 #[derive(Default)]
 pub struct PlansPane {
@@ -109,21 +108,17 @@ impl PlansPane {
     }
 
     pub fn apply(&mut self, motion: Motion) {
-        let page = usize::from(inside(self.detail_area).height).max(2) as isize;
-        let lines = match motion {
-            Motion::Down | Motion::Up | Motion::Top | Motion::Bottom => {
-                self.viewport.apply(&self.rows.len(), motion);
-                return (self.top, self.is_laid_out) = (0, false);
-            }
-            Motion::Left | Motion::Right => 0,
-            Motion::ScrollDown => 1,
-            Motion::ScrollUp => -1,
-            Motion::HalfPageDown => page / 2,
-            Motion::HalfPageUp => -page / 2,
-            Motion::PageDown => page - 1,
-            Motion::PageUp => 1 - page,
-        };
-        self.top = self.top.saturating_add_signed(lines).min(self.last_top());
+        let (count, before) = (self.rows.len(), self.viewport.cursor);
+        match motion {
+            Motion::Down | Motion::Up => self.viewport.apply(&count, motion),
+            Motion::Top => self.viewport.jump(&count, 0, 0),
+            Motion::Bottom => self.viewport.jump(&count, count.saturating_sub(1), count),
+            _ => self.top = self.top.saturating_add_signed(scrolled(motion, self.detail_area)),
+        }
+        if self.viewport.cursor != before {
+            (self.top, self.is_laid_out) = (0, false);
+        }
+        self.top = self.top.min(self.last_top());
     }
 
     pub fn point(&mut self, at: Position) {
@@ -139,14 +134,10 @@ impl PlansPane {
     }
 
     pub fn resize(&mut self, area: Rect, theme: &Theme) {
-        let beside = if area.width >= TWO_COLUMNS && self.plans.len() > 1 { LIST_WIDTH } else { 0 };
-        let rest = Rect { x: area.x + beside, width: area.width - beside, ..area };
-        let most = (u32::from(area.height) * 2 / 3) as u16;
-        let height = (self.rows.len().clamp(1, 1000) as u16 + 2).min(most);
-        self.is_laid_out &= rest.width == self.detail_area.width;
-        self.list_area = Rect { width: beside, ..area };
-        self.rows_area = Rect { height, ..rest };
-        self.detail_area = Rect { y: rest.y + height, height: rest.height - height, ..rest };
+        let beside = if self.plans.len() > 1 { LIST_WIDTH } else { 0 };
+        let areas = arrange(area, beside, self.rows.len(), area.height / 3 * 2);
+        self.is_laid_out &= areas[2].width == self.detail_area.width;
+        [self.list_area, self.rows_area, self.detail_area] = areas;
         self.list.resize(inside(self.list_area).height);
         self.list.settle(&self.plans.len());
         self.viewport.resize(inside(self.rows_area).height);
@@ -217,8 +208,4 @@ fn rows(plan: &PlanInfo) -> Vec<Row> {
         rows.extend(phase.ci.is_some().then_some(Row::Commit(at)));
     }
     rows
-}
-
-fn inside(frame: Rect) -> Rect {
-    frame.inner(Margin::new(1, 1))
 }

@@ -13,14 +13,13 @@ use ratatui::{
 };
 
 use super::{
+    browser::{arrange, inside, scrolled},
     custom::Theme,
     viewport::{Direction, Viewport},
 };
 use crate::model::{NodeRun, RunId, RunState, WorkflowRun, action::Motion};
 
 const LIST_WIDTH: u16 = 36;
-/// The least width that has room for the list of runs.
-const TWO_COLUMNS: u16 = 110;
 
 #[derive(Default)]
 pub struct RunsPane {
@@ -83,7 +82,6 @@ impl RunsPane {
     }
 
     pub fn apply(&mut self, motion: Motion) {
-        let page = usize::from(inside(self.output_area).height).max(2) as isize;
         let lines = match motion {
             Motion::Down | Motion::Up => {
                 self.rows.apply(&self.row_count(), motion);
@@ -91,14 +89,7 @@ impl RunsPane {
             }
             Motion::Left => return self.step(Direction::Backward),
             Motion::Right => return self.step(Direction::Forward),
-            Motion::ScrollDown => 1,
-            Motion::ScrollUp => -1,
-            Motion::HalfPageDown => page / 2,
-            Motion::HalfPageUp => -page / 2,
-            Motion::PageDown => page - 1,
-            Motion::PageUp => 1 - page,
-            Motion::Top => isize::MIN,
-            Motion::Bottom => isize::MAX,
+            motion => scrolled(motion, self.output_area),
         };
         let top = self.top().saturating_add_signed(lines).min(self.last_top());
         self.top = Some(top).filter(|top| *top < self.last_top() || self.shows_result());
@@ -123,13 +114,10 @@ impl RunsPane {
     }
 
     pub fn resize(&mut self, area: Rect, theme: &Theme) {
-        let beside = if area.width >= TWO_COLUMNS && self.runs.len() > 1 { LIST_WIDTH } else { 0 };
-        let rest = Rect { x: area.x + beside, width: area.width - beside, ..area };
-        let height = (self.row_count().min(1000) as u16 + 2).min(area.height.div_ceil(2));
-        self.is_laid_out &= rest.width == self.output_area.width && !self.is_awaiting;
-        self.list_area = Rect { width: beside, ..area };
-        self.rows_area = Rect { height, ..rest };
-        self.output_area = Rect { y: rest.y + height, height: rest.height - height, ..rest };
+        let beside = if self.runs.len() > 1 { LIST_WIDTH } else { 0 };
+        let areas = arrange(area, beside, self.row_count(), area.height.div_ceil(2));
+        self.is_laid_out &= areas[2].width == self.output_area.width && !self.is_awaiting;
+        [self.list_area, self.rows_area, self.output_area] = areas;
         self.list.resize(inside(self.list_area).height);
         self.list.settle(&self.runs.len());
         self.rows.resize(inside(self.rows_area).height);
@@ -176,8 +164,4 @@ impl RunsPane {
     fn last_top(&self) -> usize {
         self.output.len().saturating_sub(inside(self.output_area).height.into())
     }
-}
-
-fn inside(frame: Rect) -> Rect {
-    frame.inner(ratatui::layout::Margin::new(1, 1))
 }

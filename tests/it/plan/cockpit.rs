@@ -43,7 +43,7 @@ fn annotations_are_threads_that_the_planner_works_in() {
     deck.press("o");
     assert!(matches!(&deck.errands[..], [Errand::EditFile { path, .. }] if *path == bench.path()));
 
-    deck.press("F<enter>").awaits("succeeded").press("<esc>").awaits("it ticks each second");
+    deck.press("gf").awaits("succeeded").press("<esc>").awaits("it ticks each second");
     assert_eq!(bench.info()["annotations"].as_array().unwrap().len(), 0);
 
     deck.press("<esc><esc>").shows("Changed").lacks("How often?");

@@ -76,9 +76,7 @@ fn every_way_of_saving_or_typing_a_plan_means_the_same() {
             "add this\n    ```\n    ### Phase: no\n    - [ ] **no**\n    ```",
         ),
         clean.replace("### Phase: Doc", "<!--\n- [ ] **Not yet**\n-->\n---\n### Phase: Doc"),
-        clean
-            .replace("Write entry\n", "`write-entry`.\n")
-            .replace("- [ ] ", "-\u{a0}[\u{a0}]\u{a0}"),
+        clean.replace("Write entry\n", "`write-entry`.\n").replace(' ', "\u{a0}"),
     ];
     for variant in variants {
         fs::write(&path, &variant).unwrap();

@@ -206,3 +206,14 @@ fn the_planner_cannot_alter_finished_work_and_never_sees_a_secret() {
             .all(|it| text.contains(it))
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn finalize_can_hand_the_plan_to_the_background() {
+    let bench = Bench::new(worker).drafted(PHASES);
+    let mut terminal = crate::support::pty::Pty::spawn(&bench.command(&["finalize"]), 120, 40);
+    terminal.awaits("3. In the background").send("3\r").awaits("1. Leave the changes").send("1\r");
+    terminal.awaits("(plan finalize expiry) succeeded");
+
+    assert!(bench.repo.revdeck_ok(&["runs", "wait", "2"]).contains("is completed"));
+}

@@ -15,6 +15,34 @@ use super::{
 const GO: &[&str] = &["go", "expiry", "--commit"];
 const ONCE_EACH: [&str; 4] = ["Write clock", "Write entry", "Write evict", "Write manual"];
 
+/// Has a gate or a git hook kill revdeck, once, in the second phase.
+fn set_trap(bench: &Bench, place: &str) {
+    let top = bench.repo.outside().display();
+    let script = format!(
+        "#!/bin/sh\n[ -e {top}/repo/evict.txt ] && [ -e {top}/pid ] || exit 0\n\
+             pid=$(cat {top}/pid); rm {top}/pid; kill -9 $pid; exit 1\n"
+    );
+    let file = bench.repo.outside().join(match place {
+        "gate" => "gate".to_owned(),
+        "post-receive" => format!("remote.git/hooks/{place}"),
+        _ => format!("repo/.git/hooks/{place}"),
+    });
+    fs::create_dir_all(file.parent().unwrap()).unwrap();
+    fs::write(&file, script).unwrap();
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
+    if place == "gate" {
+        bench
+            .repo
+            .write_user_file("config.yaml", format!("{QUICK_CI}gates: {{ test: sh ../gate }}"));
+    }
+}
+
+fn go_until_killed(bench: &Bench) {
+    let mut go = bench.repo.command("sh");
+    go.args(["-c", "echo $$ > ../pid; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_revdeck"), "plan"]);
+    assert_eq!(go.args(GO).output().unwrap().status.signal(), Some(9));
+}
+
 #[track_caller]
 fn finishes(bench: &Bench) {
     bench.plan(&["go"]);
@@ -32,34 +60,8 @@ fn finishes(bench: &Bench) {
 fn a_kill_in_a_gate_or_around_a_commit_or_push_repeats_nothing() {
     for place in ["gate", "pre-commit", "post-commit", "pre-push", "post-receive"] {
         let bench = with_bare_remote(worker);
-        let top = bench.repo.outside().display();
-        let script = format!(
-            "#!/bin/sh\n[ -e {top}/repo/evict.txt ] && [ -e {top}/pid ] || exit 0\n\
-             kill -9 $(cat {top}/pid); rm {top}/pid; exit 1\n"
-        );
-        let file = bench.repo.outside().join(match place {
-            "gate" => "gate".to_owned(),
-            "post-receive" => format!("remote.git/hooks/{place}"),
-            _ => format!("repo/.git/hooks/{place}"),
-        });
-        fs::create_dir_all(file.parent().unwrap()).unwrap();
-        fs::write(&file, script).unwrap();
-        fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
-        if place == "gate" {
-            bench
-                .repo
-                .write_user_file("config.yaml", format!("{QUICK_CI}gates: {{ test: sh ../gate }}"));
-        }
-
-        let mut go = bench.repo.command("sh");
-        go.args([
-            "-c",
-            "echo $$ > ../pid; exec \"$@\"",
-            "sh",
-            env!("CARGO_BIN_EXE_revdeck"),
-            "plan",
-        ]);
-        assert_eq!(go.args(GO).output().unwrap().status.signal(), Some(9), "{place}");
+        set_trap(&bench, place);
+        go_until_killed(&bench);
 
         finishes(&bench);
         assert_eq!(bench.tasks_asked(), ONCE_EACH, "{place}");
@@ -106,4 +108,22 @@ fn a_patch_that_was_recorded_is_applied_once_and_not_paid_for_again() {
 
         assert_eq!(bench.tasks_asked(), ONCE_EACH);
     }
+}
+
+#[test]
+fn a_task_that_is_added_after_an_unrecorded_commit_is_committed_too() {
+    let bench = with_bare_remote(worker);
+    set_trap(&bench, "post-commit");
+    go_until_killed(&bench);
+    bench.edit(
+        "\n### Phase: Doc",
+        "- [ ] **Write index**\n  - Acceptance criteria: x\n\n### Phase: Doc",
+    );
+
+    bench.plan(&["go"]);
+
+    assert_eq!(
+        bench.commits(),
+        [COMMITS[0], COMMITS[1], "feat: evict stale entries: index.txt", COMMITS[2]]
+    );
 }

@@ -214,7 +214,7 @@ fn hints(app: &App) -> Vec<Hint> {
         (Some(Overlay::Inquiry(_)), _) => hints![General::Confirm => "answer", Motion::Down => "next", General::Cancel => "later"],
         (Some(Overlay::Plans), _) => plans::hints(app),
         (None, _) if plans::annotated(app).is_some() => hints![
-            Write::Comment => "comment", Flow::FixListed => "work in", Plans::TogglePlans => "plan", Triage::Edit => "edit",
+            Write::Comment => "comment", Flow::Fix => "work in", Plans::TogglePlans => "plan", Triage::Edit => "edit",
             Triage::Delete => "delete", Write::Select => "select", Work::EditFile => "$EDITOR", General::Quit => "quit"
         ],
         (Some(Overlay::Runs), _) => hints![
