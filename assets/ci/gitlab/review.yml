@@ -1,2 +1,2 @@
   script:
-    - revdeck review --post --code-quality-report gl-code-quality-report.json
+    - revdeck review --post --code-quality-report "$report"

@@ -1,7 +1,7 @@
   needs: [revdeck-shard]
   script:
-    - find . -maxdepth 1 -name 'shard-*.json' -empty -delete
-    - revdeck post-comments --input shard-*.json --code-quality-report gl-code-quality-report.json
+    - find "$CI_PROJECT_DIR" -maxdepth 1 -name "shard-$CI_PIPELINE_ID-*.json" ! -empty -exec cp {} . \;
+    - revdeck post-comments --input shard-*.json --code-quality-report "$report"
 
 revdeck-shard:
   extends: .revdeck
@@ -10,7 +10,9 @@ revdeck-shard:
   allow_failure: true
   artifacts:
     when: always
-    paths: [shard-*.json]
+    paths: [shard-$CI_PIPELINE_ID-$CI_NODE_INDEX.json]
     expire_in: 1 day
   script:
-    - revdeck review --pr --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --format json --output "shard-$CI_NODE_INDEX.json"
+    - >-
+      revdeck review --pr --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL"
+      --output "$CI_PROJECT_DIR/shard-$CI_PIPELINE_ID-$CI_NODE_INDEX.json"

@@ -14,9 +14,8 @@
   # No checkout, and none of the project's scripts: the code under review is only read.
   inherit:
     default: [tags]
-    variables: [REVDECK_MR, REVDECK_HEAD]
   variables:
-    GIT_STRATEGY: empty
+    GIT_STRATEGY: none
     REVDECK_SOURCE: "@SOURCE@"
     REVDECK_COMMIT: "@COMMIT@"
   rules:
@@ -27,7 +26,7 @@
     - if: $REVDECK_MR && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   cache:
     key: revdeck-$CI_RUNNER_EXECUTABLE_ARCH-$REVDECK_COMMIT
-    paths: [revdeck-build]
+    paths: [revdeck-$REVDECK_COMMIT]
     when: always
   before_script:
     - |
@@ -39,10 +38,15 @@
         export CI_MERGE_REQUEST_IID="$REVDECK_MR" CI_MERGE_REQUEST_SOURCE_BRANCH_SHA="$REVDECK_HEAD"
       fi
     - |
-      if [ ! -x revdeck-build/bin/revdeck ]; then
-        cargo install --locked --root revdeck-build --git "$REVDECK_SOURCE" --rev "$REVDECK_COMMIT" revdeck
+      # A runner may have left the files of another job in the project's folder.
+      cd "$(mktemp -d)"
+      build="$CI_PROJECT_DIR/revdeck-$REVDECK_COMMIT"
+      if [ ! -x "$build/bin/revdeck" ]; then
+        cargo install --locked --root "$build" --git "$REVDECK_SOURCE" --rev "$REVDECK_COMMIT" revdeck
       fi
-      export PATH="$PWD/revdeck-build/bin:$PATH"
+      export PATH="$build/bin:$PATH"
+      report="$CI_PROJECT_DIR/gl-code-quality-report.json"
+      rm -f "$report"
 
 revdeck:
   extends: .revdeck

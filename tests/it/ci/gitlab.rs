@@ -36,6 +36,8 @@ fn play(project: &Project, number: Option<u64>, given: &[(&str, &str)]) -> Vec<i
 /// None if the job's rules leave it out.
 fn run(project: &Project, job: &Value, number: Option<u64>, given: &[(&str, &str)]) -> Option<i32> {
     let (forge, mut machine) = (&project.forge, project.machine());
+    let (folder, temp) =
+        (machine.root.display().to_string(), machine.outside().display().to_string());
     let api = format!("{}/api/v4", forge.url);
     // A user sets only the token and the model; the address must come from the pipeline.
     let mut variables = vec![
@@ -45,6 +47,9 @@ fn run(project: &Project, job: &Value, number: Option<u64>, given: &[(&str, &str
         ("CI_API_V4_URL", &api),
         ("CI_PROJECT_PATH", &forge.path),
         ("CI_DEFAULT_BRANCH", "main"),
+        ("CI_PIPELINE_ID", "41"),
+        ("CI_PROJECT_DIR", &folder),
+        ("TMPDIR", &temp),
     ];
     let (main, token) = (forge.tip("main"), forge.token(Account::Bot));
     match number {
@@ -66,29 +71,40 @@ fn run(project: &Project, job: &Value, number: Option<u64>, given: &[(&str, &str
     }
 
     let (env, variable) = (machine.env(), Regex::new(r"\$(\w+)").unwrap());
-    let quoted = |found: &Captures| format!("'{}'", env.var(&found[1]).unwrap_or_default());
-    let applies = |rule: &Value| {
-        holds(&variable.replace_all(&as_text(&rule["if"]), quoted).replace('"', "'"), &json!({}))
+    let expand = |text: &Value, quote: &str| {
+        let value =
+            |found: &Captures| [quote, env.var(&found[1]).unwrap_or_default(), quote].concat();
+        variable.replace_all(&as_text(text), value).replace('"', "'")
     };
+    let applies = |rule: &Value| holds(&expand(&rule["if"], "'"), &json!({}));
     job["rules"].as_array().unwrap().iter().any(applies).then_some(())?;
 
+    // What another job has left on the runner.
+    machine.write(".env", "REVDECK_MAX_TURNS=never\n");
+    machine.write("shard-40-1.json", "{");
     let (cache, artifacts) = (project.stored("cache"), project.stored("artifacts"));
-    let cached = machine.root.join(as_text(&job["cache"]["paths"][0]));
+    let cached = machine.root.join(expand(&job["cache"]["paths"][0], ""));
     copy_folder(&cache, &cached);
     if job["needs"] != json!([]) {
         copy_folder(&artifacts, &machine.root);
     }
-    let lines =
-        ["before_script", "script"].into_iter().flat_map(|part| job[part].as_array().unwrap());
-    let code = run_script(&machine, &Vec::from_iter(lines.map(as_text)).join("\n"), &[]);
+    let code = run_script(&machine, &script(job), &[]);
     copy_folder(&cached, &cache);
-    let _ = fs::remove_dir_all(cached);
-    copy_folder(&machine.root, &artifacts);
+    fs::create_dir_all(&artifacts).unwrap();
+    for name in [&job["artifacts"]["paths"][0], &job["artifacts"]["reports"]["codequality"]] {
+        let name = expand(name, "");
+        let _ = fs::copy(machine.root.join(&name), artifacts.join(&name));
+    }
     Some(code)
 }
 
+fn script(job: &Value) -> String {
+    let lines =
+        ["before_script", "script"].into_iter().flat_map(|part| job[part].as_array().unwrap());
+    Vec::from_iter(lines.map(as_text)).join("\n")
+}
+
 fn reported(project: &Project) -> Vec<String> {
-    assert_eq!(project.pipeline["revdeck"]["artifacts"]["reports"]["codequality"], REPORT);
     let entries: Vec<Value> =
         serde_json::from_slice(&fs::read(project.stored("artifacts").join(REPORT)).unwrap())
             .unwrap();

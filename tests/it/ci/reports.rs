@@ -62,14 +62,14 @@ fn finding(line: u32, quote: &str, severity: &str, title: &str) -> Value {
     })
 }
 
-/// On two new lines, with a suggestion; on a removed line; and on one line, to be deleted.
+/// On two new lines, with a suggestion; on a removed line; and on an unchanged one.
 fn findings() -> Vec<Value> {
     let mut range = finding(11, "open(door);\nleave(house);", "CRITICAL", "The door {stays} open");
     range["suggestion"] = "leave(house);\nlock(door);".into();
     let mut removed = finding(50, "step(50);", "MEDIUM", "A check is gone");
     removed["side"] = "old".into();
     let mut spare = finding(12, "step(11);", "LOW", "Needless call");
-    (spare["category"], spare["suggestion"]) = ("STYLE".into(), "".into());
+    spare["category"] = "STYLE".into();
     vec![range, removed, spare]
 }
 
@@ -200,7 +200,7 @@ fn sarif_has_rules_regions_and_fixes() {
         [
             &json!({ "deletedRegion": lines, "insertedContent": { "text": "leave(house);\nlock(door);" } }),
             &Value::Null,
-            &json!({ "deletedRegion": { "startLine": 12, "endLine": 13, "endColumn": 1 } }),
+            &Value::Null,
         ]
     );
     assert!(
@@ -333,4 +333,26 @@ fn what_github_has_no_place_or_room_for_goes_in_the_summary() {
             (inline, 40 - inline, inline == 0)
         );
     }
+}
+
+#[test]
+fn a_fix_that_deletes_takes_the_end_of_its_line_too() {
+    let (_forge, clone) = proposed(&after());
+    let issue = json!({ "file": PATH, "line": 10, "severity": "HIGH", "category": "QUALITY", "title": "Needless",
+        "problem": "It does nothing.", "solution": "Remove this line.", "suggestion": "" });
+    clone.write("../review.json", json!({ "issues": [issue] }).to_string());
+    let log = clone.revdeck_ok(&[
+        "post-comments",
+        "-i",
+        "../review.json",
+        "--pr",
+        "1",
+        "--format",
+        "sarif",
+    ]);
+    let log: Value = serde_json::from_str(&log).unwrap();
+    assert_eq!(
+        column(&log["runs"][0]["results"], "/fixes/0/artifactChanges/0/replacements"),
+        [&json!([{ "deletedRegion": { "startLine": 10, "endLine": 11, "endColumn": 1 } }])]
+    );
 }
