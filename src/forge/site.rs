@@ -61,7 +61,7 @@ impl Site {
         let host = url.host_str().unwrap_or_default();
         let bare = host.trim_start_matches("www.").trim_start_matches("api.");
         let (web, api) = match kind {
-            ForgeKind::GitHub if is_github_cloud(bare) => {
+            ForgeKind::GitHub if is_github_cloud(bare) && url.port().is_none() => {
                 (format!("https://{bare}"), format!("https://api.{bare}"))
             }
             ForgeKind::GitHub if path.is_empty() && host.starts_with("api.") => {
@@ -89,6 +89,12 @@ impl Site {
     pub fn graphql(&self) -> String {
         let base = self.api.strip_suffix("/v3").or(self.api.strip_suffix("/v4"));
         format!("{}/graphql", base.unwrap_or(&self.api))
+    }
+
+    /// The variable to suggest for its token.
+    pub fn usual_variable(&self) -> Option<&'static str> {
+        let usual = self.variables.iter().find(|name| !ENTERPRISE_TOKENS.contains(name));
+        usual.or(self.variables.first()).copied()
     }
 
     /// The repository at `path` here, if a repository can have that path.

@@ -60,7 +60,7 @@ impl Token {
                 return Self { value: Some(value), source: format!("the login of {program}") };
             }
         }
-        let mut source = match site.variables.first() {
+        let mut source = match site.usual_variable() {
             Some(variable) => format!("set {variable}"),
             None => {
                 format!("set {} to {}, with its token", address_setting(site.kind), site.server())

@@ -40,10 +40,10 @@ const RESOLVE: &str =
 const REOPEN: &str =
     "mutation($id: ID!) { unresolveReviewThread(input: {threadId: $id}) { thread { id } } }";
 const REACT: &str = "mutation($id: ID!, $content: ReactionContent!) {
-  addReaction(input: {subjectId: $id, content: $content}) { reaction { content } }
+  addReaction(input: {subjectId: $id, content: $content}) { clientMutationId }
 }";
 const UNREACT: &str = "mutation($id: ID!, $content: ReactionContent!) {
-  removeReaction(input: {subjectId: $id, content: $content}) { reaction { content } }
+  removeReaction(input: {subjectId: $id, content: $content}) { clientMutationId }
 }";
 const READY: &str = "mutation($id: ID!) {
   markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { id } }

@@ -61,8 +61,6 @@ struct Range {
 #[derive(Deserialize)]
 struct End {
     line_code: Option<String>,
-    old_line: Option<u32>,
-    new_line: Option<u32>,
 }
 
 #[derive(Default, Deserialize)]
@@ -148,14 +146,7 @@ impl GitLab {
 impl Position {
     fn spot(self) -> Option<Spot> {
         let range = self.line_range.and_then(|range| range.start.zip(range.end));
-        // An unchanged line is on both sides, and a range that starts on a removed one is the old.
-        let starts_old = range
-            .as_ref()
-            .is_some_and(|(start, _)| start.old_line.is_some() && start.new_line.is_none());
-        let last = match (self.old_line, self.new_line) {
-            (Some(old), new) if new.is_none() || starts_old => Some((Side::Old, old)),
-            (_, new) => new.map(|new| (Side::New, new)),
-        };
+        let last = self.new_line.map(|new| (Side::New, new)).or(self.old_line.map(|old| (Side::Old, old)));
         let lines = last.map(|(side, last)| {
             // After a push GitLab may have moved the line and not the range, so its length counts.
             let length =
@@ -169,8 +160,6 @@ impl Position {
 impl End {
     /// A line code ends in the counters of both sides, even of one that the line is not on.
     fn line(&self, side: Side) -> Option<u32> {
-        let (given, from_end) =
-            if side == Side::Old { (self.old_line, 1) } else { (self.new_line, 0) };
-        given.or_else(|| self.line_code.as_ref()?.rsplit('_').nth(from_end)?.parse().ok())
+        self.line_code.as_ref()?.rsplit('_').nth(usize::from(side == Side::Old))?.parse().ok()
     }
 }

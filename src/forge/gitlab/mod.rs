@@ -262,7 +262,7 @@ impl Forge for GitLab {
     }
 
     async fn label(&self, number: u64, add: &[String], remove: &[String]) -> Result<()> {
-        let [add, remove] = [add, remove].map(|names| (!names.is_empty()).then(|| names.join(",")));
+        let [add, remove] = [add, remove].map(|names| (!names.is_empty()).then_some(names));
         if add.is_none() && remove.is_none() {
             return Ok(());
         }

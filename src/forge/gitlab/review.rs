@@ -183,12 +183,10 @@ fn position(at: &Position, version: &Version, head: &str) -> Value {
     let end = |row: Row| {
         let hash = digest(&SHA1_FOR_LEGACY_USE_ONLY, at.path.as_bytes());
         let hash = String::from_iter(hash.as_ref().iter().map(|byte| format!("{byte:02x}")));
-        let (old_line, new_line) = lines(row);
+        // Line numbers may go here too, but GitLab turns them into strings that its own schema refuses.
         json!({
             "line_code": format!("{hash}_{}_{}", row.old, row.new),
             "type": if row.kind == RowKind::Added { "new" } else { "old" },
-            "old_line": old_line,
-            "new_line": new_line,
         })
     };
     let (old_line, new_line) = at.rows.map(|(_, last)| lines(last)).unwrap_or_default();

@@ -61,7 +61,7 @@ fn a_remote_in_any_spelling_picks_its_forge() {
     ];
     for (remote, expected) in remotes {
         let remotes = ["/srv/mirror.git".into(), "https://unknown.test/a/b".into(), remote.into()];
-        assert_eq!(shown(&forge::repository(&config, &remotes).unwrap()), expected, "{remote}");
+        assert_eq!(forge::repository(&config, &remotes).map(|it| shown(&it)), Ok(expected.into()), "{remote}");
     }
 }
 

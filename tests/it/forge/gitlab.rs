@@ -31,19 +31,19 @@ async fn a_relative_root_is_not_taken_for_a_group() {
 async fn a_range_has_line_codes_from_both_counters() {
     let forge = TestForge::gitlab();
     let (reviewer, pull) = opened(&forge).await;
-    let comments = vec![remark("a", Some((REMOVED, ALSO_ADDED))), remark("b", Some((REMOVED, BELOW)))];
+    let comments = vec![remark("a", Some((REMOVED, ALSO_ADDED))), remark("b", Some((ABOVE, REMOVED)))];
     reviewer.submit(&pull, &review(&pull, Verdict::Comment, "", comments)).await.unwrap();
     let position = &forge.writes()[0].body["position"];
     // `printf cart.rs | sha1sum`
     let code = |counters| format!("03f549db25d016efb7bcd48a00474883cc8d31e3_{counters}");
-    let start = json!({ "line_code": code("10_10"), "type": "old", "old_line": 10 });
-    let end = json!({ "line_code": code("11_11"), "type": "new", "new_line": 11 });
+    let start = json!({ "line_code": code("10_10"), "type": "old" });
+    let end = json!({ "line_code": code("11_11"), "type": "new" });
     assert_eq!(position["line_range"], json!({ "start": start, "end": end }));
     assert!(position.get("old_line").is_none() && position.get("line_code").is_none());
     let said = reviewer.conversation(pull.number).await.unwrap().discussions;
     let read = said.iter().map(|it| it.spot.as_ref().unwrap().lines.unwrap());
     let read = Vec::from_iter(read.map(|(side, lines)| format!("{side:?} {}-{}", lines.start, lines.end)));
-    assert_eq!(read, ["New 10-11", "Old 10-11"]);
+    assert_eq!(read, ["New 10-11", "Old 9-10"]);
 }
 
 #[tokio::test]

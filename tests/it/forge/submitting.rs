@@ -113,7 +113,9 @@ on_each_forge! {
 on_each_forge! {
     async fn our_own_leftover_is_replaced_and_another_accounts_is_left(forge: TestForge) {
         let (reviewer, pull) = opened(&forge).await;
-        forge.start_pending_review(Account::Reviewer, pull.number, At::Line(FILE, 11), &signed("stale"));
+        // The API of Gitea cannot make a pending review of comments alone.
+        let at = if forge.kind == ForgeKind::Gitea { At::Pull } else { At::Line(FILE, 11) };
+        forge.start_pending_review(Account::Reviewer, pull.number, at, &signed("stale"));
         forge.start_pending_review(Account::Author, pull.number, At::Line(FILE, 11), &signed("theirs"));
         reviewer.submit(&pull, &review(&pull, Verdict::Comment, "", vec![on(ADDED, "a")])).await.unwrap();
         assert_eq!(published(&forge, &pull), ["a"]);
