@@ -87,6 +87,7 @@ pub struct Submission {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Remark {
     pub position: Position,
+    /// Counts as posted if the account has the same text on the same file.
     pub body: String,
 }
 

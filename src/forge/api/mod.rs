@@ -83,6 +83,11 @@ pub(super) fn encoded(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
 
+/// Gives the forge time before the next of [`POLLS`], some six seconds in all.
+pub(super) async fn before_poll(round: u32) {
+    sleep(Duration::from_millis(100 << round.min(POLLS))).await;
+}
+
 pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -124,11 +129,6 @@ impl Api {
             format!("Basic {pair}").into()
         });
         GitSource { url: format!("{}.git", self.repository), authorization }
-    }
-
-    /// Waits before asking again, longer each round.
-    pub async fn pause(&self, round: u32) {
-        sleep(self.timing.pause * (1 << round.min(4))).await;
     }
 
     pub async fn get<T: DeserializeOwned>(&self, route: &str) -> Sent<T> {
@@ -229,9 +229,13 @@ impl Api {
                         return Err(self.rate_limited(until));
                     }
                 },
-                Ok(answer) if answer.status >= 500 && may_repeat => self.pause(retries).await,
+                Ok(answer) if answer.status >= 500 && may_repeat => {
+                    sleep(self.timing.pause * (1 << retries)).await
+                }
                 Ok(answer) => return Err(self.fault(&answer)),
-                Err(Silence::Broken(_)) if may_repeat => self.pause(retries).await,
+                Err(Silence::Broken(_)) if may_repeat => {
+                    sleep(self.timing.pause * (1 << retries)).await
+                }
                 Err(silence) => return Err(self.unreachable(&silence)),
             }
             retries += 1;

@@ -14,7 +14,7 @@ use self::conversation::Thread;
 use super::{
     Abilities, Conversation, FilePatch, Forge, ForgeError, GitSource, Listing, MergeMethod,
     Proposal, Result, Submission,
-    api::{Api, POLLS, encoded},
+    api::{Api, POLLS, before_poll, encoded},
     hub::{Hub, Label},
     shared,
 };
@@ -216,7 +216,7 @@ impl Forge for Gitea {
             let Err(fault) = api.write(Method::POST, &route, request).await else { return Ok(()) };
             // Gitea says this of a conflict too, and not only while it looks for one.
             let is_checking = fault.status == 405 && fault.says(&["try again later"]);
-            if !is_checking || round > POLLS {
+            if !is_checking || round == POLLS {
                 return Err(match fault.status {
                     409 if fault.says(&["head out of date"]) => shared::head_moved(pull, "merged"),
                     _ if is_checking => shared::cannot_merge(
@@ -227,7 +227,7 @@ impl Forge for Gitea {
                     _ => fault.into(),
                 });
             }
-            api.pause(round).await;
+            before_poll(round).await;
             round += 1;
         }
     }

@@ -146,7 +146,8 @@ impl GitLab {
 impl Position {
     fn spot(self) -> Option<Spot> {
         let range = self.line_range.and_then(|range| range.start.zip(range.end));
-        let last = self.new_line.map(|new| (Side::New, new)).or(self.old_line.map(|old| (Side::Old, old)));
+        let last =
+            self.new_line.map(|new| (Side::New, new)).or(self.old_line.map(|old| (Side::Old, old)));
         let lines = last.map(|(side, last)| {
             // After a push GitLab may have moved the line and not the range, so its length counts.
             let length =

@@ -19,7 +19,7 @@ use self::request::MergeRequest;
 use super::{
     Abilities, Conversation, FilePatch, Forge, ForgeError, GitSource, Listing, MergeMethod,
     Proposal, Result, Submission,
-    api::{Api, POLLS, Sent, encoded},
+    api::{Api, POLLS, Sent, before_poll, encoded},
     shared,
 };
 use crate::{
@@ -173,7 +173,7 @@ impl Forge for GitLab {
             if !request.as_ref().is_ok_and(MergeRequest::is_being_prepared) {
                 break;
             }
-            self.api.pause(round).await;
+            before_poll(round).await;
             request = self.request(number).await;
         }
         Ok(self.with_fork(request.map_err(|fault| self.api.about_pull(number, fault))?).await)

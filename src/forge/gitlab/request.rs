@@ -9,7 +9,7 @@ use super::{GitLab, Project, User};
 use crate::{
     forge::{
         FilePatch, ForgeError, MergeMethod, Result,
-        api::{POLLS, Sent, encoded, locked},
+        api::{POLLS, Sent, before_poll, encoded, locked},
         shared::{self, NOBODY},
     },
     model::{Check, CheckState, Pull, PullState, Tip},
@@ -188,6 +188,7 @@ impl GitLab {
         Ok(checks)
     }
 
+    /// The version at `head`, and whether it is the latest.
     pub(super) async fn version(&self, pull: &Pull, head: &str) -> Result<(Version, bool)> {
         let versions: Vec<Version> =
             self.api.list(&format!("{}/versions", self.route(pull.number))).await?;
@@ -268,7 +269,7 @@ impl GitLab {
                     &known.map_or_else(unknown, |it| it.1.into()),
                 ));
             }
-            self.api.pause(round).await;
+            before_poll(round).await;
             round += 1;
         }
     }

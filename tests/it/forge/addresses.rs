@@ -23,7 +23,10 @@ pub fn with_programs(vars: &[(&str, &str)], programs: &[(&str, &str)]) -> TestRe
     for (name, script) in programs {
         // Written by a child, since a file that this process holds open cannot be run.
         let mut writer = repo.command("sh");
-        writer.args(["-c", "printf '#!/bin/sh\\n%s\\n' \"$1\" >\"$0\""]).arg(bin.join(name)).arg(script);
+        writer
+            .args(["-c", "printf '#!/bin/sh\\n%s\\n' \"$1\" >\"$0\""])
+            .arg(bin.join(name))
+            .arg(script);
         assert!(writer.status().unwrap().success());
         fs::set_permissions(bin.join(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
@@ -38,7 +41,8 @@ fn shown(hosted: &Hosted) -> String {
 #[test]
 fn a_remote_in_any_spelling_picks_its_forge() {
     let ssh = "[ \"$3\" = work ] && echo 'hostname github.com' || echo \"hostname $3\"";
-    let config = load(&with_programs(&OWN, &[("ssh", ssh)]));
+    let repo = with_programs(&OWN, &[("ssh", ssh)]);
+    let config = load(&repo);
     let hub = "GitHub https://github.com acme/shop";
     let lab = "GitLab https://lab.corp.test:8443/gitlab acme/tools/shop";
     let remotes = [
@@ -61,7 +65,11 @@ fn a_remote_in_any_spelling_picks_its_forge() {
     ];
     for (remote, expected) in remotes {
         let remotes = ["/srv/mirror.git".into(), "https://unknown.test/a/b".into(), remote.into()];
-        assert_eq!(forge::repository(&config, &remotes).map(|it| shown(&it)), Ok(expected.into()), "{remote}");
+        assert_eq!(
+            forge::repository(&config, &remotes).map(|it| shown(&it)),
+            Ok(expected.into()),
+            "{remote}"
+        );
     }
 }
 
@@ -75,20 +83,30 @@ fn any_page_of_a_pull_request_names_it() {
         (" <https://www.github.com/ACME/Shop/pull/12#discussion_r7>\n", hub),
         ("https://github.com/acme/shop/pull/12.diff", hub),
         ("https://github.com/pull/pull/pull/12/commits/34", "GitHub https://github.com pull/pull"),
-        ("https://gitlab.com/a/b/c/-/merge_requests/12/diffs#note_3", "GitLab https://gitlab.com a/b/c"),
+        (
+            "https://gitlab.com/a/b/c/-/merge_requests/12/diffs#note_3",
+            "GitLab https://gitlab.com a/b/c",
+        ),
         ("https://gitlab.com/a/b/merge_requests/12", "GitLab https://gitlab.com a/b"),
-        ("https://lab.corp.test:8443/gitlab/a/b/-/merge_requests/12", "GitLab https://lab.corp.test:8443/gitlab a/b"),
+        (
+            "https://lab.corp.test:8443/gitlab/a/b/-/merge_requests/12",
+            "GitLab https://lab.corp.test:8443/gitlab a/b",
+        ),
         ("http://tea.corp.test:3000/a/b/pulls/12/files", "Gitea http://tea.corp.test:3000 a/b"),
         ("https://new.test/a/b/pull/12", "GitHub https://new.test a/b"),
         ("https://new.test/git/a/b/pulls/12", "Gitea https://new.test/git a/b"),
     ];
     for (page, expected) in pages {
         let remotes = ["git@github.com:acme/shop.git".into()];
-        let (hosted, number) = forge::locate(&config, &remotes, &PullName::Url(page.into())).unwrap();
+        let (hosted, number) =
+            forge::locate(&config, &remotes, &PullName::Url(page.into())).unwrap();
         assert_eq!((shown(&hosted).as_str(), number), (expected, Some(12)), "{page}");
     }
     let named = PullName::In { kind: ForgeKind::GitLab, path: "a/b".into(), number: 3 };
-    assert_eq!(forge::locate(&config, &[], &named).unwrap().0.server, "https://lab.corp.test:8443/gitlab");
+    assert_eq!(
+        forge::locate(&config, &[], &named).unwrap().0.server,
+        "https://lab.corp.test:8443/gitlab"
+    );
 }
 
 #[test]
@@ -99,7 +117,11 @@ fn what_names_no_repository_says_what_would() {
     let unknown = locate("https://mara:secret@code.test/a/b", PullName::Current);
     assert!(!unknown.clone().unwrap_err().to_string().contains("secret"));
     assert_fails!(unknown, NotFound, "code.test", "GITEA_URL");
-    assert_fails!(locate("", PullName::Url("https://github.com/a/b/issues/3".into())), NotFound, "/pull/N");
+    assert_fails!(
+        locate("", PullName::Url("https://github.com/a/b/issues/3".into())),
+        NotFound,
+        "/pull/N"
+    );
     let named = |kind, path: &str| PullName::In { kind, path: path.into(), number: 1 };
     assert_fails!(locate("", named(ForgeKind::Gitea, "a/b")), NotFound, "GITEA_URL");
     for path in ["shop", "a/../b", "a/b?x", "a/b/c"] {
@@ -120,7 +142,10 @@ fn the_forge_settings_read_the_same_however_they_are_saved() {
     for text in variants {
         let repo = TestRepo::new();
         repo.write_user_file("config.yaml", text);
-        assert_eq!(forge::server(&load(&repo), ForgeKind::Gitea).unwrap(), "http://tea.corp.test/git");
+        assert_eq!(
+            forge::server(&load(&repo), ForgeKind::Gitea).unwrap(),
+            "http://tea.corp.test/git"
+        );
     }
 }
 

@@ -38,10 +38,14 @@ async fn a_thousand_threads_take_five_queries_and_keep_their_state() {
 async fn a_long_review_is_one_review_in_small_requests() {
     let forge = TestForge::github();
     let (reviewer, pull) = opened(&forge).await;
-    let comments = (0..40).map(|at| remark(&at.to_string(), Some((ABOVE, if at % 2 == 0 { ADDED } else { REMOVED }))));
+    let comments = (0..40).map(|at| {
+        remark(&at.to_string(), Some((ABOVE, if at % 2 == 0 { ADDED } else { REMOVED })))
+    });
     reviewer.submit(&pull, &review(&pull, Verdict::Approve, "", comments.collect())).await.unwrap();
     let seen = forge.comments(pull.number);
-    assert!(seen.len() == 40 && seen.iter().all(|it| (it.start_line, it.line) == (Some(9), Some(10))));
+    assert!(
+        seen.len() == 40 && seen.iter().all(|it| (it.start_line, it.line) == (Some(9), Some(10)))
+    );
     assert_eq!(forge.writes()[0].body["comments"].as_array().unwrap().len(), 30);
     assert_eq!(forge.verdicts(pull.number).len(), 1);
 }
@@ -50,10 +54,16 @@ async fn a_long_review_is_one_review_in_small_requests() {
 async fn one_line_has_no_start_and_the_review_names_its_commit() {
     let forge = TestForge::github();
     let (reviewer, pull) = opened(&forge).await;
-    reviewer.submit(&pull, &review(&pull, Verdict::Comment, "", vec![on(BELOW, "a")])).await.unwrap();
+    reviewer
+        .submit(&pull, &review(&pull, Verdict::Comment, "", vec![on(BELOW, "a")]))
+        .await
+        .unwrap();
     let [write] = &forge.writes()[..] else { panic!("one write") };
     let comment = json!({ "path": FILE, "body": signed("a"), "line": 12, "side": "RIGHT" });
-    assert_eq!((&write.body["comments"], &write.body["commit_id"]), (&json!([comment]), &json!(pull.head.commit)));
+    assert_eq!(
+        (&write.body["comments"], &write.body["commit_id"]),
+        (&json!([comment]), &json!(pull.head.commit))
+    );
     assert_eq!(write.headers["x-github-api-version"], "2022-11-28");
 }
 
@@ -63,9 +73,14 @@ async fn a_file_that_the_diff_lacks_is_refused_though_graphql_gives_no_error() {
     let (reviewer, pull) = opened(&forge).await;
     let mut lost = remark("lost", None);
     lost.position.path = "absent.rs".into();
-    let sent = reviewer.submit(&pull, &review(&pull, Verdict::Comment, "", vec![on(ADDED, "a"), lost])).await;
+    let sent = reviewer
+        .submit(&pull, &review(&pull, Verdict::Comment, "", vec![on(ADDED, "a"), lost]))
+        .await;
     assert_fails!(sent, Misplaced, "absent.rs");
-    assert!(published(&forge, &pull).is_empty() && forge.pending(Account::Reviewer, pull.number).is_empty());
+    assert!(
+        published(&forge, &pull).is_empty()
+            && forge.pending(Account::Reviewer, pull.number).is_empty()
+    );
 }
 
 #[tokio::test]
@@ -89,14 +104,18 @@ async fn a_leftover_with_no_summary_is_ours_until_the_user_adds_to_it() {
 async fn a_push_while_a_review_is_being_filled_stops_its_approval() {
     let forge = TestForge::github();
     let (reviewer, pull) = opened(&forge).await;
-    let (whole, sent) = (review(&pull, Verdict::Approve, "ok", vec![remark("a", None)]), pull.clone());
+    let (whole, sent) =
+        (review(&pull, Verdict::Approve, "ok", vec![remark("a", None)]), pull.clone());
     forge.hold_after_write(2);
     let sending = tokio::spawn(async move { reviewer.submit(&sent, &whole).await });
     forge.wait_for_holds(1);
     forge.push("feature", &[("later.rs", "x\n")]);
     forge.release();
     assert_fails!(sending.await.unwrap(), HeadMoved);
-    assert!(forge.verdicts(pull.number).is_empty() && forge.pending(Account::Reviewer, pull.number).is_empty());
+    assert!(
+        forge.verdicts(pull.number).is_empty()
+            && forge.pending(Account::Reviewer, pull.number).is_empty()
+    );
 }
 
 #[tokio::test]
@@ -115,7 +134,11 @@ async fn the_token_of_actions_has_no_user_and_says_what_it_may_not_do() {
     let said = bot.conversation(pull.number).await.unwrap().discussions;
     let thread = said.iter().find(|it| it.spot.is_some()).unwrap();
     assert_fails!(bot.resolve(pull.number, &thread.id, true).await, Denied, "contents");
-    assert_fails!(bot.react(pull.number, &thread.notes[0].id, "three", true).await, Unsupported, "rocket");
+    assert_fails!(
+        bot.react(pull.number, &thread.notes[0].id, "three", true).await,
+        Unsupported,
+        "rocket"
+    );
 }
 
 #[tokio::test]
@@ -124,8 +147,10 @@ async fn a_rate_limit_is_known_also_under_200_and_422() {
     let (reviewer, pull) = opened(&forge).await;
     forge.limit(1, Limit::Hourly, |it| it.path.ends_with("/graphql"));
     assert_fails!(reviewer.conversation(pull.number).await, RateLimited, "try again after");
-    let server = Script::new(|_| Response::of(422, json!({ "errors": ["was submitted too quickly"] })));
-    let edited = server.client(ForgeKind::GitHub).await.edit(1, &NoteId("line/1".into()), "a").await;
+    let server =
+        Script::new(|_| Response::of(422, json!({ "errors": ["was submitted too quickly"] })));
+    let edited =
+        server.client(ForgeKind::GitHub).await.edit(1, &NoteId("line/1".into()), "a").await;
     assert_fails!(edited, RateLimited, "in a minute");
 }
 
@@ -138,7 +163,9 @@ async fn only_a_check_that_went_well_counts_as_passed() {
         (json!("action_required"), CheckState::Failed),
         (json!("not yet invented"), CheckState::Failed),
     ];
-    let runs = Vec::from_iter(conclusions.iter().map(|(it, _)| json!({ "name": "job", "conclusion": it })));
+    let runs = Vec::from_iter(
+        conclusions.iter().map(|(it, _)| json!({ "name": "job", "conclusion": it })),
+    );
     let server = Script::with([("/check-runs", json!({ "check_runs": runs }))]);
     let checks = server.client(ForgeKind::GitHub).await.checks("abc").await.unwrap();
     assert!(checks.iter().map(|it| it.state).eq(conclusions.map(|(_, state)| state)));
@@ -159,8 +186,15 @@ async fn a_dismissed_approval_is_none_and_a_deleted_account_is_a_ghost() {
             review(4, None, "DISMISSED", "b"),
         ]),
     )]);
-    let nobody = forge::connect(&load(&repo_with_vars(&[])), &server.hosted(ForgeKind::GitHub)).await.unwrap();
+    let nobody = forge::connect(&load(&repo_with_vars(&[])), &server.hosted(ForgeKind::GitHub))
+        .await
+        .unwrap();
     let stances = nobody.conversation(1).await.unwrap().stances;
-    let read = Vec::from_iter(stances.iter().map(|it| (it.author.as_str(), it.verdict, it.commit.as_deref())));
-    assert_eq!(read, [("ghost", Verdict::Comment, Some("b")), ("mara", Verdict::Approve, Some("a"))]);
+    let read = Vec::from_iter(
+        stances.iter().map(|it| (it.author.as_str(), it.verdict, it.commit.as_deref())),
+    );
+    assert_eq!(
+        read,
+        [("ghost", Verdict::Comment, Some("b")), ("mara", Verdict::Approve, Some("a"))]
+    );
 }

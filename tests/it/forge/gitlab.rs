@@ -20,7 +20,10 @@ async fn a_relative_root_is_not_taken_for_a_group() {
     let (reviewer, pull) = opened(&forge).await;
     let config = load(&forge.outside(Account::Reviewer));
     assert_eq!(forge::repository(&config, &[forge.git_url()]), Ok(forge.hosted()));
-    assert_eq!(forge::locate(&config, &[], &PullName::Url(pull.url.clone())), Ok((forge.hosted(), Some(pull.number))));
+    assert_eq!(
+        forge::locate(&config, &[], &PullName::Url(pull.url.clone())),
+        Ok((forge.hosted(), Some(pull.number)))
+    );
     reviewer.submit(&pull, &review(&pull, Verdict::RequestChanges, "no", vec![])).await.unwrap();
     assert!(forge.requests()[0].path.starts_with("/gitlab/api/v4/projects/acme%2Ftools%2Fshop/"));
     assert_eq!(forge.writes().iter().filter(|it| it.path == "/gitlab/api/graphql").count(), 1);
@@ -31,7 +34,8 @@ async fn a_relative_root_is_not_taken_for_a_group() {
 async fn a_range_has_line_codes_from_both_counters() {
     let forge = TestForge::gitlab();
     let (reviewer, pull) = opened(&forge).await;
-    let comments = vec![remark("a", Some((REMOVED, ALSO_ADDED))), remark("b", Some((ABOVE, REMOVED)))];
+    let comments =
+        vec![remark("a", Some((REMOVED, ALSO_ADDED))), remark("b", Some((ABOVE, REMOVED)))];
     reviewer.submit(&pull, &review(&pull, Verdict::Comment, "", comments)).await.unwrap();
     let position = &forge.writes()[0].body["position"];
     // `printf cart.rs | sha1sum`
@@ -42,7 +46,8 @@ async fn a_range_has_line_codes_from_both_counters() {
     assert!(position.get("old_line").is_none() && position.get("line_code").is_none());
     let said = reviewer.conversation(pull.number).await.unwrap().discussions;
     let read = said.iter().map(|it| it.spot.as_ref().unwrap().lines.unwrap());
-    let read = Vec::from_iter(read.map(|(side, lines)| format!("{side:?} {}-{}", lines.start, lines.end)));
+    let read =
+        Vec::from_iter(read.map(|(side, lines)| format!("{side:?} {}-{}", lines.start, lines.end)));
     assert_eq!(read, ["New 10-11", "Old 9-10"]);
 }
 
@@ -50,7 +55,8 @@ async fn a_range_has_line_codes_from_both_counters() {
 async fn no_text_runs_a_quick_action() {
     let forge = TestForge::gitlab();
     let (reviewer, pull) = opened(&forge).await;
-    let texts = ["/close", "  \n /approve", "see\r\n/LABEL ~x", "```\n```\n/me\rrge", "a\n\r/close"];
+    let texts =
+        ["/close", "  \n /approve", "see\r\n/LABEL ~x", "```\n```\n/me\rrge", "a\n\r/close"];
     for text in texts {
         let note = reviewer.comment(pull.number, text).await.unwrap();
         reviewer.edit(pull.number, &note, text).await.unwrap();
@@ -107,7 +113,10 @@ async fn long_lists_are_read_to_their_end() {
         let page: u64 = request.query("page").unwrap().parse().unwrap();
         Response::of(200, json!([merge_request(json!({ "id": page }))])).with("x-total-pages", 3)
     });
-    assert_eq!(server.client(ForgeKind::GitLab).await.pulls(&Listing::Open).await.unwrap().len(), 3);
+    assert_eq!(
+        server.client(ForgeKind::GitLab).await.pulls(&Listing::Open).await.unwrap().len(),
+        3
+    );
 }
 
 #[tokio::test]
@@ -115,7 +124,10 @@ async fn a_new_merge_request_is_read_again_until_it_has_its_diff() {
     let asked = AtomicUsize::new(0);
     let server = Script::new(move |_| {
         let early = json!({ "diff_refs": null });
-        Response::of(200, merge_request(if asked.fetch_add(1, Ordering::SeqCst) < 2 { early } else { json!({}) }))
+        Response::of(
+            200,
+            merge_request(if asked.fetch_add(1, Ordering::SeqCst) < 2 { early } else { json!({}) }),
+        )
     });
     let pull = server.client(ForgeKind::GitLab).await.pull(1).await.unwrap();
     assert_eq!((pull.merge_base.as_deref(), pull.base.commit.as_str()), (Some("base"), "start"));
@@ -127,8 +139,12 @@ async fn a_new_merge_request_is_read_again_until_it_has_its_diff() {
 
 #[tokio::test]
 async fn a_pipeline_on_the_merged_result_counts_and_one_of_an_older_head_does_not() {
-    for (name, expected) in [("refs/merge-requests/1/merge", Some(CheckState::Failed)), ("feature", Some(CheckState::Skipped))] {
-        let pipeline = json!({ "head_pipeline": { "sha": "other", "ref": name, "status": "failed" } });
+    for (name, expected) in [
+        ("refs/merge-requests/1/merge", Some(CheckState::Failed)),
+        ("feature", Some(CheckState::Skipped)),
+    ] {
+        let pipeline =
+            json!({ "head_pipeline": { "sha": "other", "ref": name, "status": "failed" } });
         let optional = json!([{ "name": "audit", "status": "failed", "allow_failure": true }]);
         let server = Script::with([("/1", merge_request(pipeline)), ("/statuses", optional)]);
         let client = server.client(ForgeKind::GitLab).await;
@@ -150,7 +166,8 @@ async fn a_refused_merge_says_why() {
             _ => Response::of(200, merge_request(json!({ "detailed_merge_status": detail }))),
         });
         let client = server.client(ForgeKind::GitLab).await;
-        let refused = client.merge(&client.pull(1).await.unwrap(), "head", MergeMethod::Merge).await;
+        let refused =
+            client.merge(&client.pull(1).await.unwrap(), "head", MergeMethod::Merge).await;
         crate::config::assert_says(refused.unwrap_err(), &[words, "!1"]);
     }
 }

@@ -82,7 +82,10 @@ fn signed(text: &str) -> String {
 }
 
 fn remark(text: &str, rows: Option<(Row, Row)>) -> Remark {
-    Remark { position: Position { path: FILE.into(), old_path: FILE.into(), rows }, body: signed(text) }
+    Remark {
+        position: Position { path: FILE.into(), old_path: FILE.into(), rows },
+        body: signed(text),
+    }
 }
 
 fn on(row: Row, text: &str) -> Remark {
@@ -97,7 +100,8 @@ fn review(pull: &Pull, verdict: Verdict, summary: &str, comments: Vec<Remark>) -
 /// The first line of everything that is published, sorted.
 fn published(forge: &TestForge, pull: &Pull) -> Vec<String> {
     let comments = forge.comments(pull.number).into_iter();
-    let mut texts = Vec::from_iter(comments.map(|it| it.body.lines().next().unwrap_or_default().to_owned()));
+    let mut texts =
+        Vec::from_iter(comments.map(|it| it.body.lines().next().unwrap_or_default().to_owned()));
     texts.sort();
     texts
 }

@@ -66,7 +66,10 @@ on_each_forge! {
 #[tokio::test]
 async fn an_error_of_any_shape_is_quoted_safely() {
     let shapes = [
-        (json!({ "message": "Validation Failed", "errors": ["too long"] }), "Validation Failed; too long"),
+        (
+            json!({ "message": "Validation Failed", "errors": ["too long"] }),
+            "Validation Failed; too long",
+        ),
         (json!({ "errors": [{ "code": "custom", "message": "too long" }] }), "422: too long"),
         (json!({ "message": ["one", "two"] }), "one; two"),
         (json!({ "message": { "title": ["is empty"] } }), "title is empty"),
@@ -80,7 +83,12 @@ async fn an_error_of_any_shape_is_quoted_safely() {
     }
     let login_page = Script::new(|_| Response::text(200, "<html>Sign in</html>"));
     for kind in KINDS {
-        assert_fails!(login_page.client(kind).await.pull(1).await, Unreachable, "did not answer as", "_URL");
+        assert_fails!(
+            login_page.client(kind).await.pull(1).await,
+            Unreachable,
+            "did not answer as",
+            "_URL"
+        );
     }
 }
 
@@ -90,7 +98,12 @@ async fn a_token_follows_no_redirect_or_link_out_of_its_api() {
     for kind in KINDS {
         for target in [format!("{}/api/v3/x", elsewhere.url), "/another-app/x".into()] {
             let server = Script::new(move |_| Response::empty(307).with("location", &target));
-            assert_fails!(server.client(kind).await.pull(1).await, Refused, "redirects away", "_URL");
+            assert_fails!(
+                server.client(kind).await.pull(1).await,
+                Refused,
+                "redirects away",
+                "_URL"
+            );
             assert_eq!(server.requests().len(), 1);
             assert_eq!(server.requests()[0].header("authorization"), format!("Bearer {TOKEN}"));
         }
@@ -108,7 +121,9 @@ async fn a_token_follows_no_redirect_or_link_out_of_its_api() {
 async fn a_renamed_repository_is_followed_and_a_loop_is_not() {
     let server = Script::new(|request| match request.path() {
         "/api/v3/repositories/7/pulls/1" => Response::of(200, json!({})),
-        "/api/v3/repos/acme/shop/pulls/1" => Response::empty(307).with("location", "/api/v3/repositories/7/pulls/1"),
+        "/api/v3/repos/acme/shop/pulls/1" => {
+            Response::empty(307).with("location", "/api/v3/repositories/7/pulls/1")
+        }
         other => Response::empty(301).with("location", other),
     });
     let client = server.client(ForgeKind::GitHub).await;
@@ -145,7 +160,8 @@ async fn a_list_with_no_total_is_walked_and_a_shifted_item_counts_once() {
     });
     assert_eq!(reactors(&*server.client(ForgeKind::GitHub).await, "general/1").await, 6);
     let endless = Script::new(|_| reactions(0..1).with("x-total-pages", u32::MAX));
-    let read = endless.client(ForgeKind::GitHub).await.reactions(1, &NoteId("general/1".into())).await;
+    let read =
+        endless.client(ForgeKind::GitHub).await.reactions(1, &NoteId("general/1".into())).await;
     assert_fails!(read, Refused, "too long");
 }
 
@@ -182,7 +198,8 @@ fn page(request: &Request) -> usize {
 }
 
 fn reactions(ids: std::ops::Range<usize>) -> Response {
-    let reaction = |id| json!({ "id": id, "content": "+1", "user": { "login": format!("user{id}") } });
+    let reaction =
+        |id| json!({ "id": id, "content": "+1", "user": { "login": format!("user{id}") } });
     Response::of(200, Value::from_iter(ids.map(reaction)))
 }
 

@@ -33,9 +33,12 @@ impl Script {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let script = Self { url, log: Arc::default(), is_stopped: Arc::default() };
-        let (log, is_stopped, answer) = (script.log.clone(), script.is_stopped.clone(), Arc::new(answer));
+        let (log, is_stopped, answer) =
+            (script.log.clone(), script.is_stopped.clone(), Arc::new(answer));
         thread::spawn(move || {
-            for stream in listener.incoming().flatten().take_while(|_| !is_stopped.load(Ordering::SeqCst)) {
+            for stream in
+                listener.incoming().flatten().take_while(|_| !is_stopped.load(Ordering::SeqCst))
+            {
                 let (log, answer) = (log.clone(), answer.clone());
                 thread::spawn(move || {
                     let request = Request::read(&stream)?;

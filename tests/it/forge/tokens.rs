@@ -19,7 +19,8 @@ const ALL: [(&str, &str); 5] = [
 async fn token(repo: &TestRepo, page: &str) -> String {
     let config = load(repo);
     let (hosted, _) = forge::locate(&config, &[], &PullName::Url(page.into())).unwrap();
-    let Some(header) = forge::connect(&config, &hosted).await.unwrap().git_source().authorization else {
+    let Some(header) = forge::connect(&config, &hosted).await.unwrap().git_source().authorization
+    else {
         return "-".into();
     };
     let pair = BASE64_STANDARD.decode(header.expose_secret().trim_start_matches("Basic ")).unwrap();
@@ -38,12 +39,21 @@ async fn a_variable_serves_only_the_server_that_it_is_for() {
     let cases = [
         (vec![], "hub - lab - -"),
         (vec![("GH_HOST", "corp.test")], "hub enterprise lab enterprise enterprise"),
-        (vec![("GITHUB_API_URL", "https://corp.test/api/v3")], "- enterprise lab enterprise enterprise"),
-        (vec![("GITHUB_API_URL", "https://corp.test/api/v3"), ("GH_HOST", "b.test")], "- hub lab hub hub"),
+        (
+            vec![("GITHUB_API_URL", "https://corp.test/api/v3")],
+            "- enterprise lab enterprise enterprise",
+        ),
+        (
+            vec![("GITHUB_API_URL", "https://corp.test/api/v3"), ("GH_HOST", "b.test")],
+            "- hub lab hub hub",
+        ),
         (vec![("GITLAB_HOST", "corp.test")], "hub lab - lab lab"),
         (vec![("CI_API_V4_URL", "https://corp.test/api/v4")], "hub lab - lab lab"),
         (vec![("GITEA_URL", "https://corp.test:3000")], "hub - lab - -"),
-        (vec![("GITHUB_API_URL", "https://corp.test/api/v1"), ("GITEA_TOKEN", "")], "- hub lab hub hub"),
+        (
+            vec![("GITHUB_API_URL", "https://corp.test/api/v1"), ("GITEA_TOKEN", "")],
+            "- hub lab hub hub",
+        ),
     ];
     for (vars, expected) in cases {
         let (repo, mut found) = (repo_with_vars(&[&ALL[..], &vars].concat()), Vec::new());
@@ -53,7 +63,13 @@ async fn a_variable_serves_only_the_server_that_it_is_for() {
         assert_eq!(found.join(" "), expected, "{vars:?}");
     }
     let repo = repo_with_vars(&[&ALL[..], &[("GITEA_URL", "https://corp.test")]].concat());
-    let strangers = ["github.com.other.test", "github.com@other.test", "github.com:8443", "other.ghe.com", "codeberg.org"];
+    let strangers = [
+        "github.com.other.test",
+        "github.com@other.test",
+        "github.com:8443",
+        "other.ghe.com",
+        "codeberg.org",
+    ];
     for host in strangers {
         assert_eq!(token(&repo, &format!("http://{host}/a/b/pull/1")).await, "-", "{host}");
     }
@@ -61,14 +77,26 @@ async fn a_variable_serves_only_the_server_that_it_is_for() {
 
 #[tokio::test]
 async fn gh_and_glab_are_asked_last_and_only_about_their_own_hosts() {
-    let print = "echo \"$1:$4$5$GH_ENTERPRISE_TOKEN\" | { read -r line; echo \"${line#*--host}\"; }";
-    let mut repo = with_programs(&[("GH_ENTERPRISE_TOKEN", "enterprise")], &[("gh", print), ("glab", print)]);
-    repo.write("../home/.config/gh/hosts.yml", "github.com:\n  user: mara\ncode.test:\n  user: mara\n");
-    repo.write("../home/.config/glab-cli/config.yml", "token: global\nhosts:\n  lab.test:\n    user: mara\n");
+    let print =
+        "echo \"$1:$4$5$GH_ENTERPRISE_TOKEN\" | { read -r line; echo \"${line#*--host}\"; }";
+    let mut repo =
+        with_programs(&[("GH_ENTERPRISE_TOKEN", "enterprise")], &[("gh", print), ("glab", print)]);
+    repo.write(
+        "../home/.config/gh/hosts.yml",
+        "github.com:\n  user: mara\ncode.test:\n  user: mara\n",
+    );
+    repo.write(
+        "../home/.config/glab-cli/config.yml",
+        "token: global\nhosts:\n  lab.test:\n    user: mara\n",
+    );
     assert_eq!(token(&repo, "github.com/a/b/pull/1").await, "auth:github.com");
     assert_eq!(token(&repo, "code.test/a/b/pull/1").await, "auth:code.test");
     assert_eq!(token(&repo, "lab.test/a/b/-/merge_requests/1").await, "lab.test");
-    for page in ["other.test/a/b/pull/1", "other.test/a/b/-/merge_requests/1", "http://code.test/a/b/pull/1"] {
+    for page in [
+        "other.test/a/b/pull/1",
+        "other.test/a/b/-/merge_requests/1",
+        "http://code.test/a/b/pull/1",
+    ] {
         assert_eq!(token(&repo, page).await, "-", "{page}");
     }
     let remote = forge::repository(&load(&repo), &["git@lab.test:a/b/c.git".into()]).unwrap();
