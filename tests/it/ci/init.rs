@@ -123,6 +123,17 @@ fn a_gitlab_pipeline_is_left_to_its_owner_and_the_job_takes_one_of_its_stages() 
 }
 
 #[test]
+fn a_guessed_stage_is_owned_up_to() {
+    let warning =
+        |repo: TestRepo| repo.revdeck(&[&["init", "--ci", "gitlab"][..], &PINNED].concat()).stderr;
+    let said =
+        String::from_utf8(warning(TestRepo::with(&[(".gitlab-ci.yml", "stages:\n\t- lint\n")])))
+            .unwrap();
+    assert!(said.contains(".gitlab-ci.yml:2") && said.contains("has the stage `test`"), "{said}");
+    assert_eq!(warning(TestRepo::new()), b"");
+}
+
+#[test]
 #[ignore = "needs actionlint, shellcheck and check-jsonschema"]
 fn the_pipelines_pass_their_linters() {
     for shards in ["1", "4"] {

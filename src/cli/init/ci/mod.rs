@@ -10,9 +10,9 @@ use source::Source;
 
 use super::create;
 use crate::{
-    cli::Failure,
+    cli::{Failure, output},
     command::init::{CiArgs, CiSystem},
-    config::{Env, parse_yaml, read_text},
+    config::{ConfigError, Env, parse_yaml, read_text},
     engine::load_config,
     forge,
     git::Repo,
@@ -22,6 +22,7 @@ use crate::{
 const GITHUB_WORKFLOW: &str = ".github/workflows/revdeck.yml";
 const GITLAB_JOBS: &str = ".gitlab/revdeck.yml";
 const GITLAB_PIPELINE: &str = ".gitlab-ci.yml";
+const USUAL_STAGE: &str = "test";
 const DOCKERFILE: &str = "revdeck.Dockerfile";
 
 const GITHUB_STEPS: &str = "
@@ -91,13 +92,20 @@ fn system_of(env: &Env, repo: &Repo) -> Result<CiSystem, Failure> {
 
 /// GitLab refuses a whole pipeline if one job names a stage that it does not have.
 fn stage(root: &Path) -> String {
-    const USUAL: &str = "test";
-    let text = read_text(&root.join(GITLAB_PIPELINE)).ok().flatten().unwrap_or_default();
-    let pipeline: Value = parse_yaml(GITLAB_PIPELINE, &text).unwrap_or_default();
-    let stages = pipeline["stages"].as_sequence().into_iter().flatten().filter_map(Value::as_str);
-    // A pipeline that has jobs only in `.pre` and `.post` does not run.
-    let stages = Vec::from_iter(stages.filter(|stage| !stage.starts_with('.')));
-    stages.first().filter(|_| !stages.contains(&USUAL)).unwrap_or(&USUAL).to_string()
+    let stages = stages(root).unwrap_or_else(|error| {
+        output::note(&format!("warning: {error}; check that it has the stage `{USUAL_STAGE}`"));
+        Vec::new()
+    });
+    let has_usual = stages.iter().any(|stage| stage == USUAL_STAGE);
+    stages.into_iter().next().filter(|_| !has_usual).unwrap_or(USUAL_STAGE.to_owned())
+}
+
+/// Without `.pre` and `.post`, since a pipeline that has jobs only in those does not run.
+fn stages(root: &Path) -> Result<Vec<String>, ConfigError> {
+    let text = read_text(&root.join(GITLAB_PIPELINE))?.unwrap_or_default();
+    let pipeline: Value = parse_yaml(GITLAB_PIPELINE, &text)?;
+    let names = pipeline["stages"].as_sequence().into_iter().flatten().filter_map(Value::as_str);
+    Ok(names.filter(|name| !name.starts_with('.')).map(str::to_owned).collect())
 }
 
 /// A pipeline that exists is the user's to edit.
