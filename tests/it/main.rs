@@ -10,6 +10,7 @@ mod lifecycle;
 mod plan;
 mod publish;
 mod pulls;
+mod stand_ins;
 mod stats;
 mod talk;
 

@@ -24,11 +24,14 @@ pub struct Field {
 pub enum Node<'a> {
     Leaf(Value),
     List(Vec<Node<'a>>),
-    /// The name of its type, and its fields by name and arguments.
-    Object(&'static str, Box<dyn Fn(&str, &Value) -> Option<Node<'a>> + 'a>),
+    /// The name of its type, and its fields.
+    Object(&'static str, Resolver<'a>),
     /// Null, and an entry in `errors`.
     Failed(Fault),
 }
+
+/// Gives a field by its name and arguments, if there is such a field.
+type Resolver<'a> = Box<dyn Fn(&str, &Value) -> Option<Node<'a>> + 'a>;
 
 /// The type of an error, and its message.
 pub struct Fault(pub &'static str, pub String);

@@ -3,7 +3,6 @@
 //! Each holds one repository, whose `main` starts with a README. [`Site`] has what people do and
 //! see in a browser, and `front.rs` what can go wrong on the way there.
 
-mod by_hand;
 mod call;
 mod front;
 mod gitea;
@@ -13,7 +12,6 @@ mod graphql;
 mod pipeline;
 mod remote;
 mod site;
-mod tests;
 mod types;
 mod world;
 
@@ -31,6 +29,7 @@ use world::StandIn;
 use super::TestRepo;
 
 /// Makes a test for each forge out of `fn name(forge: TestForge) { .. }`, which may be `async`.
+#[macro_export]
 macro_rules! on_each_forge {
     ($(#[$note:meta])* fn $name:ident($forge:ident: TestForge) $body:block) => {
         $(#[$note])*
@@ -69,7 +68,7 @@ macro_rules! on_each_forge {
         }
     };
 }
-pub(crate) use on_each_forge;
+pub use on_each_forge;
 
 pub struct TestForge {
     pub kind: ForgeKind,

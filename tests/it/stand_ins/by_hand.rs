@@ -12,7 +12,7 @@ use std::{env, fs, path::Path, thread, time::Duration};
 
 use revdeck::model::{CheckState, Verdict};
 
-use super::{Account, At, TestForge};
+use crate::support::forge::{Account, At, TestForge};
 
 /// Nothing is served unless `FORGE` is set, but the sample is still built and checked.
 #[test]

@@ -1,10 +1,14 @@
 //! The forges are held to the documented rules, since every test of a client rests on them.
 
+mod by_hand;
+
 use revdeck::model::{ForgeKind, PullState, Verdict};
 use serde_json::{Value, json};
 
-use super::{Account, At, Limit, Quirk, TestForge, on_each_forge};
-use crate::support::http::{Request, Response};
+use crate::support::{
+    forge::{Account, At, Limit, Quirk, TestForge, on_each_forge},
+    http::{Request, Response},
+};
 
 fn try_call(forge: &TestForge, method: &str, path: &str, body: Value) -> std::io::Result<Response> {
     let target = match (forge.kind, path) {
