@@ -7,7 +7,7 @@ mod desk;
 mod plans;
 mod tools;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
@@ -18,6 +18,7 @@ use rmcp::{
     service::{RequestContext, ServerInitializeError},
 };
 use serde_json::Value;
+use tokio::sync::Mutex;
 
 use self::{desk::Desk, tools::Verb};
 use crate::{
@@ -39,7 +40,7 @@ pub type Link =
     Box<dyn FnMut(Request, &mut dyn FnMut(Event)) -> Result<Option<String>, Failure> + Send>;
 
 struct Server {
-    /// Calls take turns, since each may reload the change.
+    /// Calls take turns in the order of their arrival, since each may reload the change.
     desk: Arc<Mutex<Desk>>,
 }
 
@@ -83,11 +84,9 @@ impl ServerHandler for Server {
             || ErrorData::invalid_params(format!("there is no tool {:?}", request.name), None);
         let verb = Verb::named(&request.name).ok_or_else(unknown)?;
         let name = plain_name(&context.client_info().map(|it| it.name).unwrap_or_default());
-        let (desk, arguments) =
-            (self.desk.clone(), Value::from(request.arguments.unwrap_or_default()));
-        let call = move || {
-            desk.lock().unwrap_or_else(PoisonError::into_inner).call(&name, verb, arguments)
-        };
+        let arguments = Value::from(request.arguments.unwrap_or_default());
+        let mut desk = self.desk.clone().lock_owned().await;
+        let call = move || desk.call(&name, verb, arguments);
         Ok(match tokio::task::spawn_blocking(call).await {
             Ok(Ok(text)) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Ok(Err(why)) => CallToolResult::error(vec![ContentBlock::text(why)]),

@@ -81,12 +81,16 @@ impl Store {
     }
 
     pub fn set_mode(&self, review: &ReviewKey, mode: Option<&str>) -> Result<()> {
-        let (db, worktree) = (self.db(), review.worktree());
-        match mode {
-            Some(mode) => db.execute("REPLACE INTO modes VALUES (?1, ?2)", params![worktree, mode]),
-            None => db.execute("DELETE FROM modes WHERE worktree = ?1", [worktree]),
-        }?;
-        Ok(())
+        let worktree = review.worktree();
+        self.write(|tx| {
+            match mode {
+                Some(mode) => {
+                    tx.execute("REPLACE INTO modes VALUES (?1, ?2)", params![worktree, mode])
+                }
+                None => tx.execute("DELETE FROM modes WHERE worktree = ?1", [worktree]),
+            }?;
+            Ok(())
+        })
     }
 }
 

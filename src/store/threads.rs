@@ -168,7 +168,8 @@ impl Store {
     pub fn has_review(&self, name: &str) -> Result<bool> {
         let query = "SELECT EXISTS (SELECT 1 FROM threads WHERE review = ?1)
             OR EXISTS (SELECT 1 FROM marks WHERE review = ?1)
-            OR EXISTS (SELECT 1 FROM drafts WHERE review = ?1)";
+            OR EXISTS (SELECT 1 FROM drafts WHERE review = ?1)
+            OR EXISTS (SELECT 1 FROM exchanges WHERE review = ?1)";
         Ok(self.db().query_row(query, [name], |row| row.get(0))?)
     }
 

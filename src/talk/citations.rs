@@ -14,7 +14,7 @@ use crate::{
 const MENTION: &str = r"(?:`([^`\n]+?)|([\w.@+/-]+))(?::L?|#L)([0-9]+)(?:[-–]L?([0-9]+))?";
 const MAX_MENTIONS: usize = 40;
 const MAX_CITED_LINES: u32 = 60;
-const CONTEXT_LINES: u32 = 5;
+const CONTEXT_LINES: u32 = 3;
 const MAX_LINE_CHARS: usize = 300;
 
 /// In the order of their first mention.

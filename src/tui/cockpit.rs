@@ -106,7 +106,7 @@ impl Cockpit {
             app::pick_pull(&mut app);
             app.complain(why);
         }
-        let later = [Request::Watch(ui.watch), Request::Talk(TalkRequest::Load)]
+        let later = [Request::Talk(TalkRequest::Load), Request::Watch(ui.watch)]
             .into_iter()
             .chain(review.map(Request::Review));
         Ok(Self {

@@ -6,6 +6,10 @@ use serde_json::Value;
 
 use crate::{cli::Failure, config::Env, model::visible_line, process};
 
+/// Zellij sometimes says this, having done nothing, just after another of its commands.
+const ZELLIJ_IS_BUSY: &str = "no active session";
+const MAX_TRIES: u32 = 5;
+
 #[derive(Clone, Copy)]
 pub enum Multiplexer {
     Zellij,
@@ -65,6 +69,11 @@ impl Multiplexer {
         .map(drop)
     }
 
+    /// Whether the user is taken to a pane as it starts.
+    pub fn focuses_new_panes(self) -> bool {
+        !matches!(self, Self::Screen)
+    }
+
     /// Brings the user to the pane whose variables are `pane`.
     pub fn focus(self, env: &Env, pane: &Env, name: &str) -> Result<(), Failure> {
         let id = |variable| pane.var(variable).ok_or(Failure::new("the pane cannot be found"));
@@ -104,15 +113,18 @@ impl Multiplexer {
             Self::Tmux => "tmux",
             Self::Screen => "screen",
         };
-        let output = (process::command(program, env).args(words).stdin(Stdio::null()).output())
-            .map_err(|error| Failure::new(format!("cannot run {program}: {error}")))?;
-        let [printed, complaint] =
-            [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-        match output.status.success() {
-            true => Ok(printed.into_owned()),
-            false => {
-                Err(Failure::new(format!("{program} failed: {}", (complaint + printed).trim())))
+        let mut tries = 1;
+        loop {
+            let output = (process::command(program, env).args(words).stdin(Stdio::null()).output())
+                .map_err(|error| Failure::new(format!("cannot run {program}: {error}")))?;
+            let printed = String::from_utf8_lossy(&output.stdout);
+            let complaint = String::from_utf8_lossy(&output.stderr) + printed.clone();
+            if output.status.success() {
+                return Ok(printed.into_owned());
+            } else if tries == MAX_TRIES || !complaint.contains(ZELLIJ_IS_BUSY) {
+                return Err(Failure::new(format!("{program} failed: {}", complaint.trim())));
             }
+            tries += 1;
         }
     }
 }

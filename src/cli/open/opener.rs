@@ -73,14 +73,23 @@ pub fn show(env: &Env, mut target: Target, is_named: bool, args: &Args) -> Resul
     drop(turn);
 
     let vars = env.vars().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-    send(&stream, &Order { target, insists: is_named || args.wait, cwd: env.cwd.clone(), vars })?;
+    send(
+        &stream,
+        &Order {
+            target,
+            insists: is_named || args.wait,
+            waits: args.wait,
+            cwd: env.cwd.clone(),
+            vars,
+        },
+    )?;
     let mut reports = BufReader::new(&stream);
     let pane = match receive(&mut reports) {
         Some(Report::Open(vars)) => Env::new(env.cwd.clone(), vars),
         Some(Report::Failed(why)) => return Err(Failure::new(why)),
         None => return Err(Failure::new("the pane closed before the cockpit had opened")),
     };
-    if let Some(multiplexer) = multiplexer.filter(|_| !is_new)
+    if let Some(multiplexer) = multiplexer.filter(|it| !(is_new && it.focuses_new_panes()))
         && let Err(failure) = multiplexer.focus(env, &pane, &name)
     {
         output::note(&format!("warning: {failure}"));

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use crate::{
     cli::Failure,
     config::Env,
-    model::{Request, Target},
+    model::{Event, Request, Target},
     tui::{self, Launch, Message},
 };
 
@@ -38,6 +38,8 @@ pub struct Order {
     pub target: Target,
     /// Whether a cockpit that is already open turns to `target`.
     pub insists: bool,
+    /// Whether the opener wants the comments when the user quits.
+    pub waits: bool,
     pub cwd: PathBuf,
     pub vars: Vec<(String, String)>,
 }
@@ -72,6 +74,7 @@ pub fn serve(own: &Env, socket: &Path) -> Result<(), Failure> {
     };
     let launch = Launch { target: order.target, ..Launch::default() };
     let ended = tui::run_beside(env, launch, |cockpit| {
+        greet(&cockpit, order.waits);
         tell_all(&Report::Open(ours.clone()));
         let waiting = waiting.clone();
         thread::spawn(move || take_orders(&listener, &cockpit, &Report::Open(ours), &waiting));
@@ -101,6 +104,13 @@ fn next_order(listener: &UnixListener) -> io::Result<(UnixStream, Order)> {
     }
 }
 
+fn greet(cockpit: &Sender<Message>, is_awaited: bool) {
+    if is_awaited {
+        let notice = Event::Notice("Your comments are handed over when you quit".to_owned());
+        let _ = cockpit.send(Message::Engine(notice));
+    }
+}
+
 fn take_orders(
     listener: &UnixListener,
     cockpit: &Sender<Message>,
@@ -111,6 +121,7 @@ fn take_orders(
         if order.insists {
             let _ = cockpit.send(Message::Request(Box::new(Request::Open(order.target))));
         }
+        greet(cockpit, order.waits);
         let _ = send(&stream, report);
         let mut streams = waiting.lock().unwrap_or_else(PoisonError::into_inner);
         // A cockpit may stay open for days, and must not collect the openers that have left.

@@ -25,6 +25,7 @@ impl Session {
             view.load(&store, false)?;
         }
         if others_wrote {
+            self.load_talks()?;
             self.board.emit(Event::Marks(store.marks(&view.review)?));
         }
         Ok(())

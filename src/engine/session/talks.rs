@@ -23,6 +23,7 @@ use crate::{
     review::Taken,
     store::{Author, Store},
     talk::{self, Answered, Query},
+    worktree,
 };
 
 #[derive(Default)]
@@ -92,7 +93,7 @@ impl Session {
         Ok(Library::new(self.config()?.into()).with_agents_of_skills())
     }
 
-    fn load_talks(&mut self) -> Result<()> {
+    pub(super) fn load_talks(&mut self) -> Result<()> {
         let (view, store) = (self.view()?, self.records.existing()?);
         self.tell(TalkEvent::Mode(store.map(|it| it.mode(&view.review)).transpose()?.flatten()));
         let exchanges = self.exchanges()?.into_iter().map(Arc::new).collect();
@@ -108,7 +109,26 @@ impl Session {
         for exchange in all.iter_mut().filter(is_lost) {
             exchange.progress = Headway::Failed("no answer has been stored".to_owned());
         }
+        all.iter_mut().try_for_each(|exchange| self.notice_undo(&view, exchange))?;
         Ok(all)
+    }
+
+    /// An edit whose file is as it was before has been undone, and is on offer again.
+    fn notice_undo(&mut self, view: &View, exchange: &mut Exchange) -> Result<()> {
+        let offer = exchange.offer.as_mut().filter(|offer| !offer.applied.is_empty());
+        let Some((offer, repo)) = offer.and_then(|it| Some((it, self.checkout_of(view)?))) else {
+            return Ok(());
+        };
+        let (store, count) = (self.records.any()?, offer.applied.len());
+        for edit in store.offered_edits(exchange.id)? {
+            if worktree::read(repo.root(), &edit.path).is_ok_and(|now| now == edit.before) {
+                offer.applied.retain(|path| *path != edit.path);
+            }
+        }
+        if offer.applied.len() < count {
+            store.update_exchange(exchange, &[])?;
+        }
+        Ok(())
     }
 
     fn conversation(&mut self, topic: &Topic) -> Result<Vec<Exchange>> {
@@ -219,15 +239,17 @@ impl Session {
         Ok(stored.map(|_| Served::Done(None))?)
     }
 
-    /// The edits that have not been applied, or all of them once they have, as after an undo.
+    /// The edits that have not been applied.
     fn offer(&mut self, id: ExchangeId) -> Result<(Exchange, Vec<FileEdit>)> {
         let exchange = self.exchanges()?.into_iter().find(|it| it.id == id);
         let mut edits = self.records.any()?.offered_edits(id)?;
         let exchange = exchange.filter(|_| !edits.is_empty());
         let exchange = exchange.ok_or(Failure::new("those edits are no longer kept; ask again"))?;
-        if let Some(offer) = exchange.offer.as_ref().filter(|_| exchange.has_open_offer()) {
-            edits.retain(|edit| !offer.applied.contains(&edit.path));
+        if !exchange.has_open_offer() {
+            return Err(Failure::new("those edits have been applied"));
         }
+        let applied = exchange.offer.iter().flat_map(|offer| &offer.applied);
+        edits.retain(|edit| applied.clone().all(|path| *path != edit.path));
         Ok((exchange, edits))
     }
 
@@ -245,8 +267,6 @@ impl Session {
         }
         if let Some(offer) = &mut exchange.offer {
             offer.applied.extend(edits.iter().map(|edit| edit.path.clone()));
-            offer.applied.sort();
-            offer.applied.dedup();
         }
         let title = format!("edits of {}", exchange.speaker());
         let patch = Patch { title, edits, fixes: Vec::new() };

@@ -283,7 +283,7 @@ impl App {
             | Request::DiscardDraft(_)
             | Request::Mark { .. }
             | Request::ListAgents
-            | Request::Talk(TalkRequest::Ask(_) | TalkRequest::Load)
+            | Request::Talk(TalkRequest::Ask(_))
             | Request::Pull(_) => false,
             Request::Open(target) => !matches!(target.scope, Scope::Pull(_)),
             Request::Reload => !self.pull.is_open(),

@@ -145,9 +145,11 @@ pub fn show(app: &mut App, topic: Topic) {
     app.panes.set_focus(Pane::Talk);
 }
 
-/// Another change may belong to another review.
+/// Another change may belong to another review, and an undo puts edits on offer again.
 pub fn opened(app: &mut App, diff: &Diff) {
-    if diff.label != app.diff.document().diff.label {
+    let mut offers = app.talk.all().iter().flat_map(|exchange| &exchange.offer);
+    if offers.any(|offer| !offer.applied.is_empty()) || diff.label != app.diff.document().diff.label
+    {
         send(app, TalkRequest::Load);
     }
 }
@@ -250,8 +252,8 @@ pub fn hints(app: &App) -> Vec<(Action, &'static str)> {
         (Triage::Accept.into(), "accept"),
         (Triage::Dismiss.into(), "dismiss"),
         (Talk::PickMode.into(), "mode"),
-        (Write::Copy.into(), "copy"),
     ]);
+    hints.extend(meaning(app, Write::Copy.into()).map(|_| (Write::Copy.into(), "copy")));
     hints
 }
 

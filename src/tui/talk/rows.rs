@@ -60,7 +60,11 @@ pub fn excerpt(citation: Citation) -> Page {
     Box::new(move |width, theme| {
         let (cited, last) = (citation.lines(), citation.first as usize + citation.excerpt.len());
         let digits = last.ilog10() as usize + 1;
+        let filled = citation.excerpt.iter().filter(|line| !line.trim().is_empty());
+        let indent =
+            filled.map(|line| line.len() - line.trim_ascii_start().len()).min().unwrap_or(0);
         let rows = citation.excerpt.iter().zip(citation.first..).flat_map(|(code, number)| {
+            let code = code.get(indent..).unwrap_or_default();
             let is_cited = (cited.start..=cited.end).contains(&number);
             let (mark, hue) = if is_cited { ('▌', Hue::Text) } else { (' ', Hue::Muted) };
             let gutter = |number: &str| {
@@ -78,8 +82,9 @@ pub fn excerpt(citation: Citation) -> Page {
 }
 
 fn citation(citation: &Citation, width: usize, theme: &Theme) -> Line<'static> {
-    let place =
-        clip_start(&format!("{}:{}", citation.anchor.path, citation.lines()), width * 2 / 3);
+    let (path, lines) = (&citation.anchor.path, citation.lines());
+    let place = Some(format!("{path}:{lines}")).filter(|place| place.len() <= width / 2);
+    let place = clip_start(&place.unwrap_or_else(|| format!("{}:{lines}", path.name())), width);
     let code =
         Span::styled(format!("  {}", citation.code().replace('\t', " ")), theme.ink(Hue::Muted));
     spread(vec![Span::styled(place, theme.ink(Hue::Accent)), code], Vec::new(), width)

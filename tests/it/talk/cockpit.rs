@@ -33,7 +33,7 @@ fn an_answer_streams_and_its_citations_lead_to_the_code() {
 
     let mut deck = Deck::sized(&repo, 160, 50);
     deck.awaits("A ask").press("<esc>").press("zA").shows("Any other caller?").press("<enter>");
-    let at = deck.shows("Only that one.").find("shop/cart.py:1-2  def");
+    let at = deck.shows("Only that one.").find("cart.py:1-2  def");
     deck.mouse(MouseEventKind::Down(MouseButton::Left), at).is_on("def total(items)");
     deck.press("<tab>dd").shows("2 questions").press("y").lacks("Only that one.");
     assert_eq!(threads(&repo).len(), 1);
@@ -53,7 +53,7 @@ fn asking_revising_and_editing_work_in_a_side_pane() {
     assert_eq!(repo.read("shop/cart.py"), with_mean());
     deck.shows("Apply the edits of copilot?").press("xy").shows("Applied 1 of 2 files");
     assert!(repo.read("shop/cart.py").contains("or 1") && !repo.root.join("notes.md").exists());
-    deck.press("u");
+    deck.press("u").shows("Edits to approve: 2 files");
     assert_eq!(repo.read("shop/cart.py"), with_mean());
     deck.press("a");
     assert_eq!(threads(&repo)[0]["state"], "accepted");
@@ -66,9 +66,11 @@ fn the_mode_is_listed_shown_remembered_and_reset() {
     deck.press("/mode<enter>").shows("orchestrator").press("tutor<enter>").shows("[tutor]");
     drop(deck);
     let mut deck = Deck::open(&repo);
-    deck.awaits("[tutor]").press("@").is_on("tutor").press("<esc>");
+    deck.awaits("[tutor]").press("@").shows("▶ tutor").press("<esc>");
     deck.press("/mode nobody<enter>").shows("There is no mode").shows("[tutor]");
     deck.press("/mode reset<enter>").lacks("[tutor]");
+    repo.revdeck_ok(&["mode", "worker"]);
+    deck.awaits("[worker]");
 }
 
 #[test]
@@ -86,12 +88,12 @@ fn a_stopped_answer_is_kept_and_quitting_does_not_lose_one() {
 
 #[test]
 fn a_question_survives_a_restart_and_a_failure_and_never_becomes_a_comment() {
-    let (repo, _server) = served([Answer::error(400, "out of credit"), says("At last.")]);
+    let (repo, _server) = served([Answer::error(400, "overdrawn"), says("At last.")]);
     Deck::open(&repo).press("bAWhat is the risk");
     let mut deck = Deck::open(&repo);
     deck.awaits("You left a draft").press(".").shows("Ask about the whole change");
-    deck.press("?<enter>").awaits("out of credit").press("A<enter>").awaits("At last.");
-    deck.shows("What is the risk?").lacks("out of credit");
+    deck.press("?<enter>").awaits("overdrawn").press("A<enter>").awaits("At last.");
+    deck.shows("What is the risk?").lacks("overdrawn");
     assert!(threads(&repo).is_empty());
 }
 

@@ -21,6 +21,8 @@ fn the_list_has_the_packaged_modes_the_projects_agents_and_those_of_skills() {
         ".agents/skills/spec/agents/planner.md",
         "\u{feff}---\r\nDescription: Plans specs\r\n---\r\nPlan a spec.",
     );
+    repo.git(&["add", ".revdeck", ".agents"]);
+    repo.git(&["commit", "-qm", "Add agents"]);
     repo.revdeck_ok(&["mode", "SPEC:planner"]);
     let list = repo.revdeck_ok(&["mode"]);
     let names = Vec::from_iter(list.lines().filter_map(|row| row[2..].split(' ').next()));
@@ -76,12 +78,14 @@ fn edits_wait_for_approval_and_can_be_undone() {
     repo.revdeck_ok(&["ask", "Is it in?"]);
     repo.revdeck_ok(&["ask", "--apply"]);
     has(&repo.read("shop/cart.py"), &["or 1"]);
+    has(&fails(&repo, 2, &["ask", "--apply"]), &["have been applied"]);
     repo.revdeck_ok(&["ask", "And now?"]);
     has(&server.requests()[2].text(), &["was not applied"]);
     has(&server.requests()[3].text(), &["The user applied the edit of shop/cart.py"]);
     repo.revdeck_ok(&["undo"]);
     assert_eq!(repo.read("shop/cart.py"), with_mean());
 
+    has(&repo.revdeck_ok(&["ask"]), &["+    return total(items) / (len(items) or 1)"]);
     repo.write("shop/cart.py", with_mean() + "# mine\n");
     has(&fails(&repo, 2, &["ask", "--apply"]), &["shop/cart.py"]);
     has(&repo.read("shop/cart.py"), &["# mine"]);

@@ -56,6 +56,20 @@ fn start(repo: &TestRepo, program: &str, common: &[&str], start: &[&str], end: &
     session
 }
 
+/// Presses `key` until it reaches the pane that answers it with `text`: nothing else shows when
+/// the focus has moved.
+#[track_caller]
+fn knock(pty: &mut Pty, key: &str, text: &str) {
+    for _ in 0..100 {
+        while pty.read(Duration::from_millis(100)) {}
+        if pty.parser.screen().contents().contains(text) {
+            return;
+        }
+        pty.send(key);
+    }
+    panic!("never saw {text}:\n{}", pty.parser.screen().contents());
+}
+
 /// Opens a cockpit, reuses it for another target, and gets the user's comment. `back` are the keys
 /// that lead from the cockpit to the shell.
 fn hands_a_review_back(repo: &TestRepo, mut session: Session, flag: &str, back: &str) {
@@ -71,16 +85,10 @@ fn hands_a_review_back(repo: &TestRepo, mut session: Session, flag: &str, back: 
     repo.write("staged.py", "is_staged = True\n");
     repo.git(&["add", "staged.py"]);
     pty.send(back);
-    // The shell echoes what reaches it.
-    while !pty.parser.screen().contents().contains("=====") {
-        pty.send("=").read(Duration::from_millis(100));
-    }
+    knock(pty, "=", "==");
     pty.send("\r").awaits("staged changes");
-    // Only the cockpit answers this key, so it shows when the focus is back.
-    while !pty.parser.screen().contents().contains("Comment on staged.py") {
-        pty.send("C").read(Duration::from_millis(100));
-    }
-    pty.send("\x15A remark").awaits("A remark").send("\x1b\r").awaits("e edit").send("q");
+    knock(pty, "C", "Comment on staged.py");
+    pty.send("\x05 A remark").awaits("A remark").send("\x1b\r").awaits("◆ you").send("q");
     pty.awaits("ended-0");
     has(&repo.read("../out"), &["# Code review: 1 comment", "staged.py", "A remark"]);
     lacks(&repo.read("../out"), &["The key came along."]);
@@ -157,7 +165,10 @@ fn wait_elsewhere(repo: &TestRepo) -> (Child, impl Iterator<Item = String> + use
 fn waiting_returns_what_the_user_stands_behind_even_if_the_pane_is_killed() {
     let (repo, _server, _) = reviewed([]);
     let (waiting, _notes, mut pty) = wait_elsewhere(&repo);
-    pty.awaits("An empty cart").send("CName it better\x13").awaits("Findings 2");
+    pty.awaits("handed over when you quit")
+        .awaits("An empty cart")
+        .send("CName it better\x13")
+        .awaits("Findings 2");
     // SAFETY: the process is this test's own child.
     unsafe { libc::kill(pty.child.process_id().unwrap().cast_signed(), libc::SIGKILL) };
     let printed = String::from_utf8(waiting.wait_with_output().unwrap().stdout).unwrap();
