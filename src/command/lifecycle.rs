@@ -100,6 +100,9 @@ Examples:
         /// The commit that was reviewed  [default: the one that you last read or reviewed]
         #[arg(long, value_name = "COMMIT", value_parser = commit)]
         head: Option<String>,
+        /// Merge a head that no check reports on, though its base has checks
+        #[arg(long)]
+        no_checks: bool,
         #[command(flatten)]
         which: Which,
     },
@@ -171,6 +174,11 @@ impl Verb {
                 return Ok((life, Some(Target::default())));
             }
             Self::Edit { which } => (LifeVerb::Edit, which),
+            Self::Auto { opening: OpeningArgs { title, push, .. }, which }
+                if (*push || title.is_some()) && (which.local || which.pull.is_some()) =>
+            {
+                return Err("--title and --push are for the pull request of this branch".into());
+            }
             Self::Auto { opening, which } => (LifeVerb::Auto(opening.opening()), which),
             &Self::Address { commit, gates, ref which } => {
                 (LifeVerb::Address { commit, gates }, which)
@@ -187,13 +195,13 @@ impl Verb {
             Self::Merge { which: Which { local: true, .. }, .. } => {
                 return Err("a local review has no pull request to merge; use `git merge`".into());
             }
-            Self::Merge { merge, rebase, head, which, .. } => {
+            Self::Merge { merge, rebase, head, no_checks, which, .. } => {
                 let method = match (merge, rebase) {
                     (true, _) => MergeMethod::Merge,
                     (_, true) => MergeMethod::Rebase,
                     _ => MergeMethod::Squash,
                 };
-                (LifeVerb::Merge { method, head: head.clone() }, which)
+                (LifeVerb::Merge { method, head: head.clone(), unchecked: *no_checks }, which)
             }
         };
         let named =

@@ -30,6 +30,8 @@ pub enum LifeVerb {
         method: MergeMethod,
         /// The start of the commit that was reviewed.
         head: Option<String>,
+        /// No check is to be expected, though the base has some.
+        unchecked: bool,
     },
 }
 

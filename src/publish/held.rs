@@ -19,6 +19,8 @@ pub struct Held {
     /// The head and the key of your last review.
     pub review: Option<(String, u64)>,
     pub stances: Vec<Stance>,
+    /// The name on your comments, for a token that the forge names no account for.
+    you: Option<String>,
 }
 
 /// Where the forge has a thread.
@@ -52,6 +54,7 @@ impl Held {
     }
 
     pub fn stance(&self, account: Option<&str>) -> Option<&Stance> {
+        let account = account.or(self.you.as_deref());
         self.stances
             .iter()
             .find(|it| account.is_some_and(|you| it.author.eq_ignore_ascii_case(you)))
@@ -74,6 +77,7 @@ impl Held {
                         Marker::Part { of, number } => drop(held.parts.insert((of, number))),
                         Marker::Review { head, key } if note.is_yours => {
                             held.review = Some((head, key));
+                            held.you = Some(note.author.clone());
                         }
                         _ => {}
                     }

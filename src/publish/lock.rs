@@ -1,12 +1,12 @@
 //! Lets one process at a time publish on a pull request.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs::{File, TryLockError},
     io,
     time::Duration,
 };
 
-use crate::{config::Env, model::MarkKey};
+use crate::{config::Env, model::MarkKey, store::create_private_dir};
 
 /// The lock lasts until the file is dropped, or its process dies.
 pub async fn wait(env: &Env, pull_url: &str) -> Result<File, String> {
@@ -14,7 +14,7 @@ pub async fn wait(env: &Env, pull_url: &str) -> Result<File, String> {
     let folder = folder.join("locks");
     let path = folder.join(format!("{:016x}", MarkKey::of(&[pull_url.as_bytes()]).0));
     let failure = |error: io::Error| format!("cannot lock {}: {error}", path.display());
-    fs::create_dir_all(&folder).map_err(failure)?;
+    create_private_dir(&folder).map_err(failure)?;
     let file = File::create(&path).map_err(failure)?;
     // A blocking wait could not be cancelled.
     loop {

@@ -1,6 +1,6 @@
 //! Cuts a text that is too long for one comment into several.
 
-use super::text::{defused, open_fence};
+use super::text::{defused, open_fence, with_suggestions};
 use crate::{
     model::ForgeKind,
     pull::marker::{self, CONTINUED, FOOTER, Marker},
@@ -40,7 +40,9 @@ pub fn split(kind: ForgeKind, body: &str, name: &str) -> Vec<String> {
         let mut part = format!("{reopened}{}", defuse_cut(kind, taken.trim_end_matches('\n')));
         reopened.clear();
         if let Some(fence) = open_fence(&part).filter(|fence| fence.len() < RESERVE / 4) {
-            part = format!("{}\n{fence}", without_open_suggestion(&part, &fence));
+            // Half a suggestion must not be offered as one.
+            let whole = with_suggestions(&part, |block| block.trim_end().ends_with(&fence));
+            part = format!("{whole}\n{fence}");
             reopened = format!("{fence}\n");
         }
         let onward = if left.is_empty() { "" } else { CONTINUED };
@@ -59,17 +61,6 @@ fn cut(text: &str, room: usize) -> usize {
     let most = &text[..text.floor_char_boundary(room)];
     let end = |gap: &str| most.rfind(gap).filter(|at| *at > room / 2).map(|at| at + gap.len());
     end("\n\n").or_else(|| end("\n")).or_else(|| end(" ")).unwrap_or(most.len())
-}
-
-/// Half a suggestion must not be offered as one.
-fn without_open_suggestion(part: &str, fence: &str) -> String {
-    let opening = format!("{fence}suggestion");
-    match part.rsplit_once(&opening).filter(|(_, code)| !code.contains(fence)) {
-        Some((before, code)) => {
-            format!("{before}{fence}{}", code.trim_start_matches(|c| c != '\n'))
-        }
-        None => part.to_owned(),
-    }
 }
 
 /// A cut makes a new first line, and maybe a new first column.

@@ -38,7 +38,7 @@ impl Voice {
 
 /// Markdown that can stand among other blocks of a comment.
 pub fn safe_text(kind: ForgeKind, text: &str, masker: &Masker, voice: Voice) -> String {
-    let text = redacted(text, masker);
+    let (written, text) = (text.replace("\r\n", "\n"), redacted(text, masker));
     let text = visible(text.trim_start_matches(['\r', '\n']).trim_end()).into_owned();
     let mut text = match voice {
         Voice::Person => text,
@@ -47,7 +47,10 @@ pub fn safe_text(kind: ForgeKind, text: &str, masker: &Masker, voice: Voice) -> 
     if let Some(fence) = open_fence(&text) {
         text = format!("{text}\n{fence}");
     }
-    defused(kind, &text)
+    // A model's suggestion has a field of its own, where it is checked. One that we have had to
+    // change would, if applied, write `[redacted]` or an escape into the code.
+    let is_sound = |block: &str| voice == Voice::Person && written.contains(block);
+    with_suggestions(&defused(kind, &text), is_sound)
 }
 
 /// A title, a reason or a name as one line of Markdown, which mentions nobody.
@@ -108,6 +111,23 @@ pub(super) fn open_fence(text: &str) -> Option<String> {
         _ => None,
     })?;
     Some(probe[start..].trim_start().chars().take_while(|c| matches!(c, '`' | '~')).collect())
+}
+
+/// Makes plain code of each `suggestion` block that `is_sound` does not pass.
+pub(super) fn with_suggestions(text: &str, is_sound: impl Fn(&str) -> bool) -> String {
+    let (mut kept, mut from) = (String::new(), 0);
+    for (event, range) in Parser::new(text).into_offset_iter() {
+        let block = &text[range.clone()];
+        if let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) = event
+            && info.to_lowercase().starts_with("suggestion")
+            && !is_sound(block)
+        {
+            let info = block.trim_start().trim_start_matches(['`', '~']);
+            kept.push_str(&text[from..range.end - info.len()]);
+            from = range.end - info.trim_start_matches(|c| c != '\n').len();
+        }
+    }
+    kept + &text[from..]
 }
 
 /// Sets each `@name` as code, where no forge takes it for an account.

@@ -31,6 +31,8 @@ pub async fn open(seat: &Seat, opening: &Opening, is_local: bool) -> Result<Prod
         let source = Source::find(seat).await?;
         if source.pull(seat).await?.is_none() {
             seat.say(&format!("opened the draft {}", source.create(seat, opening).await?.url));
+        } else if opening.push {
+            source.ensure_pushed(seat, true).await?;
         }
     }
     let open = seat.pull().await?;

@@ -13,7 +13,7 @@ use crate::{
 /// So many conventional subjects in a row show that the project insists on them.
 const CONVENTION: usize = 5;
 
-pub async fn run(seat: &Seat, method: MergeMethod, named: Option<&str>) -> Result<Product> {
+pub async fn run(seat: &Seat, method: MergeMethod, named: Option<&str>, unchecked: bool) -> Result<Product> {
     let open = seat.pull().await?;
     let (forge, pull, config) = (&*open.forge, &open.pull, seat.context().config);
     let (name, head) = (pull.reference(), &pull.head.commit);
@@ -39,6 +39,11 @@ pub async fn run(seat: &Seat, method: MergeMethod, named: Option<&str>) -> Resul
     };
     if let Some(why) = unreviewed.or_else(|| objection(&held)).or_else(|| unsettled(&checks)) {
         return refusal(why);
+    }
+    // Just after a push, CI that has not started looks like no CI at all.
+    if checks.is_empty() && !unchecked && !awaited(seat, forge.checks(&pull.base.commit)).await?.is_empty() {
+        let base = &pull.base.branch;
+        return refusal(format!("no check has reported yet, and {base} has some; wait, or give --no-checks"));
     }
     if method == MergeMethod::Squash
         && let Some(why) = unconventional(seat, pull).await
@@ -99,7 +104,7 @@ fn unreviewed(pull: &Pull, held: &Held, you: Option<&str>, seen: Option<String>)
 
 fn objection(held: &Held) -> Option<String> {
     let stance = held.stances.iter().find(|stance| stance.verdict == Verdict::RequestChanges)?;
-    Some(format!("{} has requested changes", stance.author))
+    Some(format!("{} has requested changes, and has not approved since", stance.author))
 }
 
 fn unsettled(checks: &[Check]) -> Option<String> {

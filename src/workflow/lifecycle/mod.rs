@@ -69,8 +69,8 @@ impl Job for LifeOrder {
             (LifeVerb::Address { .. }, _) => address::reply(seat, is_local).await,
             (LifeVerb::Publish(release), _) => release::run(seat, release).await,
             (LifeVerb::Archive, _) => archive::run(seat),
-            (LifeVerb::Merge { method, head }, _) => {
-                merge::run(seat, *method, head.as_deref()).await
+            (LifeVerb::Merge { method, head, unchecked }, _) => {
+                merge::run(seat, *method, head.as_deref(), *unchecked).await
             }
         }
     }

@@ -89,8 +89,16 @@ impl Source {
         }
         let hosted = forge::repository(&setting.config, &setting.repo.remote_urls());
         let hosted = hosted.map_err(WriteError::failed)?;
-        let full_name = format!("refs/heads/{branch}");
-        let remote = seat.git(&["for-each-ref", "--format=%(push:remotename)", &full_name]).await?;
+        // A branch that only tracks the base, as one cut from `upstream/main` does, is not pushed there.
+        let mut remote = String::new();
+        let setting_of = async |key: &str| seat.git(&["config", "--default=", "--get", key]).await;
+        let tracks_own = setting_of(&format!("branch.{branch}.merge")).await? == format!("refs/heads/{branch}");
+        let tracked = tracks_own.then(|| format!("branch.{branch}.remote"));
+        for key in [format!("branch.{branch}.pushRemote"), "remote.pushDefault".into()].into_iter().chain(tracked) {
+            if remote.is_empty() {
+                remote = setting_of(&key).await?;
+            }
+        }
         let remotes = seat.git(&["remote"]).await?;
         let known = |name: &&str| remotes.lines().any(|it| it == *name);
         let remote = [remote.as_str(), "origin"].into_iter().find(known).or(remotes.lines().next());
@@ -163,7 +171,7 @@ impl Source {
         }
     }
 
-    async fn ensure_pushed(&self, seat: &Seat, may_push: bool) -> Result<()> {
+    pub async fn ensure_pushed(&self, seat: &Seat, may_push: bool) -> Result<()> {
         let (Self { branch, remote, .. }, repo) = (self, &seat.setting().repo);
         let there = repo.resolve(&format!("refs/remotes/{remote}/{branch}")).ok();
         if there.is_some() && there == repo.resolve("HEAD").ok() {

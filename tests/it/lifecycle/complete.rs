@@ -7,7 +7,7 @@ use crate::{
     review::fixture::assert_has,
     support::{
         TestRepo,
-        forge::{Account, TestForge, on_each_forge},
+        forge::{Account, on_each_forge},
     },
 };
 

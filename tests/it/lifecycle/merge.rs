@@ -20,6 +20,8 @@ on_each_forge! {
         repo.revdeck_ok(&["review", "publish", "1", "--request-changes"]);
         assert_has(refusal(&repo, &MERGE), "reviewer has requested changes");
         repo.revdeck_ok(&["review", "publish", "1", "--approve"]);
+        forge.set_check(&forge.tip("main"), "build", CheckState::Passed);
+        assert_has(refusal(&repo, &MERGE), "no check has reported yet");
         for (state, why) in [(CheckState::Running, "checks still run"), (CheckState::Failed, "checks failed")] {
             forge.set_check(&head, "build", state);
             assert_has(refusal(&repo, &MERGE), why);
@@ -64,7 +66,8 @@ fn an_author_merges_what_a_reviewer_approved_under_a_title_in_the_projects_form(
     let repo = forge.clone_as(Account::Author);
     assert_has(refusal(&repo, &MERGE), "are conventional");
     forge.edit_pull(number, "perf: speed up the total", "");
-    assert_has(repo.revdeck_ok(&MERGE), "Squashed #1");
+    forge.set_check(&forge.tip("main"), "deploy", CheckState::Passed);
+    assert_has(repo.revdeck_ok(&[&MERGE[..], &["--no-checks"]].concat()), "Squashed #1");
 }
 
 #[test]

@@ -44,6 +44,16 @@ on_each_forge! {
 }
 
 #[test]
+fn a_cut_while_opening_leaves_one_pull_request() {
+    let forge = TestForge::gitlab();
+    let repo = with_work(&forge);
+    forge.cut_after_write(1);
+    refusal(&repo, &NEW);
+    assert_has(refusal(&repo, &NEW), &format!("has !1 already ({})", forge.pull_url(1)));
+    assert_eq!(forge.writes().len(), 1);
+}
+
+#[test]
 fn a_template_of_the_project_wins_over_the_users_and_that_over_the_forges() {
     let own = "\u{feff}{{ Title }} from {{branch}}\r\ninto {{base}}\r\n";
     let cases = [
@@ -105,4 +115,24 @@ on_each_forge! {
         }
         assert!(forge.writes().is_empty());
     }
+}
+
+#[test]
+#[ignore = "needs gitea"]
+fn a_branch_in_a_fork_gets_its_pull_request_upstream() {
+    let forge = TestForge::gitea();
+    forge.push("outsider:first", &[("a.txt", "a\n")]);
+    forge.push("same-name", &[("b.txt", "b\n")]);
+    forge.open_pull("same-name", "Someone else's");
+    let repo = forge.clone_as(Account::Outsider);
+    let name = forge.path.rsplit('/').next().unwrap();
+    repo.git(&["remote", "rename", "origin", "upstream"]);
+    repo.git(&["remote", "add", "origin", &format!("{}/outsider/{name}.git", forge.url)]);
+    repo.git(&["switch", "-q", "--no-track", "-c", "same-name", "upstream/main"]);
+    repo.git(&["branch", "-q", "--set-upstream-to", "upstream/main"]);
+    repo.write("c.txt", "c\n");
+    repo.commit("Add c");
+    assert_has(repo.revdeck_ok(&NEW), "Opened draft #2: Add c");
+    assert_eq!(forge.pull(2).head, repo.git(&["rev-parse", "HEAD"]).trim());
+    assert_has(repo.revdeck_ok(&["review", "edit"]), "#2 Add c");
 }

@@ -47,9 +47,12 @@ on_each_forge! {
             assert_has(refusal(&repo, &approve), "since you read it");
         }
         assert_has(refusal(&repo, &[&approve[..], &["--dry-run"]].concat()), "since you read it");
+        assert!(forge.writes().is_empty());
+        repo.revdeck_ok(&approve[..3]);
+        assert!(forge.comments(number).iter().any(|it| it.body.contains(&format!("Reviewed {old:.7}"))));
+        assert_has(refusal(&repo, &["review", "merge", "1"]), "you reviewed");
         repo.revdeck_ok(&["show-changes", "1"]);
         assert_has(refusal(&repo, &[&approve[..], &["--head", &old]].concat()), "has moved");
-        assert!(forge.writes().is_empty());
         assert_has(repo.revdeck_ok(&approve), "Approved");
         assert_eq!(forge.verdicts(number), [("reviewer".to_owned(), Verdict::Approve)]);
     }

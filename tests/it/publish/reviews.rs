@@ -228,7 +228,8 @@ async fn a_comment_that_the_forge_refuses_after_all_moves_into_the_summary() {
             tokio::runtime::Handle::current().block_on(desk.publish(&publication))
         })
     });
-    assert!(told.unwrap().contains("3 comments"));
+    assert!(forge.writes().iter().any(|exchange| exchange.status == 422));
+    assert!(told.unwrap().contains("3 comments (1 in the summary)"));
     assert_eq!(only(&forge, number, "Second").line, Some(10));
     for words in ["First", "Third", "Words"] {
         only(&forge, number, words);
@@ -244,5 +245,19 @@ on_each_forge! {
         desk.threads.extend((1..=100).map(|at| comment_in("big.txt", &text, Side::New, (at, at), "Hm")));
         desk.publish(&saying(Verdict::Approve, "Words")).await.unwrap();
         assert_eq!((forge.comments(number).len(), forge.verdicts(number).len()), (101, 1));
+    }
+}
+
+on_each_forge! {
+    async fn a_cut_request_for_changes_is_made_once(forge: TestForge) {
+        let number = list_pull(&forge);
+        let desk = Desk::new(&forge, Account::Reviewer, number).await;
+        let publication = saying(Verdict::RequestChanges, "Words");
+        for _ in 0..5 {
+            forge.cut_after_write(1);
+            desk.publish(&publication).await.ok();
+        }
+        only(&forge, number, "Words");
+        assert_eq!(forge.verdicts(number).len(), 1);
     }
 }

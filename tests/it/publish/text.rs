@@ -72,6 +72,17 @@ fn an_open_fence_is_closed_so_that_it_swallows_nothing() {
 }
 
 #[test]
+fn a_suggestion_inside_a_text_stays_one_only_as_a_person_wrote_it() {
+    let block = |info, code| format!("So\n\n```{info}\n{code}\n```\n\nThen");
+    let typed = block("suggestion", "x = 1").replace('\n', "\r\n");
+    assert_eq!(safe(GitLab, &typed, Voice::Person), block("suggestion", "x = 1"));
+    assert_eq!(safe(GitLab, &typed, Voice::Machine), block("", "x = 1"));
+    for (code, shown) in [("known-secret-value", "[redacted]"), ("/close", " /close")] {
+        assert_eq!(safe(GitLab, &block("suggestion:-1+0", code), Voice::Person), block("", shown));
+    }
+}
+
+#[test]
 fn a_long_code_block_goes_on_as_code_and_half_a_suggestion_is_none() {
     let code: String = (0..9000).map(|number| format!("let v{number} = 1;\n")).collect();
     let named = marker::write(&Marker::Named("x".into()));
