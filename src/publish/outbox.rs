@@ -221,7 +221,7 @@ impl Outbox {
             let count = counted(sections.len(), "comment");
             let forge = style.kind().name();
             self.remarks
-                .push(format!("{count} moved into the summary: {forge}'s diff has no place"));
+                .push(format!("{count} moved into the summary, having no place in {forge}'s diff"));
         }
         if is_repeat && !words.is_empty() {
             self.remarks.push("The summary is there already, and is not sent again".to_owned());

@@ -94,7 +94,8 @@ impl Told {
                 self.answer(position, said, answered.map(|(.., origin)| origin));
                 Some(position)
             }
-            ([], None) => self.start_plain(said, &said.note.body),
+            ([], None) if said.markers.is_empty() => self.start_plain(said, &said.note.body),
+            ([], None) => self.start_plain(said, &outside_sections(&said.note.body)),
             ([identity], _) if !said.is_summary(identity) => {
                 Some(self.start_ours(said, identity, &said.words()))
             }
@@ -262,9 +263,16 @@ impl Said<'_> {
 fn outside_sections(body: &str) -> String {
     let (mut lines, mut kept) = (Vec::new(), 0);
     for line in body.lines() {
-        if line.starts_with(&format!("{}{{\"thread\"", marker::SIGNATURE)) {
+        if is_marker_of("thread", line) {
             let start = lines[kept..].iter().position(|line: &&str| line.starts_with(PLACE));
             lines.truncate(kept + start.unwrap_or(0));
+        }
+        // The rule above a section and the small print of a review are not its author's words.
+        let is_ours = |it: &&str| it.is_empty() || *it == "---" || it.starts_with(marker::FOOTER);
+        if ["thread", "review"].iter().any(|kind| is_marker_of(kind, line)) {
+            while lines.len() > kept && lines.last().is_some_and(is_ours) {
+                lines.pop();
+            }
         }
         lines.push(line);
         if marker::is_marker(line) {
@@ -272,6 +280,11 @@ fn outside_sections(body: &str) -> String {
         }
     }
     lines.join("\n")
+}
+
+fn is_marker_of(kind: &str, line: &str) -> bool {
+    let json = line.strip_prefix(marker::SIGNATURE).and_then(|it| it.strip_prefix("{\""));
+    json.is_some_and(|json| json.starts_with(kind))
 }
 
 /// DRS starts a finding with a heading, and gives its severity in capitals.

@@ -114,6 +114,11 @@ pub fn read(note: &Note, kind: ForgeKind, bot_accounts: &[String]) -> Vec<Marker
 }
 
 pub fn is_trusted(note: &Note, kind: ForgeKind, bot_accounts: &[String]) -> bool {
+    note.is_yours || is_bot(&note.author, kind, bot_accounts)
+}
+
+/// Whether `author` is the forge's CI account or one of `bot_accounts`.
+pub fn is_bot(author: &str, kind: ForgeKind, bot_accounts: &[String]) -> bool {
     // Anyone may register one forge's reserved name on another forge.
     let ci: &[&str] = match kind {
         ForgeKind::GitHub => &["github-actions[bot]", "github-actions"],
@@ -122,7 +127,7 @@ pub fn is_trusted(note: &Note, kind: ForgeKind, bot_accounts: &[String]) -> bool
     };
     let listed = bot_accounts.iter().map(|account| account.trim().trim_start_matches('@'));
     let mut accounts = listed.chain(ci.iter().copied()).filter(|account| !account.is_empty());
-    note.is_yours || accounts.any(|account| account.eq_ignore_ascii_case(&note.author))
+    accounts.any(|account| account.eq_ignore_ascii_case(author))
 }
 
 /// What a reader of the forge sees.

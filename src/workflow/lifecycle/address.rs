@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     model::{Anchor, Origin, Reply, RunMode, Thread, ThreadId, visible_line},
+    pull::marker,
     report::counted,
     workflow::{
         Product, Seat,
@@ -29,7 +30,14 @@ const NOT_FIXED: &str = "Not fixed yet.";
 pub async fn sort(seat: &Seat, is_local: bool) -> Result<Product> {
     let cx = context(seat, is_local).await?;
     let threads = threads(seat)?.into_iter().map(|placed| placed.thread);
-    let waiting = Vec::from_iter(threads.filter(|thread| awaits_answer(thread, is_local)));
+    let mut waiting = Vec::from_iter(threads.filter(|thread| awaits_answer(thread, is_local)));
+    if !is_local {
+        // A bot's summary or description asks for nothing that its findings do not.
+        let (kind, bots) =
+            (seat.pull().await?.pull.repository.kind, &cx.config.settings.bot_accounts);
+        waiting
+            .retain(|it| !(it.anchor.is_whole() && marker::is_bot(it.origin.name(), kind, bots)));
+    }
     let sorted = triage::sort(&cx, &waiting).await?;
     let fixes = sorted.iter().filter(|it| it.kind == Kind::Fix).count();
     Ok(Product::data(json!(sorted), format!("{}, {fixes} to fix", counted(sorted.len(), "thread"))))

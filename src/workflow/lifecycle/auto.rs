@@ -56,7 +56,11 @@ pub async fn gates(seat: &Seat, is_local: bool) -> Result<Product> {
             }
         }
     }
-    Ok(lines(gates::run(&cx).await?.iter().map(gates::Outcome::headline).collect()))
+    let mut outcomes = Vec::from_iter(gates::run(&cx).await?.iter().map(gates::Outcome::headline));
+    if outcomes.is_empty() {
+        outcomes.push("gates: this project has none".to_owned());
+    }
+    Ok(lines(outcomes))
 }
 
 pub async fn report(seat: &Seat, is_local: bool) -> Result<Product> {
@@ -76,7 +80,9 @@ pub async fn report(seat: &Seat, is_local: bool) -> Result<Product> {
         next = format!("Nothing is published; `revdeck {}` shows the findings", pull.number);
     }
     let (diff, threads) = (seat.change()?, threads(seat)?);
-    let open = Vec::from_iter(threads.iter().filter(|placed| placed.thread.state.is_open()));
+    let open = Vec::from_iter(
+        threads.iter().filter(|it| it.thread.state.is_open() && it.thread.severity.is_some()),
+    );
     let path =
         archive::write(seat, &diff, &Vec::from_iter(checks.iter().map(|it| inline(it))), &open)?;
     let review = seat.text_of(REVIEW).unwrap_or_default().trim_end();

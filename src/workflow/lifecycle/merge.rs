@@ -13,7 +13,12 @@ use crate::{
 /// So many conventional subjects in a row show that the project insists on them.
 const CONVENTION: usize = 5;
 
-pub async fn run(seat: &Seat, method: MergeMethod, named: Option<&str>, unchecked: bool) -> Result<Product> {
+pub async fn run(
+    seat: &Seat,
+    method: MergeMethod,
+    named: Option<&str>,
+    unchecked: bool,
+) -> Result<Product> {
     let open = seat.pull().await?;
     let (forge, pull, config) = (&*open.forge, &open.pull, seat.context().config);
     let (name, head) = (pull.reference(), &pull.head.commit);
@@ -41,9 +46,14 @@ pub async fn run(seat: &Seat, method: MergeMethod, named: Option<&str>, unchecke
         return refusal(why);
     }
     // Just after a push, CI that has not started looks like no CI at all.
-    if checks.is_empty() && !unchecked && !awaited(seat, forge.checks(&pull.base.commit)).await?.is_empty() {
+    if checks.is_empty()
+        && !unchecked
+        && !awaited(seat, forge.checks(&pull.base.commit)).await?.is_empty()
+    {
         let base = &pull.base.branch;
-        return refusal(format!("no check has reported yet, and {base} has some; wait, or give --no-checks"));
+        return refusal(format!(
+            "no check has reported yet, and {base} has some; wait, or give --no-checks"
+        ));
     }
     if method == MergeMethod::Squash
         && let Some(why) = unconventional(seat, pull).await

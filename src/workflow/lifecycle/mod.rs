@@ -18,7 +18,7 @@ pub use opening::local_target;
 
 use super::{Action, Job, JobStep, Pace, Plan, Product, Seat, WorkflowError, writers::WriteError};
 use crate::{
-    model::{LifeOrder, LifeVerb, Placed, Pull, Release, RunOrder},
+    model::{LifeOrder, LifeVerb, Placed, Pull, RunOrder},
     pull::Open,
 };
 
@@ -31,13 +31,7 @@ pub(super) fn plan(life: LifeOrder, order: RunOrder) -> Result<Plan, WorkflowErr
 #[async_trait]
 impl Job for LifeOrder {
     fn steps(&self) -> Vec<JobStep> {
-        let only = |does| vec![JobStep::own(self.verb.name(), does, Pace::Alone).never_kept()];
         match &self.verb {
-            LifeVerb::New(_) | LifeVerb::Edit => only("open"),
-            LifeVerb::Publish(Release { dry_run: true, .. }) => only("preview"),
-            LifeVerb::Publish(_) => only("send"),
-            LifeVerb::Archive => only("archive"),
-            LifeVerb::Merge { .. } => only("merge"),
             LifeVerb::Auto(_) => vec![
                 JobStep::own("open", "open", Pace::Alone).never_kept(),
                 JobStep::own("gates", "gates", Pace::Shared).after([auto::OPEN]),
@@ -49,6 +43,7 @@ impl Job for LifeOrder {
                 JobStep::own("fix", "fix threads", Pace::Alone).after([address::SORT]),
                 JobStep::own("reply", triage::AGENT, Pace::Shared).after([address::FIX]),
             ],
+            verb => vec![JobStep::own(verb.name(), verb.name(), Pace::Alone).never_kept()],
         }
     }
 

@@ -18,6 +18,7 @@ use crate::{
         visible_line,
     },
     publish::redacted,
+    pull::Found,
     report::counted,
     workflow::{Product, Seat, writers::WriteError},
 };
@@ -92,9 +93,13 @@ impl Source {
         // A branch that only tracks the base, as one cut from `upstream/main` does, is not pushed there.
         let mut remote = String::new();
         let setting_of = async |key: &str| seat.git(&["config", "--default=", "--get", key]).await;
-        let tracks_own = setting_of(&format!("branch.{branch}.merge")).await? == format!("refs/heads/{branch}");
+        let tracks_own =
+            setting_of(&format!("branch.{branch}.merge")).await? == format!("refs/heads/{branch}");
         let tracked = tracks_own.then(|| format!("branch.{branch}.remote"));
-        for key in [format!("branch.{branch}.pushRemote"), "remote.pushDefault".into()].into_iter().chain(tracked) {
+        for key in [format!("branch.{branch}.pushRemote"), "remote.pushDefault".into()]
+            .into_iter()
+            .chain(tracked)
+        {
             if remote.is_empty() {
                 remote = setting_of(&key).await?;
             }
@@ -110,11 +115,22 @@ impl Source {
         Ok(Self { forge, branch, remote, fork })
     }
 
-    /// Its open pull request, and not that of a branch with the same name in another fork.
+    /// Its open pull request, and not that of another branch with the same name.
     pub async fn pull(&self, seat: &Seat) -> Result<Option<Pull>> {
         let pulls = awaited(seat, self.forge.pulls(&Listing::From(self.branch.clone()))).await?;
         let lower = |fork: &Option<String>| fork.as_deref().map(str::to_lowercase);
-        Ok(pulls.into_iter().find(|pull| lower(&pull.fork) == lower(&self.fork)))
+        if let Some(pull) = pulls.into_iter().find(|pull| lower(&pull.fork) == lower(&self.fork)) {
+            return Ok(Some(pull));
+        }
+        // Someone else's pull request may have been checked out here, under any name.
+        let (config, repo) = (&seat.setting().config, &seat.setting().repo);
+        let found =
+            async { Found::new(config, Some(repo), &PullName::Current).await?.read().await };
+        let tip = seat.git(&["rev-parse", "HEAD"]).await?;
+        match awaited(seat, found).await {
+            Err(WriteError::Cancelled) => Err(WriteError::Cancelled),
+            found => Ok(found.ok().filter(|pull| repo.leads_to(&pull.head.commit, &tip))),
+        }
     }
 
     pub async fn create(&self, seat: &Seat, opening: &Opening) -> Result<Pull> {

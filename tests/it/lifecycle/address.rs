@@ -90,6 +90,8 @@ fn on_request_a_fix_is_gated_and_committed_and_never_pushed() {
     let forge = TestForge::github();
     let number = buggy_pull(&forge);
     forge.say(Account::Reviewer, number, At::Pull, "Count them all");
+    forge.say(Account::Bot, number, At::Pull, "Count of findings: none");
+    forge.clone_as(Account::Reviewer).revdeck_ok(&["review", "publish", "1", "--approve"]);
     let desk = Desk::new(on_topic(&forge, Account::Author), author("fixed"));
     let (repo, pushed) = (&desk.repo, forge.tip("topic"));
     desk.configure("gates: {test: 'touch ../ran'}");
@@ -100,6 +102,8 @@ fn on_request_a_fix_is_gated_and_committed_and_never_pushed() {
         "Committed the fixes",
     );
     assert!(repo.root.join("../ran").exists());
+    let sorted = entries(&desk.server.requests()[0]);
+    assert_eq!(sorted.len(), 1, "neither a bot's summary nor a bare approval asks for anything");
     assert_eq!(repo.git(&["status", "--porcelain"]).trim(), "?? notes.txt");
     assert_eq!(
         (repo.git(&["rev-parse", "HEAD^"]).trim(), forge.tip("topic")),

@@ -32,6 +32,6 @@ fn a_fix_for_a_reviewer_waits_for_approval() {
     deck.press(":review edit<enter>").awaits("Count them all");
     deck.press(":review address<enter>").awaits("fix of cart.py:2");
     assert_ne!(desk.repo.read("cart.py"), CART);
-    deck.press("<enter>").awaits("Drafted 1 reply");
+    deck.press("Q<enter>").awaits("Drafted 1 reply");
     assert_eq!(desk.repo.read("cart.py"), CART);
 }

@@ -125,7 +125,7 @@ on_each_forge! {
         forge.wait_for_holds(1);
         let mut second = start();
         let mut lines = std::io::BufRead::lines(std::io::BufReader::new(second.stderr.take().unwrap()));
-        assert!(lines.any(|line| line.unwrap().contains("send")));
+        assert!(lines.any(|line| line.unwrap().contains("running")));
         forge.release();
         let told = [first, second].map(|child| child.wait_with_output().unwrap().stdout);
         let told = told.map(|told| String::from_utf8(told).unwrap());

@@ -212,13 +212,12 @@ async fn a_comment_that_the_forge_refuses_after_all_moves_into_the_summary() {
     let number = list_pull(&forge);
     let mut desk = Desk::new(&forge, Account::Reviewer, number).await;
     desk.threads =
-        vec![comment(9, 9, "First"), comment(10, 10, "Second"), comment(51, 51, "Third")];
-    // The base takes over the deletion between the reading and the write, so that its hunk is gone.
-    forge.hold(|exchange| exchange.is_write());
+        vec![comment(9, 9, "First"), comment(10, 10, "Second"), comment(30, 30, "Third")];
+    // A push between two readings gives the patch a hunk that the head which was read lacks.
+    forge.hold(|exchange| exchange.path.contains("/files"));
     let meddle = || {
         forge.wait_for_holds(1);
-        forge.push("main", &[(FILE, &old_list().replace("entry number 50\n", ""))]);
-        forge.rebase("topic");
+        forge.push("topic", &[(FILE, &new_list().replace("number 29", "twenty-nine"))]);
         forge.release();
     };
     let told = std::thread::scope(|scope| {
