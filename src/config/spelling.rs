@@ -3,7 +3,7 @@
 /// Jaro-Winkler likeness, from 0 to 1, above which a name is likely to be the one meant.
 const CLOSE: f64 = 0.85;
 /// More names than this are no help as a list.
-const MOST_LISTED: usize = 20;
+const MOST_LISTED: usize = 30;
 /// Comparing takes time that grows with the product of the lengths.
 const MOST_COMPARED: usize = 64;
 
@@ -12,9 +12,8 @@ pub fn unknown<'a>(kind: &str, wrong: &str, names: impl IntoIterator<Item = &'a 
     let names = Vec::from_iter(names);
     let hint = match ranked(wrong, names.iter().copied()) {
         None => "there are none".to_owned(),
-        Some((likeness, name)) if likeness > CLOSE || names.len() > MOST_LISTED => {
-            format!("did you mean `{name}`?")
-        }
+        Some((likeness, name)) if likeness > CLOSE => format!("did you mean `{name}`?"),
+        Some((_, name)) if names.len() > MOST_LISTED => format!("the nearest is `{name}`"),
         Some(_) => format!("use one of {}", names.join(", ")),
     };
     format!("unknown {kind} `{wrong}`; {hint}")

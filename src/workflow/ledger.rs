@@ -15,7 +15,7 @@ use super::{
     definition::Node,
     rerun::{Earlier, Former},
 };
-use crate::model::{NodeRun, Receipt, RunId, RunMode, RunState, Target, Usage, WorkflowRun};
+use crate::model::{NodeRun, RunId, RunMode, RunState, Target, Usage, WorkflowRun};
 
 /// How much of what a node prints is kept.
 const LOG_BYTES: usize = 32 << 10;
@@ -38,14 +38,22 @@ pub struct NodeResult {
     pub(super) text: Option<String>,
     /// How to open the change that it stands for.
     pub(super) target: Option<Target>,
-    /// What the review that it stands for looked at and found.
+    /// For the review of a pull request.
     #[serde(default)]
-    pub(super) receipt: Option<Receipt>,
+    pub(super) parcel: Option<Parcel>,
     /// Those that wrote any of it.
     #[serde(default)]
     pub(super) models: BTreeSet<String>,
     /// Stands for the node's definition.
     pub(super) digest: String,
+}
+
+/// A review that is ready to be posted.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Parcel {
+    /// As a shard writes it.
+    pub(super) report: String,
+    pub(super) description: Option<String>,
 }
 
 struct State {

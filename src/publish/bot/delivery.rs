@@ -64,6 +64,20 @@ pub async fn post(
     }
 }
 
+/// The findings of `reviewed` together with those of earlier runs that still hold. Posts nothing.
+pub async fn as_it_stands(
+    open: &Open,
+    config: &Config,
+    reviewed: &Reviewed,
+) -> Result<Vec<Placed>> {
+    let scene = Scene::read(open, config).await?;
+    let (pen, pull) = (Pen::new(open, config), open.pull.clone());
+    let (budget, reviewed) = (Budget::new(&pull, config, None), reviewed.clone());
+    let sifted = sift(&open.diff, &scene, &reviewed, budget);
+    let delivery = Delivery { pen, pull, reviewed, budget, sifted, warnings: Vec::new() };
+    Ok([&delivery.sifted.chosen[..], &delivery.outcome(&scene).threads].concat())
+}
+
 /// Says on the pull request why a run that began at `started` has no review to post.
 pub async fn post_failure(
     open: &Open,

@@ -16,7 +16,7 @@ mod tags;
 
 use jiff::Timestamp;
 
-pub use delivery::{post, post_failure};
+pub use delivery::{as_it_stands, post, post_failure};
 pub use record::{Dropped, RunOutcome, RunRecord, runs};
 pub use reports::check_checkout;
 pub use reviewing::{Sitting, review};

@@ -34,11 +34,12 @@ impl Baseline {
         text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
     }
 
-    /// Marks the gates that fail with no complaint that is new.
+    /// Marks the gates that fail with complaints that are all old.
     pub fn excuse(&self, outcomes: &mut [Outcome]) {
-        for gate in outcomes.iter_mut().filter(|gate| gate.status == Status::Fail) {
+        for gate in outcomes.iter_mut().filter(|gate| !gate.complaints.is_silent()) {
             let then = self.0.get(&gate.command);
-            gate.failed_before = then.is_some_and(|then| gate.complaints.are_among(then));
+            gate.failed_before = gate.status == Status::Fail
+                && then.is_some_and(|then| gate.complaints.are_among(then));
         }
     }
 }

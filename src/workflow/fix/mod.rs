@@ -261,7 +261,7 @@ impl Fix<'_> {
 
     fn title(&self) -> String {
         match &self.targets[..] {
-            [only] if !request::has_file(only) => "fix".to_owned(),
+            [only] if !request::has_file(only) => "fix of the review".to_owned(),
             [only] => format!("fix of {}", report::location(only)),
             all => format!("fix of {} findings", all.len()),
         }

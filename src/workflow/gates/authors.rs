@@ -12,8 +12,9 @@ use crate::{config::Env, process};
 const TRUNKS: [&str; 5] = ["HEAD", "main", "master", "trunk", "develop"];
 /// How the reflog begins an entry for a commit that was made in this clone.
 const MAKING: [&str; 6] = ["commit", "cherry-pick", "revert", "rebase", "merge", "pull"];
-/// Such an entry may instead name a commit that was only moved to.
-const MOVING: [&str; 4] = ["fast-forward", "(start)", "(finish)", "(abort)"];
+/// Such an entry may instead name a commit that was only moved to, or fetched.
+const MOVING: [&str; 7] =
+    ["fast-forward", "(start)", "(finish)", "(abort)", "storing ", "forced-update", "updating tag"];
 
 pub struct Foreign {
     pub head: String,

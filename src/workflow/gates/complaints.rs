@@ -24,6 +24,11 @@ impl Complaints {
         }
     }
 
+    /// Whether a gate has failed with no word of why, so that its failures cannot be compared.
+    pub fn is_silent(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn add(&mut self, complaint: &str) {
         let key = MarkKey::of(&[complaint.as_bytes()]).0;
         let has_room = self.0.len() < MOST_KEPT || self.0.contains_key(&key);

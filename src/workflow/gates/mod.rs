@@ -173,7 +173,9 @@ async fn run_one(
         Err(error) => format!("could not start: {error}"),
     };
     let detail = format!("{tail}{} {ending}", visible_line(&gate.command));
-    outcome.complaints.add(&ending);
+    if !outcome.complaints.is_silent() {
+        outcome.complaints.add(&ending);
+    }
     (outcome.status, outcome.detail) = (Status::Fail, visible(&masker.mask(&detail)).into_owned());
     Ok(())
 }

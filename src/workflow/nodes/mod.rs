@@ -21,11 +21,11 @@ pub(super) use seat::Stage;
 use super::{
     NodeResult, Pace,
     definition::{Action, Step, as_text, value},
-    ledger::digest,
+    ledger::{Parcel, digest},
     writers::{self, Host, WriteError},
 };
 use crate::{
-    model::{FileEdit, Patch, Receipt, Target},
+    model::{FileEdit, Patch, Target},
     worktree,
 };
 
@@ -44,7 +44,7 @@ pub struct Product {
     /// What an agent node with `json` writes.
     pub detail: Option<Value>,
     pub target: Option<Target>,
-    pub receipt: Option<Receipt>,
+    pub parcel: Option<Parcel>,
     /// The result is kept and shown, and yet the node has not succeeded.
     pub shortfall: Option<WriteError>,
 }
@@ -105,7 +105,7 @@ impl Seat {
             is_output: self.index == workflow.output,
             text: product.text,
             target: product.target,
-            receipt: product.receipt,
+            parcel: product.parcel,
             models: self.models(),
             digest: digest(node, &workflow.nodes),
         };

@@ -1,23 +1,24 @@
 //! Nodes that write to a forge.
 
-use std::{collections::HashSet, sync::Arc};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use tokio::task::block_in_place;
 
 use super::{Product, Result, Seat, failed, visit::Visit};
 use crate::{
     forge::{self, Forge, Listing, Proposal},
-    model::{Pull, PullName, Scope, visible_line},
+    model::{Pull, PullName, SavedReport, Scope, visible_line},
     publish::{
         self, Style, Upserted, Voice,
-        bot::{self, BotError},
+        bot::{self, BotError, Reviewed},
     },
     pull::{Found, marker::DESCRIPTION},
+    report::{Review, json::review_value},
     workflow::{
         definition::{Address, Root},
-        writers::WriteError,
+        ledger::Parcel,
+        writers::{self, WriteError},
     },
 };
 
@@ -53,18 +54,18 @@ pub(super) async fn description(seat: &Seat, markdown: &str) -> Result<String> {
 pub(super) async fn review_comments(seat: &Seat) -> Result<Product> {
     let Visit { open, config, .. } = visited(seat)?;
     let review = seat.produced(&seat.required("review")?);
-    let (at, result) = review.ok_or_else(|| failed("there is no review to post"))?;
-    let reviewed = Seat::new(seat.stage.clone(), at);
-    let is_same = reviewed.source().map(|it| it.0) == seat.source().map(|it| it.0);
-    let receipt = result.receipt.clone().filter(|_| is_same);
-    let receipt = receipt.ok_or_else(|| failed("that review is not of this pull request"))?;
-    let threads = block_in_place(|| seat.setting().site.threads(open.diff.clone()));
-    let mut findings = threads.map_err(failed)?;
-    let raised = HashSet::<_>::from_iter(&receipt.findings);
-    findings.retain(|it| raised.contains(&it.thread.id));
+    let (_, result) = review.ok_or_else(|| failed("there is no review to post"))?;
+    let parcel = result.parcel.as_ref();
+    let Parcel { report, description } =
+        parcel.ok_or_else(|| failed("that review is not of a pull request"))?;
+    let report = SavedReport { name: "the review".into(), bytes: Ok(report.clone().into()) };
     let remove_error_comment = seat.flag("removeErrorComment")? != Some(false);
     let options = bot::Options { remove_error_comment, ..Default::default() };
-    let posting = bot::post(open, config, bot::Reviewed::new(findings, receipt), &options);
+    let posting = async {
+        let mut reviewed = Reviewed::from_reports(open, &[report])?;
+        reviewed.description.clone_from(description);
+        bot::post(open, config, reviewed, &options).await
+    };
     let delivered = match seat.stage.stop.run_until_cancelled(posting).await {
         Some(Err(BotError::Superseded(why))) => return Err(WriteError::Incomplete(why)),
         ending => ending.ok_or(WriteError::Cancelled)?.map_err(failed)?,
@@ -76,10 +77,41 @@ pub(super) async fn review_comments(seat: &Seat) -> Result<Product> {
     Ok(Product::data(about(&open.pull, output), delivered.line))
 }
 
-/// Says on the pull request why there is no review, since nobody may be reading the job's log.
+/// Gets a review ready for a later node, with a description if it `is_posted` and settings ask.
+pub(super) async fn pack(
+    seat: &Seat,
+    Visit { open, config, .. }: &Visit,
+    found: &mut Reviewed,
+    is_posted: bool,
+) -> Result<Parcel> {
+    let (setting, mut description) = (&config.settings.review.describe, None);
+    let is_wanted = setting.enabled && setting.post_description != Some(false);
+    if is_posted && is_wanted && found.lacks_description() {
+        match writers::describe(&seat.context(), &open.diff).await {
+            Ok(written) => {
+                description = Some(written.markdown());
+                found.receipt.agents.extend(written.bills);
+            }
+            Err(why) => {
+                found.receipt.incomplete = Some(format!("the description was not written: {why}"));
+            }
+        }
+    }
+    let threads = found.findings.iter().map(|it| (it.thread.id, it.clone())).collect();
+    let (receipt, masker) = (found.receipt.clone(), &seat.stage.masker);
+    let mut report = review_value(&Review::new(&open.diff.label, false, receipt, &threads, masker));
+    report["metadata"]["commit"] = open.pull.head.commit.as_str().into();
+    report["handover"] = serde_json::from_str(&found.handover(open, config)).map_err(failed)?;
+    Ok(Parcel { report: report.to_string(), description })
+}
+
+/// A pipeline says on the pull request why there is no review, since nobody may read its log.
 pub(super) async fn failure(seat: &Seat, started: Timestamp, why: &str) -> Result<()> {
     let Visit { open, config, .. } = visited(seat)?;
-    seat.waiting_for(bot::post_failure(open, config, started, why)).await
+    match bot::is_job(open, &config.env) {
+        true => seat.waiting_for(bot::post_failure(open, config, started, why)).await,
+        false => Ok(()),
+    }
 }
 
 /// Fails before anything is paid for that could never be posted.

@@ -36,6 +36,14 @@ fn a_new_failure_cannot_hide_behind_an_old_one_and_a_later_run_still_tells_them_
 }
 
 #[test]
+fn a_gate_that_fails_without_a_word_is_never_excused() {
+    let bench = bench([&changing("[1:]", "[2:]")]);
+    bench.desk.configure("gates: {test: '! grep -q : cart.py'}");
+    let report = fix(&bench, Order { max_rounds: Some(1), ..order(&bench) });
+    assert_ending(&report, Verdict::StillOpen, "the test gate fails");
+}
+
+#[test]
 fn only_a_complaint_that_is_new_counts() {
     let heard = |output: &str| {
         let mut complaints = Complaints::default();

@@ -127,6 +127,17 @@ fn a_fetched_commit_in_the_users_name_is_not_the_users() {
 }
 
 #[test]
+fn nor_is_one_that_a_pull_has_fetched() {
+    let bench = testing("true");
+    let repo = &bench.desk.repo;
+    let commit = repo.git(&["commit-tree", "HEAD^{tree}", "-p", "HEAD", "-m", "Made elsewhere"]);
+    repo.git(&["update-ref", "refs/elsewhere/topic", commit.trim()]);
+    repo.git(&["switch", "-qc", "topic"]);
+    repo.git(&["pull", "-q", "--rebase", ".", "refs/elsewhere/topic:refs/remotes/origin/topic"]);
+    assert_eq!(status(&bench), Status::Skip);
+}
+
+#[test]
 fn no_gate_runs_in_the_pipeline_of_a_pull_request() {
     let bench = testing("touch ran");
     let mut cx = bench.context();

@@ -13,7 +13,7 @@ use crate::{
     support::{
         TestRepo,
         forge::{Account, At, TestForge, on_each_forge},
-        model_server::{Answer, ModelServer},
+        model_server::{Answer, ModelServer, Request},
     },
 };
 
@@ -89,14 +89,40 @@ on_each_forge! {
         let number = propose(&forge);
         for posted in [1, 0] {
             let mut repo = forge.outside(Account::Bot);
-            let _server = cast(&mut repo);
+            let server = cast(&mut repo);
             let all = succeeded(run(&forge, &repo, "review-post", number, &[]));
+            assert_eq!(all["output"]["summary"]["issuesFound"], 1, "{all:#}");
+            let is_review = |it: &_| Request::tools(it).contains(&"report_finding");
+            assert_eq!(server.requests().iter().any(is_review), posted == 1);
             assert_eq!(all["artifacts"]["post"]["posted"], posted, "{all:#}");
             let (inline, general): (Vec<_>, Vec<_>) =
                 forge.comments(number).into_iter().partition(|seen| seen.path.is_some());
             assert_eq!((inline.len(), inline[0].line), (1, Some(3)));
             assert_eq!(general.iter().filter(|it| it.body.contains("Live entries")).count(), 1);
         }
+    }
+}
+
+#[test]
+fn a_rerun_posts_the_review_and_description_that_were_paid_for_unless_the_head_has_moved() {
+    for has_moved in [false, true] {
+        let forge = TestForge::gitlab();
+        let (number, mut repo) = (propose(&forge), forge.outside(Account::Bot));
+        repo.write_user_file("config.yaml", "review: {describe: {enabled: true}}");
+        let server = cast(&mut repo);
+        forge.fail(usize::MAX, 500, |it| it.is_write());
+        let (code, all) = run(&forge, &repo, "review-post", number, &[]);
+        assert_eq!((code, &all["nodes"]["post"]["status"]), (2, &json!("failed")), "{all:#}");
+        forge.heal();
+        let paid = server.requests().len();
+        if has_moved {
+            forge.push("evict", &[("later.rs", "fn later() {}\n")]);
+        }
+        let all = succeeded(envelope(&repo.revdeck(&["runs", "rerun", "1", "--json"])));
+        assert_eq!(all["nodes"]["review"]["reused"], !has_moved);
+        assert_eq!(server.requests().len() > paid, has_moved);
+        let said = bodies(&forge, number).concat();
+        assert!(said.contains("Live entries") && said.contains("It evicts"), "{said}");
     }
 }
 
