@@ -163,18 +163,23 @@ impl Snapshot {
         }
     }
 
-    /// A phase with a new title is known by its tasks.
+    /// A phase with a new title is known by most of its tasks.
     fn follow_renamed_phases(&mut self) {
-        for phase in &self.document.phases {
-            if self.state.phase(&phase.id).is_some() {
+        let (document, state) = (&self.document, &mut self.state);
+        for record in &mut state.phases {
+            record.former_ids.retain(|id| document.phase(id).is_none());
+        }
+        for phase in &document.phases {
+            if state.phase(&phase.id).is_some() {
                 continue;
             }
-            let former = self.state.phases.iter_mut().find(|record| {
-                !record.tasks.is_empty()
-                    && self.document.phase(&record.id).is_none()
-                    && record.tasks.keys().all(|id| phase.task(id).is_some())
+            let renamed = state.phases.iter_mut().find(|record| {
+                let kept = || record.tasks.keys().filter(|id| phase.task(id).is_some()).count();
+                document.phase(&record.id).is_none() && kept() * 2 > record.tasks.len()
             });
-            former.into_iter().for_each(|record| record.id.clone_from(&phase.id));
+            if let Some(record) = renamed {
+                record.former_ids.push(std::mem::replace(&mut record.id, phase.id.clone()));
+            }
         }
     }
 }

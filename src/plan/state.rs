@@ -32,6 +32,8 @@ pub struct State {
 #[serde(default, rename_all = "camelCase")]
 pub struct PhaseRecord {
     pub id: String,
+    /// Work that began before the phase was renamed still reports to these.
+    pub former_ids: Vec<String>,
     pub status: StepStatus,
     pub blocker: Option<String>,
     pub tasks: BTreeMap<String, TaskRecord>,
@@ -78,11 +80,11 @@ pub struct EditRecord {
 
 impl State {
     pub fn phase(&self, id: &str) -> Option<&PhaseRecord> {
-        self.phases.iter().find(|record| record.id == id)
+        self.phases.iter().find(|record| record.is_called(id))
     }
 
     pub fn phase_mut(&mut self, id: &str) -> &mut PhaseRecord {
-        let at = self.phases.iter().position(|record| record.id == id).unwrap_or_else(|| {
+        let at = self.phases.iter().position(|record| record.is_called(id)).unwrap_or_else(|| {
             self.phases.push(PhaseRecord { id: id.to_owned(), ..PhaseRecord::default() });
             self.phases.len() - 1
         });
@@ -95,6 +97,10 @@ impl State {
 }
 
 impl PhaseRecord {
+    fn is_called(&self, id: &str) -> bool {
+        self.id == id || self.former_ids.iter().any(|former| former == id)
+    }
+
     /// With repeats.
     pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
         self.patches.iter().flat_map(|patch| &patch.edits).map(|edit| &edit.path)

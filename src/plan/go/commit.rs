@@ -14,7 +14,7 @@ use crate::{
     plan::{PlanError, Result, document::Phase, snapshot::Snapshot, state::PhaseRecord},
     process,
     workflow::{
-        Seat,
+        Seat, gates,
         writers::{Context, Host, WriteError},
     },
 };
@@ -67,7 +67,14 @@ impl Go<'_> {
     /// None if the phase has changed nothing.
     pub(super) async fn commit(&self, plan: &Snapshot, phase: &Phase) -> Outcome<Option<String>> {
         let step = self.step("commit", &phase.title);
+        let claims = || gates::claims(&self.cx.config, &self.cx.repo).into_iter();
+        let head = || claims().find(|claim| claim.file.starts_with("HEAD at "));
+        let was_approved = head().is_some_and(|claim| claim.approved);
         let commit = step.during(self.commit_once(&step, plan, phase)).await?;
+        // Our commit adds nothing of anyone else's, so the gates need no new consent for it.
+        if let Some(claim) = was_approved.then(head).flatten() {
+            claim.approve().map_err(WriteError::failed)?;
+        }
         let message = commit
             .as_ref()
             .map_or("Nothing to commit".to_owned(), |id| format!("Committed {id:.8}"));

@@ -147,6 +147,11 @@ impl Go<'_> {
             let plan = self.plan().await?;
             let Some(phase) = plan.current_phase() else { return Ok(None) };
             self.record(&phase.id, |record| record.status = StepStatus::InProgress)?;
+            let tasks = plan.describe(phase).tasks;
+            if let Some(task) = tasks.iter().find(|task| task.status == StepStatus::Blocked) {
+                let why = format!("the task \"{}\" is blocked: {}", task.title, task.note);
+                return Err(WriteError::Incomplete(why));
+            }
             self.seat.doing(&phase.title);
             self.run_tasks(&phase.id).await?;
             let plan = self.plan().await?;

@@ -65,7 +65,7 @@ impl Go<'_> {
         }
         match halt {
             Some(stop) => Err(stop),
-            None => self.answer(phase, setbacks).await,
+            None => self.replan(phase, setbacks).await,
         }
     }
 
@@ -164,7 +164,7 @@ impl Go<'_> {
     }
 
     /// With nobody there to mend the plan, the planner gets to, a bounded number of times.
-    async fn answer(&self, phase: &str, setbacks: Vec<Setback>) -> Outcome {
+    async fn replan(&self, phase: &str, mut setbacks: Vec<Setback>) -> Outcome {
         let plan = self.plan().await?;
         let Some(now) = plan.document.phase(phase) else { return Ok(()) };
         let replans =
@@ -174,13 +174,9 @@ impl Go<'_> {
                 && self.seat.order().mode == RunMode::Background
                 && replans(&setback.task) < Some(MAX_REPLANS)
         };
-        let mut setbacks = setbacks;
         setbacks.retain(|it| is_blocked(&plan, now, &it.task.id));
-        if let Some(Setback { task, stop, .. }) = setbacks.iter().find(|it| !may_replan(it)) {
-            return Err(WriteError::Incomplete(format!(
-                "the task \"{}\" is blocked: {stop}",
-                task.title
-            )));
+        if !setbacks.iter().all(may_replan) {
+            return Ok(());
         }
         for Setback { task, stop, .. } in setbacks {
             let instructions = format!(

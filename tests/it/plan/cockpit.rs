@@ -20,10 +20,10 @@ fn a_plan_is_written_with_a_question_and_finalized_in_a_side_pane() {
     let bench = Bench::new(curious_planner);
     let mut deck = side_pane(&bench);
     deck.press("B").shows("No plan yet").press("nexpiry Don't serve what's stale<enter>");
-    deck.awaits("? When do entries go?").shows("asking").press("Q").shows("▶ On a timer");
+    deck.awaits("? When do entries go?").awaits("asking").press("Q").shows("▶ On a timer");
     deck.press("<esc>").shows("? When do entries go?").press("QAt noon<enter>");
 
-    deck.awaits("succeeded").press("j").is_on("1. Store the deadline");
+    deck.awaits("succeeded").awaits("○ Let entries expire").press("j").is_on("1. Store the deadline");
     let told = bench.model.requests()[1].text();
     assert!(told.contains("Don't serve what's stale") && told.contains("answered: At noon"));
 
@@ -68,7 +68,7 @@ fn go_asks_for_each_patch_and_each_phase_opens_as_a_diff() {
     for _ in 0..4 {
         deck.awaits("? Apply the").press("Q<enter>");
     }
-    deck.awaits("? Apply the task \"Write manual\"").press("Qn").awaits("incomplete");
+    deck.awaits("? Apply the task \"Write manual\"").press("Qn").awaits("! Let entries expire");
     assert!(!bench.repo.root.join("manual.txt").exists());
 
     deck.press("gjjjjj").is_on("2. Evict stale entries").shows("1 repair").press("<enter>");

@@ -169,3 +169,30 @@ fn a_patch_to_a_file_that_the_user_has_changed_blocks_its_task() {
     bench.plan(GO);
     assert_eq!(bench.commits(), COMMITS);
 }
+
+#[test]
+fn a_phase_that_is_renamed_while_its_task_runs_keeps_that_work() {
+    let bench = with_bare_remote(worker_held_at("Write manual"));
+    let go = bench.spawn(GO);
+    bench.model.wait_for_holds(1);
+    bench.edit("Phase: Document it", "Phase: Explain it");
+    bench.model.release();
+
+    go.exits(0);
+
+    assert_eq!((bench.commits(), bench.tasks_asked().len()), (COMMITS.map(String::from).into(), 4));
+}
+
+#[test]
+fn one_consent_to_gates_on_a_colleagues_commits_lasts_through_the_phases() {
+    let bench = with_bare_remote(worker);
+    let author = "--author=Other <other@example.com>";
+    bench.repo.git(&["commit", "-q", "--allow-empty", "-m", "Theirs", author]);
+    assert!(bench.fails(3, GO).contains("revdeck trust"));
+    assert!(bench.model.requests().is_empty());
+    bench.repo.revdeck_ok(&["trust"]);
+
+    bench.plan(GO);
+
+    assert_eq!(bench.commits()[1..], COMMITS);
+}
