@@ -23,7 +23,10 @@ fn a_plan_is_written_with_a_question_and_finalized_in_a_side_pane() {
     deck.awaits("? When do entries go?").awaits("asking").press("Q").shows("▶ On a timer");
     deck.press("<esc>").shows("? When do entries go?").press("QAt noon<enter>");
 
-    deck.awaits("succeeded").awaits("○ Let entries expire").press("j").is_on("1. Store the deadline");
+    deck.awaits("succeeded")
+        .awaits("○ Let entries expire")
+        .press("j")
+        .is_on("1. Store the deadline");
     let told = bench.model.requests()[1].text();
     assert!(told.contains("Don't serve what's stale") && told.contains("answered: At noon"));
 
