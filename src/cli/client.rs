@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    io::{self, IsTerminal},
     path::{Component, Path, PathBuf},
     sync::Arc,
 };
@@ -12,8 +13,8 @@ use crate::{
     config::{Env, is_secret_variable},
     engine::{Engine, read_input},
     model::{
-        Anchor, Consent, Diff, Event, FileChange, Outcome, Placed, Question, RepoPath, Request,
-        Side, Target, ThreadId, secrets::Masker,
+        Anchor, Consent, Diff, Event, FileChange, Outcome, Placed, PullEvent, Question, RepoPath,
+        Request, Side, Target, ThreadId, secrets::Masker,
     },
     report::counted,
 };
@@ -64,6 +65,9 @@ impl Client {
         let mut picked = None;
         self.follow(request, |event| match event {
             Event::Notice(_) => note_notice(event),
+            Event::Pull(PullEvent::Fetching(line)) if io::stderr().is_terminal() => {
+                output::note(&line)
+            }
             event => picked = pick(event).or(picked.take()),
         })?;
         picked.ok_or_else(|| Failure::new("the engine gave no answer"))

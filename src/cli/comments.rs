@@ -166,7 +166,13 @@ impl<'a> Inbox<'a> {
 
     /// The one thread whose id starts with `typed`.
     fn find(&self, typed: &str) -> Result<ThreadId, Failure> {
-        ThreadId::find(typed, self.client.threads.keys().copied()).map_err(Failure::new)
+        ThreadId::find(typed, self.client.threads.keys().copied()).map_err(|why| {
+            Failure::new(match self.opened.diff.target.scope {
+                Scope::Pull(_) => why.replace("this branch", "this pull request"),
+                _ if why.starts_with("no thread") => why + ", or name its pull request with --pr",
+                _ => why,
+            })
+        })
     }
 }
 

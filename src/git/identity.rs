@@ -47,8 +47,18 @@ impl Repo {
 
     /// The reference on its remote that a local branch follows, such as `refs/pull/7/head`.
     pub fn followed_by(&self, branch: &str) -> Option<String> {
-        let key = format!("branch.{branch}.merge");
-        Some(self.gix().config_snapshot().string(key.as_str())?.to_string())
+        self.setting(&format!("branch.{branch}.merge"))
+    }
+
+    /// The remote that has, or will have, a branch of the same name as this local one.
+    pub fn remote_of(&self, branch: &str) -> Option<String> {
+        let follows_namesake = self.followed_by(branch) == Some(format!("refs/heads/{branch}"));
+        (self.setting(&format!("branch.{branch}.pushRemote")))
+            .or_else(|| self.setting("remote.pushDefault"))
+            .or_else(|| {
+                self.setting(&format!("branch.{branch}.remote")).filter(|_| follows_namesake)
+            })
+            .or_else(|| self.remote_names().into_iter().next())
     }
 
     /// The local branch whose review `target` shows.
@@ -109,6 +119,10 @@ impl Repo {
             Some((name, url.to_string()))
         };
         names.into_iter().filter_map(with_url).collect()
+    }
+
+    fn setting(&self, key: &str) -> Option<String> {
+        Some(self.gix().config_snapshot().string(key)?.to_string())
     }
 
     /// The same text for every way of reaching one repository.

@@ -40,6 +40,8 @@ pub enum PullEvent {
     /// Open ones. Those that await your review come first, and are marked true.
     Listed(Vec<(Pull, bool)>),
     Preview(Box<Preview>),
+    /// A line that says why an `Open` is taking a while.
+    Fetching(String),
 }
 
 /// Everything about a pull request but its diff and threads.

@@ -38,10 +38,9 @@ impl<'a> Ends<'a> {
     /// None until `repo` has both ends and the history between them.
     pub fn merge_base_in(&self, repo: &Repo) -> Option<String> {
         (repo.has_commit(self.base) && repo.has_commit(self.head)).then_some(())?;
-        match self.merge_base {
-            Some(given) if repo.leads_to(given, self.head) => Some(given.to_owned()),
-            _ => repo.certain_merge_base(self.base, self.head),
-        }
+        let is_reached = |it: &&str| repo.certain_merge_base(it, self.head).as_deref() == Some(it);
+        let given = self.merge_base.filter(is_reached).map(str::to_owned);
+        given.or_else(|| repo.certain_merge_base(self.base, self.head))
     }
 }
 

@@ -65,9 +65,12 @@ impl Project {
         found.map(|(name, _)| name.as_str())
     }
 
-    /// Whether the branch of `pull` is in a repository that the clone has as a remote.
-    pub(super) fn has_source(&self, pull: &Pull) -> bool {
-        self.remote_for(pull.fork.as_ref().unwrap_or(&self.forge.repository().path)).is_some()
+    /// Whether the branch of `pull` is in the repository that the clone's namesake is pushed to.
+    fn has_source(&self, pull: &Pull) -> bool {
+        let source = pull.fork.as_ref().unwrap_or(&self.forge.repository().path);
+        let ours = self.clone.as_ref().and_then(|clone| clone.remote_of(&pull.head.branch));
+        let mut remotes = self.remotes.iter().filter(|(name, _)| Some(name) == ours.as_ref());
+        remotes.any(|(_, path)| path.eq_ignore_ascii_case(source))
     }
 
     /// Whether the clone's `branch` is that of `pull`. A name alone proves little, since every
@@ -81,7 +84,7 @@ impl Project {
         let has_head = || clone.leads_to(&pull.head.commit, &tip);
         match branch == pull.head.branch {
             _ if follows(self.forge.head_ref(pull.number)) => true,
-            true => self.has_source(pull) || has_head(),
+            true => self.has_source(pull) || (branch != pull.base.branch && has_head()),
             // A branch that was only cut from this one follows it too, and has commits of its own.
             false => follows(format!("refs/heads/{}", pull.head.branch)) && tip == pull.head.commit,
         }

@@ -98,10 +98,15 @@ impl Found {
         let Remembered { opened, page } = store.pull(&review).ok()??;
         (review_address(&review)? == self.project.address(opened.number)).then_some(())?;
         let repo = self.project.objects()?;
-        [page.pull, opened].into_iter().find_map(|pull| {
-            let merge_base = Ends::of(&pull, &self.project).merge_base_in(&repo)?;
-            self.project.opened(repo.clone(), pull, merge_base, paths).ok()
-        })
+        let has_moved = (&page.pull.head, &page.pull.base) != (&opened.head, &opened.base);
+        let latest = || Ends::of(&page.pull, &self.project).merge_base_in(&repo);
+        let (merge_base, pull) = match has_moved.then(latest) {
+            Some(Some(latest)) => (latest, page.pull),
+            Some(None) => (opened.merge_base.clone()?, opened),
+            None => (opened.merge_base?, page.pull),
+        };
+        [&merge_base, &pull.base.commit].iter().all(|it| repo.has_commit(it)).then_some(())?;
+        self.project.opened(repo, pull, merge_base, paths).ok()
     }
 }
 

@@ -1,7 +1,8 @@
 //! Gets a pull request ready to be shown, away from the worker.
 
-use std::sync::Arc;
+use std::{pin::pin, sync::Arc, time::Duration};
 
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -14,9 +15,12 @@ use crate::{
     },
     forge::ForgeError,
     git::Repo,
-    model::{Diff, PullName, Target},
+    model::{Diff, Event, PullEvent, PullName, Target},
     pull::{Found, Open, PullError},
 };
+
+/// A longer wait gets an explanation.
+const QUIET_WAIT: Duration = Duration::from_secs(1);
 
 pub struct Arrival {
     pub open: Open,
@@ -51,7 +55,16 @@ impl Arrival {
         if let Some(open) = (recalls && target.base_branch.is_none()).then(recall).flatten() {
             return Ok(Self { open, since_review: None, is_recalled: true });
         }
-        let open = found.project.open(found.read().await?, &target.paths, cancel).await?;
+        let pull = found.read().await?;
+        let line = format!("Fetching the commits of {}…", pull.reference());
+        let mut opening = pin!(found.project.open(pull, &target.paths, cancel));
+        let open = match timeout(QUIET_WAIT, &mut opening).await {
+            Ok(open) => open?,
+            Err(_) => {
+                board.emit(Event::Pull(PullEvent::Fetching(line)));
+                opening.await?
+            }
+        };
         let open = open.against(target.base_branch.as_deref(), cancel).await?;
         Ok(Self { open, since_review: None, is_recalled: false })
     }

@@ -58,12 +58,12 @@ impl Errand {
         }))
     }
 
-    /// Gives the emoji, or takes it back if you had given it.
+    /// Gives the emoji, or takes it back if it is shown as given. So after a failure, the same
+    /// request means the same.
     pub async fn react(&self, id: ThreadId, reply: Option<ReplyKey>, emoji: &str) -> Result<()> {
         let (forge, number) = (&self.open.forge, self.open.pull.number);
-        let note = posted(&self.store.thread(id)?, reply)?.note;
-        let (you, reactions) = tokio::join!(forge.account(), forge.reactions(number, &note));
-        let (you, mut reactions) = (you?.unwrap_or_default(), reactions?);
+        let Posted { note, mut reactions, .. } = posted(&self.store.thread(id)?, reply)?;
+        let you = forge.account().await?.unwrap_or_default();
         if !reactions.iter().any(|reaction| reaction.emoji == emoji) {
             reactions.push(Reaction { emoji: emoji.to_owned(), accounts: Vec::new() });
         }

@@ -73,6 +73,7 @@ pub fn receive(app: &mut App, event: PullEvent) {
                 picker.replace(pulls.into_iter().map(item).collect(), "Nothing is open");
             }
         }
+        PullEvent::Fetching(line) => app.say(line),
         PullEvent::Preview(preview) => publishing::show(app, *preview),
     }
 }

@@ -39,6 +39,7 @@ pub struct Driver {
     pub page: Option<Arc<PullPage>>,
     /// Each list of pull requests, as it came.
     pub lists: Vec<Vec<(Pull, bool)>>,
+    pub commits: usize,
     pub notices: Vec<String>,
     pub done: Vec<(Ticket, Outcome)>,
 }
@@ -59,6 +60,7 @@ impl Driver {
         Self {
             engine,
             page: None,
+            commits: 0,
             lists: Vec::new(),
             events,
             diff: None,
@@ -169,6 +171,7 @@ impl Driver {
             Event::Agents(agents) => self.agents = agents,
             Event::Pull(PullEvent::Shown(page)) => self.page = Some(page),
             Event::Pull(PullEvent::Listed(list)) => self.lists.push(list),
+            Event::Commits(commits) => self.commits = commits.len(),
             Event::Notice(notice) => self.notices.push(notice),
             Event::Done { ticket, outcome } => {
                 assert!(

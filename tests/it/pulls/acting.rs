@@ -124,6 +124,11 @@ on_each_forge! {
         assert_eq!(reactions, [given("author"), given("reviewer")]);
         let shown = &driver.only().posted.as_ref().unwrap().reactions;
         assert_eq!((shown.len(), shown[0].accounts.len()), (1, 2));
+
+        forge.fail_after_write(1, 502);
+        driver.refused(Request::Pull(react("eyes")));
+        driver.ok(Request::Pull(react("eyes")));
+        assert_eq!(forge.comments(1)[0].reactions.len(), 3);
     }
 }
 

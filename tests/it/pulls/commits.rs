@@ -194,3 +194,41 @@ fn stepping_through_commits_stays_in_the_pull_request_and_at_its_head() {
     driver.ok(Request::Open(whole.target.clone()));
     assert_eq!(driver.diff.as_ref().unwrap().files, whole.files);
 }
+
+on_each_forge! {
+    fn a_cache_has_every_commit_of_the_branch_after_a_push(forge: TestForge) {
+        expiry(&forge);
+        forge.work_on("expiry", |repo| (0..4).for_each(|n| repo.commit(&format!("Step {n}"))));
+        let repo = forge.clone_as(Account::Reviewer);
+        repo.git(&["fetch", "-q", "--depth=1", "origin"]);
+        let mut driver = cockpit(&repo, 1);
+        forge.push("expiry", &[("b.txt", "b\n")]);
+        driver.ok(Request::Reload);
+        driver.ok(Request::ListCommits);
+        assert_eq!(driver.commits, 6);
+    }
+}
+
+#[test]
+fn your_own_remote_is_tried_when_the_token_may_not_read_the_code() {
+    let forge = TestForge::github();
+    let repo = forge.clone_as(Account::Reviewer);
+    expiry(&forge);
+    forge
+        .fail(99, 403, |request| request.is_git() && request.headers.contains_key("authorization"));
+    let before = state(&repo);
+    assert_eq!(changed(&repo, &["1"]), [FILE]);
+    assert_eq!(state(&repo), before);
+}
+
+#[test]
+fn a_partial_clone_and_a_merged_pull_request_open() {
+    let forge = TestForge::github();
+    expiry(&forge);
+    let repo = forge.outside(Account::Reviewer);
+    repo.git(&["clone", "-q", "--filter=blob:none", "--single-branch", &forge.git_url(), "."]);
+    assert!(repo.revdeck_ok(&["show-changes", "1"]).contains("+    if entry.expires_at"));
+
+    repo.revdeck_ok(&["review", "merge", "--pr", "1"]);
+    assert_eq!(changed(&forge.outside(Account::Reviewer), &[&forge.pull_url(1)]), [FILE]);
+}

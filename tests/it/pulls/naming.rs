@@ -80,6 +80,13 @@ fn a_fork_finds_its_pull_requests_upstream() {
     repo.git(&["remote", "rename", "origin", "upstream"]);
     repo.git(&["remote", "add", "origin", &format!("{}/outsider/shop.git", forge.url)]);
     assert_eq!(changed(&repo, &["1"]), [FILE]);
+
+    // Upstream's branch of the same name is someone else's.
+    repo.git(&["switch", "-qc", "expiry", "--track", "upstream/main"]);
+    assert!(error(&repo, &["show-changes", "--pr"]).contains("no open pull request"));
+    forge.push("outsider:expiry", &[("ours.txt", "x\n")]);
+    forge.open_pull("outsider:expiry", "Ours");
+    assert_eq!(changed(&repo, &["--pr"]), ["ours.txt"]);
 }
 
 on_each_forge! {

@@ -7,7 +7,7 @@ use revdeck::model::{
 use super::{FILE, cockpit, expiry, listed};
 use crate::{
     cli::error,
-    engine::{AFTER, SUGGESTION, driver::Driver},
+    engine::{AFTER, SUGGESTION, database, driver::Driver},
     support::forge::{Account, At, TestForge, on_each_forge},
 };
 
@@ -167,4 +167,36 @@ fn a_branchs_threads_follow_it_to_its_pull_request_until_that_is_over() {
     forge.close(1);
     assert_eq!(listed(&repo).len(), 3);
     assert!(Driver::open(repo.env()).threads.is_empty());
+}
+
+#[test]
+fn a_pull_request_from_a_forks_main_takes_no_threads_from_yours() {
+    let forge = TestForge::github();
+    let theirs = forge.push("outsider:main", &[("a.txt", "a\n")]);
+    forge.open_pull("outsider:main", "Theirs");
+    let repo = forge.clone_as(Account::Reviewer);
+    assert!(listed(&repo).is_empty());
+    repo.git(&["merge", "-q", "--no-ff", "--no-edit", &theirs]);
+    repo.revdeck_ok(&["comments", "add", "a.txt:1", "Only for me"]);
+    assert!(listed(&repo).is_empty());
+}
+
+#[test]
+fn a_thousand_threads_cost_few_requests_and_are_not_stored_again() {
+    let forge = TestForge::github();
+    expiry(&forge);
+    for n in 0..1000 {
+        forge.say(Account::Reviewer, 1, At::Line(FILE, 1 + n % 7), &format!("Remark {n}"));
+    }
+    let repo = forge.clone_as(Account::Author);
+    let mut driver = cockpit(&repo, 1);
+    assert_eq!(driver.threads.len(), 1000);
+    let db = rusqlite::Connection::open(database(&repo)).unwrap();
+    let changed =
+        || db.query_row("SELECT max(updated) FROM threads", [], |row| row.get::<_, i64>(0));
+    let before = changed().unwrap();
+    forge.forget_requests();
+    driver.refresh();
+    assert!(forge.requests().len() < 40, "{}", forge.requests().len());
+    assert_eq!(changed(), Ok(before));
 }
