@@ -20,7 +20,10 @@ use crate::{
     command,
     config::{Env, Ui},
     engine::Engine,
-    model::{Event, Outcome, PullName, Request, ReviewOptions, Scope, Ticket, talk::TalkRequest},
+    model::{
+        Event, Outcome, PullEvent, PullName, Request, ReviewOptions, Scope, Ticket,
+        talk::TalkRequest,
+    },
 };
 
 /// How long a frame waits for its text and colours, so that it is drawn once and whole.
@@ -94,6 +97,8 @@ impl Cockpit {
                 Ok(Message::Engine(Event::Done { outcome: Outcome::Failed(why), .. })) => {
                     return Err(Error::Open(refusal.unwrap_or(why)));
                 }
+                // There is no screen yet to say it on.
+                Ok(Message::Engine(Event::Pull(PullEvent::Fetching(line)))) => eprintln!("{line}"),
                 Ok(Message::Engine(event)) => early.push(event),
                 _ => {}
             }
