@@ -135,7 +135,9 @@ fn names_in(file: &FileChange, loaded: &FileDiff) -> HashSet<String> {
 /// Those of the quote, of the function around it, and of whatever in the words looks like code.
 fn names_of(thread: &Thread, home: &FileDiff) -> BTreeSet<String> {
     let span = thread.anchor.span.as_ref();
-    let heading = span.and_then(|span| home.text()?.heading(span.side, span.lines.indexes().start));
+    let nested = span.filter(|span| span.quote().starts_with(char::is_whitespace));
+    let heading =
+        nested.and_then(|span| home.text()?.heading(span.side, span.lines.indexes().start));
     let code = [span.map(|span| span.quote()), heading.map(|line| line.to_str_lossy())];
     let is_code = |word: &&str| {
         let inner = word.trim_matches(|c: char| c.is_ascii_punctuation() && c != '`');

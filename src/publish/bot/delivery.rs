@@ -8,17 +8,17 @@ use super::{
     BotError, Delivered, Options, Result, Reviewed, RunOutcome, RunRecord,
     budget::{Budget, Weight},
     check_head, fallback,
-    memory::{MEMORY, Memory, portable},
+    memory::{MEMORY, Memory},
     notes::Pen,
     pipeline_of, record,
     scene::{Scene, is_lost},
-    sifting::{Sifted, sift},
+    sifting::{Sifted, is_check, sift},
     summary::{Summary, brief, error_comment},
 };
 use crate::{
     config::Config,
     forge::ForgeError,
-    model::{CoverageStatus, Origin, Placed, Pull, Receipt, State, ThreadId},
+    model::{CoverageStatus, Placed, Pull, Receipt, State, Thread, ThreadId},
     publish::MAX_BODY,
     pull::{
         Open,
@@ -106,15 +106,15 @@ async fn report_failure(pen: &Pen<'_>, scene: Scene, run: &RunRecord) -> Result<
 impl Delivery<'_> {
     /// Returns the pull request as it is afterwards.
     async fn send(&mut self, mut scene: Scene, options: &Options) -> Result<Scene> {
-        if !self.sifted.chosen.is_empty() {
-            self.pen.post(&self.sifted.chosen).await?;
-        }
         for own in scene.open().filter(|own| self.sifted.fixed.contains(&own.id())) {
             self.pen.mark_fixed(own).await?;
         }
-        if self.sifted.chosen.len() + self.sifted.fixed.len() > 0 {
-            scene = self.settle_race(self.pen.look().await?).await?;
+        if !self.sifted.chosen.is_empty() {
+            scene = self.pen.post(&self.sifted.chosen).await?;
+        } else if !self.sifted.fixed.is_empty() {
+            scene = self.pen.look().await?;
         }
+        scene = self.settle_race(scene).await?;
         // Those of a run that was cut short too.
         let new =
             Vec::from_iter(scene.open().filter(|own| !scene.memory.posted.contains(&own.id())));
@@ -141,17 +141,9 @@ impl Delivery<'_> {
         Ok(scene)
     }
 
-    /// Fails unless the forge shows what it was sent. Then withdraws what a rival posted first.
+    /// Withdraws what a rival posted first.
     async fn settle_race(&mut self, scene: Scene) -> Result<Scene> {
         let ours = HashSet::from_iter(self.sifted.chosen.iter().map(|it| it.thread.id));
-        let shown = HashSet::<ThreadId>::from_iter(scene.threads.iter().map(|it| it.thread.id));
-        if let missing @ 1.. = ours.difference(&shown).count() {
-            let forge = self.pull.repository.kind.name();
-            let missing = counted(missing, "comment");
-            return Err(BotError::Refused(format!(
-                "{forge} took {missing} that it does not show; run the review again"
-            )));
-        }
         let withdrawn = self.pen.withdraw_duplicates(&scene, &ours).await?;
         if withdrawn.is_empty() {
             return Ok(scene);
@@ -223,24 +215,24 @@ impl Delivery<'_> {
         memory.echoed =
             self.echoed(scene).map(|it| (it.thread.id, Weight::of(&it.thread).severity)).collect();
 
-        let is_check = |it: &&Placed| matches!(it.thread.origin, Origin::Check { .. });
-        let (checks, held): (Vec<_>, Vec<_>) = sifted.held.iter().partition(is_check);
+        let (checks, held): (Vec<_>, Vec<_>) = sifted.held.iter().partition(|it| is_check(it));
         memory.checked = BTreeSet::from_iter(checks.iter().map(|it| it.thread.anchor.path.clone()));
         // These come back if the code that refuted them goes, or the settings change.
         let may_return = |it: &&Placed| {
             !is_lost(it) && matches!(Stage::of(&it.thread), Some(Stage::Verifier | Stage::Budget))
         };
-        let kept = held.into_iter().chain(sifted.set_aside.iter().filter(may_return));
-        memory.kept = kept.map(|placed| portable(&placed.thread, &self.pen.style)).collect();
+        memory.kept.clear();
+        for placed in held.into_iter().chain(sifted.set_aside.iter().filter(may_return)) {
+            memory.keep(&placed.thread, &self.pen.style);
+        }
         let mended = findings.iter().filter(|it| sifted.fixed.contains(&it.thread.id));
         for placed in mended.filter(may_return) {
             // Its comment stays fixed, so it would come back as another.
-            let mut thread = portable(&placed.thread, &self.pen.style);
-            (thread.id, thread.posted) = (ThreadId::random(), None);
+            let thread = Thread { id: ThreadId::random(), posted: None, ..placed.thread.clone() };
             memory
                 .grounds
                 .extend(trace.grounds.get(&placed.thread.id).map(|it| (thread.id, it.clone())));
-            memory.kept.push(thread);
+            memory.keep(&thread, &self.pen.style);
         }
         memory
     }
@@ -310,6 +302,10 @@ impl Delivery<'_> {
         let threads =
             [&self.standing(scene)[..], held, set_aside, &Vec::from_iter(closed.cloned())].concat();
         let findings = threads.iter().map(|placed| placed.thread.id).collect();
+        let unlisted = (!forgotten.is_empty()).then(|| {
+            let findings = counted(forgotten.len(), "held-back finding");
+            format!("the report lacks {findings} that the summary could not keep; --full finds all")
+        });
         let (posted, held, fixed) = (chosen.len(), held.len() + forgotten.len(), fixed.len());
         let others = [(fixed, "marked as fixed"), (held, "held back")];
         let others = others.into_iter().filter(|(count, _)| *count > 0);
@@ -321,7 +317,7 @@ impl Delivery<'_> {
                 self.pull.url
             ),
             receipt: Receipt { findings, ..self.reviewed.receipt.clone() },
-            warnings: self.warnings.clone(),
+            warnings: self.warnings.iter().cloned().chain(unlisted).collect(),
             annotations: Vec::new(),
             posted,
             held,

@@ -32,7 +32,7 @@ pub(super) struct Memory {
     pub posted: BTreeSet<ThreadId>,
     /// Findings that are not on the pull request: the held back by rank, then the dropped.
     pub kept: Vec<Thread>,
-    /// Those held back that there was no room to keep. Their files are reviewed again when they
+    /// Those held back that could not be kept. Their files are reviewed again when they
     /// could be posted.
     pub forgotten: Vec<(RepoPath, Weight)>,
     /// The files with a held-back finding of a built-in check, which every run finds afresh.
@@ -57,6 +57,15 @@ impl Memory {
         self.reviewed.iter().any(|tags| tags.contains(piece))
     }
 
+    /// A finding whose code holds a secret is only counted.
+    pub fn keep(&mut self, thread: &Thread, style: &Style) {
+        let safe = portable(thread, style);
+        match safe.anchor == thread.anchor {
+            true => self.kept.push(safe),
+            false => self.forget(thread),
+        }
+    }
+
     /// This memory and the `pieces` reviewed at `head`, in at most `room` characters.
     pub fn write(mut self, head: &str, mut pieces: &[PieceId], room: usize) -> String {
         if !pieces.is_empty() {
@@ -79,12 +88,16 @@ impl Memory {
         self.keeping(counts.partition_point(|count| self.keeping(*count).len() <= room))
     }
 
+    fn forget(&mut self, thread: &Thread) {
+        let stub = (thread.anchor.path.clone(), Weight::of(thread));
+        self.forgotten.extend(thread.state.is_open().then_some(stub));
+    }
+
     /// Packed, with only the first `count` of the kept findings.
     fn keeping(&self, count: usize) -> String {
         let mut memory = self.clone();
         for thread in memory.kept.split_off(count) {
-            let stub = (thread.anchor.path.clone(), Weight::of(&thread));
-            memory.forgotten.extend(thread.state.is_open().then_some(stub));
+            memory.forget(&thread);
         }
         memory.forgotten.sort();
         let kept = BTreeSet::from_iter(memory.kept.iter().map(|thread| thread.id));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{
-    Result,
+    BotError, Result,
     memory::shortened,
     scene::{FIXED, Own, Scene},
     short,
@@ -11,12 +11,13 @@ use super::{
 use crate::{
     config::Config,
     forge::{ForgeError, Remark},
-    model::{MarkKey, Placed, ThreadId, Verdict},
+    model::{MarkKey, NoteId, Placed, ThreadId, Verdict},
     publish::{Placer, Style, Voice, comment_body, send_separately, submission, upsert_in},
     pull::{
         Open,
         marker::{self, DESCRIPTION, Marker},
     },
+    report::counted,
     review::{
         Trace,
         intake::{Admission, Intake},
@@ -25,7 +26,7 @@ use crate::{
 
 /// The name of the marker that says which change a description is of.
 pub(super) const DESCRIBED: &str = "described";
-/// How often a run writes a comment that a rival keeps writing over.
+/// How often a run tries a write that a rival or the network gets in the way of.
 const ATTEMPTS: usize = 3;
 
 pub(super) struct Pen<'a> {
@@ -52,8 +53,31 @@ impl<'a> Pen<'a> {
         Ok(Scene::of(self.open, self.config, conversation))
     }
 
+    /// Returns the pull request once it shows all of `findings`. A rival run of the same account
+    /// shares its pending review, so a write can fail or vanish through no fault of this one.
+    pub async fn post(&self, findings: &[Placed]) -> Result<Scene> {
+        let (mut missing, mut attempts) = (findings.to_vec(), 1..ATTEMPTS);
+        loop {
+            let sent = match self.send(&missing).await {
+                Err(error) if !may_pass(&error) => return Err(error.into()),
+                sent => sent,
+            };
+            let scene = self.look().await?;
+            missing.retain(|it| scene.threads.iter().all(|shown| shown.thread.id != it.thread.id));
+            if missing.is_empty() {
+                return Ok(scene);
+            } else if attempts.next().is_none() {
+                sent?;
+                let (forge, lost) = (self.style.kind().name(), counted(missing.len(), "comment"));
+                let why =
+                    format!("{forge} took {lost} that it does not show; run the review again");
+                return Err(BotError::Refused(why));
+            }
+        }
+    }
+
     /// As one review. A finding that the forge will not put on its lines gets a comment of its own.
-    pub async fn post(&self, findings: &[Placed]) -> Result<()> {
+    async fn send(&self, findings: &[Placed]) -> Result<(), ForgeError> {
         let Open { forge, pull, .. } = self.open;
         let short = |it: &Placed| Placed { thread: shortened(&it.thread), place: it.place };
         let findings = Vec::from_iter(findings.iter().map(short));
@@ -108,7 +132,7 @@ impl<'a> Pen<'a> {
         }
         drop(intake);
         for (own, _) in &doubles {
-            self.open.forge.delete(self.open.pull.number, &own.note.id).await?;
+            self.delete(&own.note.id).await?;
         }
         Ok(doubles.into_iter().map(|(own, original)| (own.id(), original)).collect())
     }
@@ -157,14 +181,22 @@ impl<'a> Pen<'a> {
         is_ours: impl Fn(&Scene) -> bool,
     ) -> Result<Scene> {
         let (forge, number) = (&*self.open.forge, self.open.pull.number);
-        for _ in 0..ATTEMPTS {
-            upsert_in(forge, number, &scene.conversation, name, &body(&scene), self.bots()).await?;
+        for attempt in 1..=ATTEMPTS {
+            let body = body(&scene);
+            let is_written =
+                match upsert_in(forge, number, &scene.conversation, name, &body, self.bots()).await
+                {
+                    Err(error) if attempt == ATTEMPTS || !may_pass(&error) => {
+                        return Err(error.into());
+                    }
+                    ending => ending.is_ok(),
+                };
             scene = self.look().await?;
             let copies = Vec::from_iter(scene.named(name).into_iter().filter(|note| note.is_yours));
             for copy in copies.iter().skip(1) {
-                forge.delete(number, &copy.id).await?;
+                self.delete(&copy.id).await?;
             }
-            if copies.len() < 2 && is_ours(&scene) {
+            if is_written && copies.len() < 2 && is_ours(&scene) {
                 break;
             }
         }
@@ -173,7 +205,7 @@ impl<'a> Pen<'a> {
 
     pub async fn remove(&self, scene: &Scene, name: &str) -> Result<()> {
         for note in scene.named(name) {
-            match self.open.forge.delete(self.open.pull.number, &note.id).await {
+            match self.delete(&note.id).await {
                 Err(ForgeError::Denied(_)) if !note.is_yours => {}
                 ending => ending?,
             }
@@ -181,7 +213,21 @@ impl<'a> Pen<'a> {
         Ok(())
     }
 
+    /// Of two runs that delete one comment at the same moment, one may get a server error.
+    async fn delete(&self, note: &NoteId) -> Result<(), ForgeError> {
+        let delete = || self.open.forge.delete(self.open.pull.number, note);
+        match delete().await {
+            Err(ForgeError::Unreachable(_)) => delete().await,
+            ending => ending,
+        }
+    }
+
     fn bots(&self) -> &[String] {
         &self.config.settings.bot_accounts
     }
+}
+
+/// Whether it is worth reading the forge again and sending what it lacks.
+fn may_pass(error: &ForgeError) -> bool {
+    matches!(error, ForgeError::Unreachable(_) | ForgeError::NotFound(_) | ForgeError::Refused(_))
 }

@@ -8,7 +8,7 @@ use std::{
 use super::{
     Dropped, Reviewed,
     budget::{Budget, Weight},
-    scene::{Scene, is_lost},
+    scene::{Own, Scene, is_lost},
 };
 use crate::{
     model::{CoverageStatus, Diff, Origin, Placed, RepoPath, Severity, State, ThreadId},
@@ -37,130 +37,165 @@ pub(super) struct Sifted {
     pub has_let_go: bool,
 }
 
-/// What the review says of each file.
-struct Verdicts<'a> {
-    diff: &'a Diff,
+struct Sieve<'a> {
+    diff: &'a Arc<Diff>,
+    scene: &'a Scene,
+    /// What the review says of each file that it was given.
     statuses: HashMap<&'a RepoPath, CoverageStatus>,
     is_complete: bool,
+    raised: HashMap<ThreadId, &'a Placed>,
+    on_forge: HashSet<ThreadId>,
+    remembered: HashSet<ThreadId>,
+    sifted: Sifted,
 }
 
 pub(super) fn sift(diff: &Arc<Diff>, scene: &Scene, reviewed: &Reviewed, budget: Budget) -> Sifted {
-    let verdicts = Verdicts::new(diff, reviewed);
-    let mut sifted = Sifted::default();
-    let on_forge = HashSet::<ThreadId>::from_iter(scene.threads.iter().map(|it| it.thread.id));
-    let raised = HashMap::<_, _>::from_iter(reviewed.findings.iter().map(|it| (it.thread.id, it)));
-    let remembered = HashSet::<ThreadId>::from_iter(scene.memory.kept.iter().map(|it| it.id));
-
-    let mut old = scene.kept(diff);
-    old.retain(|placed| {
-        let is_over = is_lost(placed)
-            && verdicts.has_left(placed, scene.memory.grounds.get(&placed.thread.id));
-        sifted.has_let_go |= is_over;
-        !is_over && !raised.contains_key(&placed.thread.id)
-    });
-    // What is on the pull request has its state there. One that was there and is gone was deleted.
-    let (repeated, unposted): (Vec<_>, Vec<_>) = (reviewed.findings.iter())
-        .partition(|it| on_forge.contains(&it.thread.id) || it.thread.posted.is_some());
-    for Placed { thread, .. } in repeated.into_iter().filter(|it| it.thread.state != State::Dropped)
-    {
-        let echoes = reviewed.findings.iter().filter(|it| it.thread.merged_into == Some(thread.id));
-        let severity = echoes.map(|it| it.thread.severity).fold(thread.severity, Option::max);
-        sifted.repeated.insert(thread.id, severity.unwrap_or(Severity::Low));
-        sifted.dropped.duplicate += usize::from(
-            !reviewed.findings.iter().any(|it| it.thread.merged_into == Some(thread.id)),
-        );
-    }
-    let is_wanted = |it: &Placed| it.thread.state.is_open() && it.thread.origin != Origin::User;
-    let (mut open, set_aside): (Vec<_>, Vec<_>) =
-        old.into_iter().chain(unposted.into_iter().cloned()).partition(is_wanted);
-    for Placed { thread, .. } in set_aside.iter().filter(|it| !remembered.contains(&it.thread.id)) {
-        Stage::of(thread).into_iter().for_each(|stage| sifted.dropped.count(stage));
-    }
-
-    let is_fresh = |placed: &Placed| match placed.thread.origin {
-        Origin::Check { .. } => !scene.memory.checked.contains(&placed.thread.anchor.path),
-        _ => !remembered.contains(&placed.thread.id),
+    let Reviewed { findings, receipt, .. } = reviewed;
+    let seen = receipt.coverage.iter().filter(|file| file.reason.as_deref() != Some(OTHER_SHARD));
+    let statuses = HashMap::from_iter(seen.map(|file| (&file.path, file.status)));
+    let mut sieve = Sieve {
+        is_complete: receipt.incomplete.is_none() && statuses.len() == diff.files.len(),
+        raised: findings.iter().map(|placed| (placed.thread.id, placed)).collect(),
+        on_forge: scene.threads.iter().map(|placed| placed.thread.id).collect(),
+        remembered: scene.memory.kept.iter().map(|thread| thread.id).collect(),
+        sifted: Sifted::default(),
+        statuses,
+        diff,
+        scene,
     };
-    // The remembered wording of a finding wins, so that rewording it does not make it news.
-    open.sort_by_cached_key(|placed| (is_fresh(placed), rank(&placed.thread)));
-    let mut intake = Intake::new(diff.clone(), scene.threads.clone());
-    sifted.set_aside = set_aside;
-    let mut distinct = Vec::new();
-    for placed in open {
-        let (into, duplicate) = match intake.adopt(placed.clone()) {
-            Admission::New(_) => {
-                distinct.push(placed);
-                continue;
-            }
-            Admission::Merged { duplicate, into, .. } => (into, Some(duplicate)),
-            Admission::Repeat(id) => (id, None),
-        };
-        sifted.dropped.duplicate += 1;
-        sifted.set_aside.extend(duplicate.map(|thread| Placed { thread, place: placed.place }));
-        if on_forge.contains(&into) {
-            sifted.repeated.insert(into, Weight::of(&placed.thread).severity);
-        }
-    }
-
-    let is_fixed = |placed: &Placed| match raised.get(&placed.thread.id) {
-        Some(judged) => Stage::of(&judged.thread) == Some(Stage::Verifier),
-        None => {
-            let grounds = scene.memory.grounds.get(&placed.thread.id);
-            is_lost(placed)
-                && !sifted.repeated.contains_key(&placed.thread.id)
-                && verdicts.has_left(placed, grounds)
-        }
-    };
-    let (fixed, standing): (Vec<_>, Vec<_>) = scene.open().partition(|own| is_fixed(&own.placed));
-    sifted.fixed = fixed.iter().map(|own| own.id()).collect();
-
-    let refound = HashSet::<_>::from_iter(
-        distinct.iter().filter(|it| is_fresh(it)).map(|it| &it.thread.anchor.path),
-    );
-    let is_untouched = |path: &RepoPath| {
-        diff.file(path).is_some()
-            && verdicts.statuses.get(path) != Some(&CoverageStatus::Reviewed)
-            && !refound.contains(path)
-    };
-    sifted.forgotten =
-        scene.memory.forgotten.iter().filter(|(path, _)| is_untouched(path)).cloned().collect();
-
-    // A run that was cut short has used some of this one's budget.
-    let unfinished = standing.iter().filter(|own| !scene.memory.posted.contains(&own.id())).count();
-    distinct.sort_by_cached_key(|placed| rank(&placed.thread));
-    for placed in distinct {
-        // News has a budget of its own. The rest waits until the open comments leave room for it.
-        let is_news = is_fresh(&placed);
-        let used = sifted.chosen.len() + if is_news { unfinished } else { standing.len() };
-        let is_admitted = budget.admits(Weight::of(&placed.thread));
-        sifted.dropped.minor += usize::from(is_news && !is_admitted);
-        sifted.dropped.over_budget += usize::from(is_news && is_admitted && used >= budget.most);
-        // Code that has changed and could not be reviewed may no longer have the fault.
-        let is_current = !is_lost(&placed) || verdicts.is_read(&placed.thread.anchor.path);
-        let is_chosen = is_admitted && used < budget.most && is_current;
-        if is_chosen { &mut sifted.chosen } else { &mut sifted.held }.push(placed);
-    }
-    sifted
+    sieve.note_repeats(findings);
+    let unposted = sieve.unposted(findings);
+    let distinct = sieve.distinct(unposted);
+    sieve.sifted.fixed =
+        scene.open().filter(|it| sieve.is_fixed(&it.placed)).map(Own::id).collect();
+    sieve.carry_forgotten(&distinct);
+    sieve.choose(distinct, budget);
+    sieve.sifted
 }
 
-impl<'a> Verdicts<'a> {
-    fn new(diff: &'a Diff, reviewed: &'a Reviewed) -> Self {
-        let receipt = &reviewed.receipt;
-        let seen =
-            receipt.coverage.iter().filter(|file| file.reason.as_deref() != Some(OTHER_SHARD));
-        let statuses = HashMap::from_iter(seen.map(|file| (&file.path, file.status)));
-        let is_complete = receipt.incomplete.is_none() && statuses.len() == diff.files.len();
-        Self { diff, statuses, is_complete }
+impl Sieve<'_> {
+    /// Notes the threads on the pull request that the review itself found to be raised again.
+    fn note_repeats(&mut self, findings: &[Placed]) {
+        let mut reworded = HashMap::<ThreadId, Option<Severity>>::new();
+        for Placed { thread, .. } in findings {
+            if let Some(worst) = thread.merged_into.map(|into| reworded.entry(into).or_default()) {
+                *worst = thread.severity.max(*worst);
+            }
+        }
+        for Placed { thread, .. } in findings {
+            if self.on_forge.contains(&thread.id) && thread.state != State::Dropped {
+                let rewording = reworded.get(&thread.id);
+                let severity = thread.severity.max(rewording.copied().flatten());
+                self.sifted.repeated.insert(thread.id, severity.unwrap_or(Severity::Low));
+                // A rewording is a dropped thread of its own, and is counted as that.
+                self.sifted.dropped.duplicate += usize::from(rewording.is_none());
+            }
+        }
+    }
+
+    /// The open findings of this review and of earlier ones that have never been posted.
+    fn unposted(&mut self, findings: &[Placed]) -> Vec<Placed> {
+        let mut all = self.scene.kept(self.diff);
+        let before = all.len();
+        all.retain(|placed| !self.has_left(placed));
+        self.sifted.has_let_go = all.len() < before;
+        all.retain(|placed| !self.raised.contains_key(&placed.thread.id));
+        // One that was posted and is not on the pull request has been deleted.
+        let is_new =
+            |it: &&Placed| !self.on_forge.contains(&it.thread.id) && it.thread.posted.is_none();
+        all.extend(findings.iter().filter(is_new).cloned());
+        let is_wanted = |it: &Placed| it.thread.state.is_open() && it.thread.origin != Origin::User;
+        let (open, set_aside): (_, Vec<_>) = all.into_iter().partition(is_wanted);
+        let new = set_aside.iter().filter(|it| !self.remembered.contains(&it.thread.id));
+        new.filter_map(|it| Stage::of(&it.thread))
+            .for_each(|stage| self.sifted.dropped.count(stage));
+        self.sifted.set_aside = set_aside;
+        open
+    }
+
+    /// Without those that repeat each other or anything on the pull request.
+    fn distinct(&mut self, mut findings: Vec<Placed>) -> Vec<Placed> {
+        // The remembered wording of a finding wins, so that rewording it does not make it news.
+        findings.sort_by_cached_key(|placed| (self.is_news(placed), rank(&placed.thread)));
+        let mut intake = Intake::new(self.diff.clone(), self.scene.threads.clone());
+        findings.retain(|placed| {
+            let into = match intake.adopt(placed.clone()) {
+                Admission::New(_) => return true,
+                Admission::Repeat(id) => id,
+                Admission::Merged { duplicate: thread, into, .. } => {
+                    self.sifted.set_aside.push(Placed { thread, place: placed.place });
+                    into
+                }
+            };
+            self.sifted.dropped.duplicate += 1;
+            if self.on_forge.contains(&into) {
+                self.sifted.repeated.insert(into, Weight::of(&placed.thread).severity);
+            }
+            false
+        });
+        findings
+    }
+
+    /// Keeps counting the forgotten findings of the files that were not reviewed again.
+    fn carry_forgotten(&mut self, distinct: &[Placed]) {
+        let news = distinct.iter().filter(|it| !is_check(it) && self.is_news(it));
+        let refound = HashSet::<_>::from_iter(news.map(|placed| &placed.thread.anchor.path));
+        let is_untouched = |path: &RepoPath| {
+            let is_reviewed = self.statuses.get(path) == Some(&CoverageStatus::Reviewed);
+            self.diff.file(path).is_some() && !is_reviewed && !refound.contains(path)
+        };
+        let forgotten = self.scene.memory.forgotten.iter().filter(|(path, _)| is_untouched(path));
+        self.sifted.forgotten = forgotten.cloned().collect();
+        self.sifted.has_let_go |= self.sifted.forgotten.len() < self.scene.memory.forgotten.len();
+    }
+
+    /// News has a budget of its own. The rest waits until the open comments leave room for it.
+    fn choose(&mut self, mut findings: Vec<Placed>, budget: Budget) {
+        let open = self.scene.open().map(Own::id).filter(|id| !self.sifted.fixed.contains(id));
+        let open = Vec::from_iter(open);
+        // A run that was cut short has used some of this one's budget.
+        let unfinished = open.iter().filter(|id| !self.scene.memory.posted.contains(id)).count();
+        findings.sort_by_cached_key(|placed| rank(&placed.thread));
+        for placed in findings {
+            // Code that has changed and could not be reviewed may no longer have the fault.
+            let is_current = !is_lost(&placed) || self.is_read(&placed.thread.anchor.path);
+            let (is_news, Sifted { chosen, held, dropped, .. }) =
+                (self.is_news(&placed), &mut self.sifted);
+            let has_room =
+                chosen.len() + if is_news { unfinished } else { open.len() } < budget.most;
+            let is_admitted = budget.admits(Weight::of(&placed.thread));
+            dropped.minor += usize::from(is_news && !is_admitted);
+            dropped.over_budget += usize::from(is_news && is_admitted && !has_room);
+            if is_admitted && has_room && is_current { chosen } else { held }.push(placed);
+        }
+    }
+
+    fn is_news(&self, placed: &Placed) -> bool {
+        match is_check(placed) {
+            true => !self.scene.memory.checked.contains(&placed.thread.anchor.path),
+            false => !self.remembered.contains(&placed.thread.id),
+        }
+    }
+
+    fn is_fixed(&self, placed: &Placed) -> bool {
+        match self.raised.get(&placed.thread.id) {
+            Some(judged) => Stage::of(&judged.thread) == Some(Stage::Verifier),
+            None => !self.sifted.repeated.contains_key(&placed.thread.id) && self.has_left(placed),
+        }
     }
 
     fn is_read(&self, path: &RepoPath) -> bool {
         matches!(self.statuses.get(path), Some(CoverageStatus::Reviewed | CoverageStatus::Cached))
     }
 
-    /// Whether a finding whose code is gone has gone with it: the file has changed, and a review
-    /// of it as it is now has not raised the finding again.
-    fn has_left(&self, placed: &Placed, grounds: Option<&Grounds>) -> bool {
+    /// Whether a finding whose code is gone has gone with it: the file has changed, and has been
+    /// reviewed as it is now.
+    fn has_left(&self, placed: &Placed) -> bool {
+        if !is_lost(placed) {
+            return false;
+        }
         let thread = &placed.thread;
+        let grounds = self.scene.memory.grounds.get(&thread.id);
         let home = grounds.map_or(&thread.anchor.path, Grounds::home);
         let Some(file) = self.diff.file(home) else { return self.is_complete };
         let status = self.statuses.get(&file.path);
@@ -170,6 +205,10 @@ impl<'a> Verdicts<'a> {
             (_, None) => status == Some(&CoverageStatus::Reviewed),
         }
     }
+}
+
+pub(super) fn is_check(placed: &Placed) -> bool {
+    matches!(placed.thread.origin, Origin::Check { .. })
 }
 
 impl Dropped {

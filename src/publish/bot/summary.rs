@@ -65,9 +65,9 @@ impl Summary<'_> {
             None if worst_held >= Some(Severity::High) => {
                 ("🟡", "Only held-back findings".to_owned())
             }
-            None if worst_held.is_some() => ("✅", "No serious findings".to_owned()),
-            None if self.receipt.coverage.is_empty() => ("⚪", "No findings reported".to_owned()),
+            None if self.receipt.coverage.is_empty() => ("⚪", "Nothing to post".to_owned()),
             None if self.read() == 0 => ("⚪", "No file was read by a model".to_owned()),
+            None if worst_held.is_some() => ("✅", "No serious findings".to_owned()),
             None if self.fixed + self.resolved > 0 => ("✅", "No open findings".to_owned()),
             None => ("✅", "No findings".to_owned()),
         };
