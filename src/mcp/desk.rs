@@ -1,5 +1,7 @@
 //! Turns a call of a tool into requests.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::{Link, plans, tools::Verb};
@@ -8,7 +10,7 @@ use crate::{
     command,
     config::Env,
     model::{
-        Event, PullRequest, Request, Scope, Target,
+        Diff, Event, PullRequest, Request, Revision, Scope, Target,
         talk::{GuestCall, TalkRequest},
     },
 };
@@ -20,7 +22,8 @@ pub struct Desk {
     target: Target,
     /// Whether the user named the target, so that the client may not turn to another.
     is_pinned: bool,
-    is_open: bool,
+    /// As it was last read.
+    diff: Option<Arc<Diff>>,
     /// Of the client that is calling.
     name: String,
 }
@@ -29,7 +32,7 @@ impl Desk {
     pub fn new(env: Env, target: Option<Target>, link: Link) -> Self {
         let is_pinned = target.is_some();
         let target = target.unwrap_or_default();
-        Self { env, link, target, is_pinned, is_open: false, name: String::new() }
+        Self { env, link, target, is_pinned, diff: None, name: String::new() }
     }
 
     pub fn call(&mut self, name: &str, verb: Verb, values: Value) -> Result<String, String> {
@@ -91,20 +94,40 @@ impl Desk {
             (Scope::Pull(_), GuestCall::ListChanges { page: 1 }) => {
                 vec![open, Request::LoadThreads]
             }
-            (Scope::Pull(_), _) if !self.is_open => vec![open, Request::LoadThreads],
+            (Scope::Pull(_), _) if self.diff.is_none() => vec![open, Request::LoadThreads],
             (Scope::Pull(_), GuestCall::ListThreads { page: 1, .. }) => {
                 vec![Request::Pull(PullRequest::Refresh)]
             }
             (Scope::Pull(_), _) => Vec::new(),
             // The user may have switched branches since, and the usual change is another then.
             (_, GuestCall::ListChanges { page: 1 }) => vec![open],
-            _ if self.is_open => vec![Request::Reload],
+            (_, GuestCall::Report(finding)) if self.is_current(&finding["path"]) => Vec::new(),
+            _ if self.diff.is_some() => vec![Request::Reload],
             _ => vec![open],
         };
         for request in requests {
-            self.follow(request, &mut drop)?;
+            self.load(request)?;
         }
-        self.is_open = true;
+        Ok(())
+    }
+
+    /// Whether this file of the working tree is as it was last read. A finding on it then need not
+    /// wait for all the others to be looked at.
+    fn is_current(&self, path: &Value) -> bool {
+        let diff = self.diff.as_ref().filter(|diff| diff.new == Revision::Worktree);
+        diff.zip(path.as_str()).is_some_and(|(diff, path)| {
+            diff.file(&path.into()).is_some_and(|file| diff.contents.is_current(file))
+        })
+    }
+
+    fn load(&mut self, request: Request) -> Result<(), String> {
+        let mut opened = None;
+        self.follow(request, &mut |event| {
+            if let Event::Opened { diff, .. } = event {
+                opened = Some(diff);
+            }
+        })?;
+        self.diff = opened.or(self.diff.take());
         Ok(())
     }
 
@@ -127,7 +150,7 @@ impl Desk {
                 "Give the number. Only the user can name an address: `revdeck mcp URL`.".into()
             );
         }
-        self.follow(Request::Open(target.clone()), &mut drop)?;
+        self.load(Request::Open(target.clone()))?;
         self.target = target;
         Ok(())
     }

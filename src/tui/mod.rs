@@ -91,6 +91,8 @@ pub fn run_beside(
 fn drive(cockpit: &mut Cockpit, env: &Env) -> io::Result<()> {
     let mut terminal = Terminal::take(cockpit.wants_mouse())?;
     let mut reader = Reader::start(cockpit.sender())?;
+    // A multiplexer gives a new pane its size while the program in it is starting.
+    cockpit.resize(system::size());
     loop {
         if cockpit.update() {
             terminal.draw(cockpit.size(), |buffer| cockpit.draw(buffer))?;

@@ -4,10 +4,13 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::support::{
-    TestRepo,
-    model_server::{Answer, ModelServer},
-    pty::Pty,
+use crate::{
+    guest::Guest,
+    support::{
+        TestRepo,
+        model_server::{Answer, ModelServer},
+        pty::Pty,
+    },
 };
 
 pub fn latency() -> f64 {
@@ -30,4 +33,25 @@ pub fn latency() -> f64 {
     let sent = Instant::now();
     server.release();
     pty.awaits("Division by zero").last_arrival.duration_since(sent).as_secs_f64() * 1000.0
+}
+
+/// From the call of `report_finding` on a generated change, for each of nine findings.
+pub fn from_outside(repo: &TestRepo) -> Vec<f64> {
+    let mut pty = Pty::spawn(&repo.command(env!("CARGO_BIN_EXE_revdeck")), 160, 50);
+    pty.awaits("? help");
+    let mut guest = Guest::start(repo, &[]);
+    guest.call("list_changes", json!({}));
+    let report = |file: usize| {
+        let finding = json!({
+            "path": format!("src/part0/file{file}.rs"), "line": 3, "severity": "high",
+            "quote": "let bounded_total = total.min(settings.limit());",
+            "title": "The settings are not in scope",
+        });
+        while pty.read(Duration::from_millis(100)) {}
+        let sent = Instant::now();
+        guest.call("report_finding", finding);
+        let drawn = pty.awaits(&format!("Findings {}", file + 1)).last_arrival;
+        drawn.duration_since(sent).as_secs_f64() * 1000.0
+    };
+    (0..9).map(report).collect()
 }

@@ -7,6 +7,9 @@
 #[cfg(unix)]
 mod finding;
 #[cfg(unix)]
+#[path = "../it/talk/guest.rs"]
+pub mod guest;
+#[cfg(unix)]
 mod pull;
 #[cfg(unix)]
 mod review;
@@ -40,6 +43,10 @@ fn main() {
         "\nA finding is drawn {:.1} ms after its last byte is sent.",
         median((0..9).map(|_| finding::latency()))
     );
+    for files in [10, 1000] {
+        let latency = median(finding::from_outside(&generated(files)).into_iter());
+        println!("One reported over MCP is drawn after {latency:.1} ms, in {files} files.");
+    }
 }
 
 #[cfg(not(unix))]

@@ -23,6 +23,8 @@ impl Reader {
     pub fn start(messages: Sender<Message>) -> io::Result<Self> {
         #[cfg(unix)]
         forward_signals(messages.clone())?;
+        // The first look at the terminal starts the watch for resizes.
+        _ = event::poll(Duration::ZERO);
         let (turns, next_turn) = channel();
         thread::Builder::new().spawn(move || {
             while let Ok(batch) = read_batch() {

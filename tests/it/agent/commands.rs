@@ -27,7 +27,8 @@ fn list_agents_shows_each_with_its_source_and_survives_a_broken_one() {
 
     let all = desk.repo.revdeck_ok(&["list-agents", "--all", "--json"]);
     let all: Vec<Value> = serde_json::from_str(&all).unwrap();
-    assert_eq!(all.len(), 15);
+    let packaged = revdeck::config::assets::list("agents");
+    assert_eq!(all.len(), packaged.iter().filter(|file| file.ends_with(".md")).count() + 1);
     assert!(all.iter().all(|agent| agent["models"] == json!(["stand-in/model"])));
 }
 

@@ -117,6 +117,9 @@ fn each_call_sees_the_working_tree_as_it_is_now() {
     repo.write("shop/cart.py", format!("import math\n{}", with_mean()));
     has(&guest.call("list_comments", json!({ "all": true })), &["shop/cart.py:9"]);
     has(&guest.call("grep", json!({ "pattern": "import" })), &["shop/cart.py:1"]);
+    repo.write("shop/cart.py", with_mean() + "print(mean([]))\n");
+    let late = json!({ "quote": "print(mean([]))", "line": 9, "title": "Prints on import", "suggestion": null });
+    has(&guest.call("report_finding", finding_with(late)), &["Recorded"]);
 }
 
 #[test]
@@ -148,6 +151,9 @@ fn the_client_chooses_the_target_unless_the_user_did() {
     has(&free.call("list_changes", json!({ "target": "--staged" })), &["0 changed files"]);
     assert!(free.attempt("list_changes", json!({ "target": "no-such-branch" })).is_err());
     assert!(free.attempt("list_changes", json!({ "target": "../elsewhere.patch" })).is_err());
+    let address =
+        free.attempt("list_changes", json!({ "target": "http://127.0.0.1:9/a/b/pull/1" }));
+    assert!(address.is_err());
     has(&free.call("read_diff", json!({})), &["nothing has changed"]);
     has(&free.call("list_changes", json!({ "target": "--auto" })), &["M shop/cart.py"]);
     let mut pinned = Guest::start(&repo, &["--staged"]);

@@ -81,7 +81,7 @@ fn hands_a_review_back(repo: &TestRepo, mut session: Session, flag: &str, back: 
     );
     pty.send(&format!("({both}) >../out 2>../err; echo ended-$?\r"));
     pty.awaits("def mean(items)").send("bAWell?\r").awaits("The key came along.");
-    pty.send("\t").awaits("viewed").send("\t").awaits("hunk");
+    pty.awaits("assistant · x/y").send("\t").awaits("viewed").send("\t").awaits("hunk");
     repo.write("staged.py", "is_staged = True\n");
     repo.git(&["add", "staged.py"]);
     pty.send(back);

@@ -43,7 +43,9 @@ on_each_forge!(
         has(&guest.call("report_finding", empty_cart_finding()), &["Recorded"]);
         assert!(forge.writes().is_empty());
 
-        repo.revdeck_ok(&["comments", "add", "shop/cart.py:7", "Mine", "--target", target]);
+        let mine =
+            repo.revdeck_ok(&["comments", "add", "shop/cart.py:7", "Mine", "--target", target]);
+        guest.call("reply", json!({ "id": mine.trim(), "body": "Also from the agent" }));
         repo.revdeck_ok(&["review", "publish", target]);
         let said = everything_said(&forge, number);
         has(&said, &["Mine"]);
