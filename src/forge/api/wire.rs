@@ -1,6 +1,9 @@
 //! One exchange with a server: no retry, no redirect.
 
-use std::{sync::LazyLock, time::Duration};
+use std::{
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use http::{HeaderMap, Request};
 use octocrab::Octocrab;
@@ -23,7 +26,7 @@ static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
 #[derive(Clone)]
 pub(super) enum Wire {
     /// Only its raw calls are used: the typed ones lose the headers and take the wrong types.
-    Octocrab(Octocrab),
+    Octocrab(Arc<Octocrab>),
     Plain(Client),
 }
 
@@ -48,7 +51,7 @@ impl Wire {
         // With a path in its base, octocrab would put that before the path of GraphQL too.
         let builder = Octocrab::builder().base_uri(api.origin().ascii_serialization());
         let built = builder.and_then(|builder| builder.build_with_reqwest(client));
-        built.map(Self::Octocrab).map_err(|error| root_cause(&error))
+        built.map(Arc::new).map(Self::Octocrab).map_err(|error| root_cause(&error))
     }
 
     pub async fn send(&self, request: Request<String>) -> Result<Answer, Silence> {
