@@ -97,8 +97,8 @@ impl Cockpit {
                 Ok(Message::Engine(Event::Done { outcome: Outcome::Failed(why), .. })) => {
                     return Err(Error::Open(refusal.unwrap_or(why)));
                 }
-                // There is no screen yet to say it on.
-                Ok(Message::Engine(Event::Pull(PullEvent::Fetching(line)))) => eprintln!("{line}"),
+                // It will be over by the time there is a screen.
+                Ok(Message::Engine(Event::Pull(PullEvent::Fetching(_)))) => {}
                 Ok(Message::Engine(event)) => early.push(event),
                 _ => {}
             }
