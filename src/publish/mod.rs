@@ -19,7 +19,7 @@ pub use comment::{comment_body, edited_body, model_notice, reply_body};
 pub use deliver::{send_separately, submission};
 pub use github_review::{GitHubDiff, github_review};
 pub use held::Held;
-pub use named::{Upserted, find_named, upsert, upsert_in};
+pub use named::{Upserted, upsert, upsert_in};
 pub use outbox::Tally;
 pub use placer::Placer;
 pub use review::{Prepared, PublishError, Sent, moved_head, prepare, publish};

@@ -59,16 +59,7 @@ pub async fn upsert_in(
     Ok((outcome, id))
 }
 
-/// The comment called `name`: our own oldest, else the oldest of another trusted account.
-pub fn find_named<'a>(
-    conversation: &'a Conversation,
-    name: &str,
-    kind: ForgeKind,
-    bot_accounts: &[String],
-) -> Option<&'a Note> {
-    find(conversation, &Marker::Named(name.to_owned()), kind, bot_accounts)
-}
-
+/// Our own oldest comment with that marker, else the oldest of another trusted account.
 fn find<'a>(
     conversation: &'a Conversation,
     wanted: &Marker,

@@ -58,8 +58,6 @@ pub enum Marker {
     },
     /// From DRS: `file:line:category:title`, or a hash that starts with `v2:` or `sig1:`.
     Fingerprint(String),
-    /// From DRS or CodeReviewAgent: the head that it reviewed.
-    Reviewed(String),
 }
 
 /// What a forge does not keep of a thread.
@@ -107,14 +105,10 @@ pub fn write(marker: &Marker) -> String {
 
 /// The markers of a note, if its author is one whose markers count.
 pub fn read(note: &Note, kind: ForgeKind, bot_accounts: &[String]) -> Vec<Marker> {
-    match is_trusted(note, kind, bot_accounts) {
+    match note.is_yours || is_bot(&note.author, kind, bot_accounts) {
         true => note.body.lines().filter_map(parse).collect(),
         false => Vec::new(),
     }
-}
-
-pub fn is_trusted(note: &Note, kind: ForgeKind, bot_accounts: &[String]) -> bool {
-    note.is_yours || is_bot(&note.author, kind, bot_accounts)
 }
 
 /// Whether `author` is the forge's CI account or one of `bot_accounts`.
@@ -173,12 +167,8 @@ fn parse(line: &str) -> Option<Marker> {
         ("drs-comment-id", "drs-error") => named(ERROR),
         ("drs-comment-id", name) => named(name),
         ("drs-description-id", _) => named(DESCRIPTION),
-        ("drs-reviewed-head-sha", head) => Some(Marker::Reviewed(head.to_owned())),
         ("issue-fp" | "issue-sig", print) => Some(Marker::Fingerprint(print.to_owned())),
         ("code-review-agent", "review-summary") => named(SUMMARY),
-        ("code-review-agent", value) => {
-            Some(Marker::Reviewed(value.strip_prefix("last-reviewed-sha=")?.to_owned()))
-        }
         _ => None,
     }
 }

@@ -135,4 +135,5 @@ fn a_branch_in_a_fork_gets_its_pull_request_upstream() {
     assert_has(repo.revdeck_ok(&NEW), "Opened draft #2: Add c");
     assert_eq!(forge.pull(2).head, repo.git(&["rev-parse", "HEAD"]).trim());
     assert_has(refusal(&repo, &NEW), "has #2 already");
+    assert_has(repo.revdeck_ok(&["review", "edit"]), "#2 Add c");
 }

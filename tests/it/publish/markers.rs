@@ -57,9 +57,7 @@ fn the_markers_of_the_tools_that_revdeck_replaces_are_read() {
         <!-- revdeck:{\"of a later version\":1} -->\n<!-- a person's own -->";
     let expected = [
         Marker::Named(marker::SUMMARY.into()),
-        Marker::Reviewed("abc".into()),
         Marker::Fingerprint("a.rs:3:QUALITY:Bad: name".into()),
-        Marker::Reviewed("def".into()),
     ];
     assert_eq!(markers_in(body), expected);
     assert_eq!(marker::strip(body), "<!-- a person's own -->");
