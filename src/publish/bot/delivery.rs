@@ -25,7 +25,11 @@ use crate::{
         marker::{self, ERROR, Marker, SUMMARY},
     },
     report::counted,
-    review::{Stage, rank},
+    review::{
+        Stage,
+        intake::{Admission, Intake},
+        rank,
+    },
 };
 
 /// For the markers around the memory.
@@ -273,6 +277,9 @@ impl Delivery<'_> {
     /// The open threads of the pull request that stand for findings, by rank.
     fn standing(&self, scene: &Scene) -> Vec<Placed> {
         let own = scene.open().filter(|own| !self.sifted.fixed.contains(&own.id()));
+        // A rival run may not have withdrawn its duplicates yet.
+        let mut intake = Intake::new(self.pen.open.diff.clone(), Vec::new());
+        let own = own.filter(|own| matches!(intake.adopt(own.placed.clone()), Admission::New(_)));
         let mut standing =
             Vec::from_iter(own.map(|own| own.placed.clone()).chain(self.echoed(scene)));
         standing.sort_by_cached_key(|placed| rank(&placed.thread));
