@@ -197,6 +197,6 @@ pub(super) fn credit(origin: &Origin, is_edited: bool, style: &Style) -> Option<
     Some(if is_edited { format!("{credit}, then edited") } else { credit })
 }
 
-pub(super) fn footer(notes: Vec<String>) -> Option<String> {
+fn footer(notes: Vec<String>) -> Option<String> {
     (!notes.is_empty()).then(|| format!("{FOOTER}{}</sub>", notes.join(" · ")))
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{
     Held, MAX_BODY, Placer, Style, Voice,
-    comment::{footer, location, withholds_suggestion},
+    comment::{location, withholds_suggestion},
     comment_body, edited_body, reply_body, safe_line, split,
 };
 use crate::{
@@ -229,7 +229,7 @@ impl Outbox {
 
         let ending = format!(
             "{}\n\n{}",
-            footer(vec![format!("Reviewed {head:.7} with revdeck")]).unwrap_or_default(),
+            marker::review_footer(head),
             marker::write(&Marker::Review { head: head.to_owned(), key })
         );
         let name = format!("review {key}");

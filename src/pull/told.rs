@@ -240,7 +240,7 @@ impl Said<'_> {
         let text = marker::strip(text);
         let (words, last) = text.rsplit_once("\n\n").unwrap_or(("", &text));
         let is_small_print = !self.markers.is_empty() && last.starts_with(marker::FOOTER);
-        if is_small_print { words.to_owned() } else { text }
+        if is_small_print || marker::is_review_footer(last) { words.to_owned() } else { text }
     }
 
     fn is_summary(&self, only: &Identity) -> bool {

@@ -30,6 +30,17 @@ pub fn heading(severity: Severity, title: &str) -> String {
     format!("{}{title}**", badge(severity))
 }
 
+/// The last line of a person's review.
+pub fn review_footer(head: &str) -> String {
+    format!("{FOOTER}Reviewed {head:.7} with revdeck</sub>")
+}
+
+/// It says nothing of its own, so it can be passed over whoever posted it.
+pub fn is_review_footer(line: &str) -> bool {
+    let head = line.split(' ').nth(1).filter(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    head.is_some_and(|head| line == review_footer(head))
+}
+
 /// Whether a comment of ours holds only a part of its text.
 pub fn is_continued(body: &str) -> bool {
     body.lines().any(|line| line == CONTINUED)

@@ -9,7 +9,8 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 pub use layout::{
-    CONTINUED, FIX, FOOTER, PLACE, SUGGESTED, Words, heading, is_continued, sections,
+    CONTINUED, FIX, FOOTER, PLACE, SUGGESTED, Words, heading, is_continued, is_review_footer,
+    review_footer, sections,
 };
 
 use crate::{

@@ -1,5 +1,10 @@
 //! What each forge holds after a review is published.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
 use jiff::Timestamp;
 use revdeck::{
     model::{Anchor, ForgeKind, Origin, Publication, Reply, Side, State, Verdict},
@@ -208,25 +213,25 @@ async fn an_author_is_told_before_anything_is_sent_that_github_takes_no_verdict(
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_comment_that_the_forge_refuses_after_all_moves_into_the_summary() {
-    let forge = TestForge::github();
+    let forge = Arc::new(TestForge::github());
     let number = list_pull(&forge);
     let mut desk = Desk::new(&forge, Account::Reviewer, number).await;
     desk.threads =
         vec![comment(9, 9, "First"), comment(10, 10, "Second"), comment(30, 30, "Third")];
-    // A push between two readings gives the patch a hunk that the head which was read lacks.
-    forge.hold(|exchange| exchange.path.contains("/files"));
-    let meddle = || {
-        forge.wait_for_holds(1);
-        forge.push("topic", &[(FILE, &new_list().replace("number 29", "twenty-nine"))]);
-        forge.release();
-    };
-    let told = std::thread::scope(|scope| {
-        scope.spawn(meddle);
-        let publication = saying(Verdict::Comment, "Words");
-        tokio::task::block_in_place(|| {
-            tokio::runtime::Handle::current().block_on(desk.publish(&publication))
-        })
+    // A push that is taken back at once gives the patch a hunk that the head lacks.
+    let (meddler, head) = (forge.clone(), forge.tip("topic"));
+    let stage = AtomicUsize::new(0);
+    forge.hold(move |exchange| {
+        if exchange.path.contains("/files") && stage.load(Relaxed) == 0 {
+            meddler.push("topic", &[(FILE, &new_list().replace("number 29", "twenty-nine"))]);
+            stage.store(1, Relaxed);
+        } else if stage.compare_exchange(1, 2, Relaxed, Relaxed).is_ok() {
+            meddler.work_on("topic", |repo| drop(repo.git(&["reset", "-q", "--hard", &head])));
+        }
+        false
     });
+    let told = desk.publish(&saying(Verdict::Comment, "Words")).await;
+    forge.release();
     assert!(forge.writes().iter().any(|exchange| exchange.status == 422));
     assert!(told.unwrap().contains("3 comments (1 in the summary)"));
     assert_eq!(only(&forge, number, "Second").line, Some(10));
