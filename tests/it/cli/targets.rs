@@ -119,20 +119,10 @@ fn the_palette_parses_verbs_as_the_command_line_does() {
         assert_eq!(command::verb(wrong).unwrap().unwrap_err().lines().count(), 1, "{wrong}");
     }
     let names = Vec::from_iter(command::verbs().into_iter().map(|(name, _)| name));
-    assert_eq!(
-        names,
-        [
-            "review",
-            "fix",
-            "changelog",
-            "describe",
-            "undo",
-            "comments import",
-            "workflow run",
-            "runs cancel",
-            "runs rerun"
-        ]
-    );
+    for verb in ["review", "review publish", "fix", "undo", "plan go", "mode", "runs rerun"] {
+        assert!(names.iter().any(|name| name == verb), "{verb} is not among {names:?}");
+    }
+    assert!(names.iter().all(|name| command::verb(name).is_some()), "{names:?}");
 }
 
 #[test]

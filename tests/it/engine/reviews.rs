@@ -102,7 +102,10 @@ fn a_killed_review_leaves_its_findings_unverified() {
     assert_eq!(Driver::open(repo.env()).only().verification, Verification::Checking);
     child.kill().unwrap();
     child.wait().unwrap();
-    assert_eq!(Driver::open(repo.env()).only().verification, Verification::Unverified);
+    // Whichever of the two looks first marks it, and the other hears of that.
+    let mut later = Driver::open(repo.env());
+    later.ok(Request::Watch(false));
+    later.until(|later| later.only().verification == Verification::Unverified);
     driver.until(|driver| driver.only().verification == Verification::Unverified);
 }
 

@@ -238,6 +238,14 @@ impl Going {
         panic!("it ended without saying {text:?}:\n{}", self.said);
     }
 
+    /// For a line that another step's lines may come before or after.
+    #[track_caller]
+    pub fn has_said(&mut self, text: &str, times: usize) {
+        while self.said.matches(text).count() < times {
+            self.awaits(text);
+        }
+    }
+
     #[track_caller]
     pub fn exits(mut self, code: i32) -> String {
         self.said.extend(self.lines.map_while(Result::ok).map(|line| line + "\n"));

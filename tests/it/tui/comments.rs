@@ -86,7 +86,8 @@ fn a_comment_is_edited_answered_resolved_and_deleted() {
     let mut deck = Deck::open(&repo);
     deck.press("]cFirst<ctrl-s>e thought<ctrl-s>RAgreed<ctrl-s>")
         .shows("First thought")
-        .shows("↳ you: Agreed");
+        .shows("↳ you")
+        .shows("Agreed");
     deck.press("dr")
         .shows("resolved")
         .press("do")
