@@ -40,6 +40,14 @@ main:
   z A: pick-conversation
   "@": pick-mode
 
+  "* 1": rate-one
+  "* 2": rate-two
+  "* 3": rate-three
+  "* 4": rate-four
+  "* 5": rate-five
+  "* 0": unrate
+  "%": toggle-stats
+
   v: select
   V: select
   c: comment
@@ -244,6 +252,38 @@ runs:
   y: copy-output
   Q: show-question
   W: toggle-runs
+  /: search
+  ":": palette
+  "?": help
+  esc: cancel
+  q: cancel
+  ctrl-c: cancel
+  ctrl-z: suspend
+
+stats:
+  j: down
+  k: up
+  down: down
+  up: up
+  tab: next-page
+  shift-tab: previous-page
+  l: next-page
+  h: previous-page
+  right: next-page
+  left: previous-page
+  ctrl-d: half-page-down
+  ctrl-u: half-page-up
+  space: page-down
+  pagedown: page-down
+  pageup: page-up
+  ctrl-e: scroll-down
+  ctrl-y: scroll-up
+  g: top
+  G: bottom
+  enter: read-comment
+  t: change-period
+  p: change-project
+  "%": toggle-stats
   /: search
   ":": palette
   "?": help

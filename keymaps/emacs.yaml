@@ -59,3 +59,10 @@ runs:
   alt-w: copy-output
   alt-x: palette
   ctrl-g: cancel
+stats:
+  ctrl-n: down
+  ctrl-p: up
+  ctrl-v: page-down
+  alt-v: page-up
+  alt-x: palette
+  ctrl-g: cancel

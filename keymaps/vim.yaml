@@ -35,3 +35,7 @@ runs:
   g g: top
   ctrl-f: page-down
   ctrl-b: page-up
+stats:
+  g g: top
+  ctrl-f: page-down
+  ctrl-b: page-up

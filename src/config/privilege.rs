@@ -20,6 +20,7 @@ const RULES: &[(&str, Rule)] = &[
     ("gitea.url", Rule::Endpoint),
     ("gitea.token", Rule::Credential),
     ("botAccounts", Rule::Always),
+    ("stats.projects", Rule::Always),
     ("agents.default.tools.*", Rule::Tool),
     ("agents.*.*.tools.*", Rule::Tool),
     ("agents.default.run.output", Rule::Always),

@@ -51,6 +51,8 @@ pub struct Settings {
     pub gates: Gates,
     /// How `plan go` watches CI.
     pub plan: super::PlanSettings,
+    /// What `revdeck collect` reads.
+    pub stats: Stats,
     /// Where DRS keeps `providers`, `runtime` and `retry`. Loading moves them to the top.
     pi: Option<Pi>,
 }
@@ -60,6 +62,13 @@ pub struct Settings {
 pub struct Workflow {
     /// What `revdeck workflow run` runs when it is given no name.
     pub default: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Stats {
+    /// The address of each project, such as `https://github.com/acme/shop`.
+    pub projects: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

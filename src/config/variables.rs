@@ -11,6 +11,9 @@ pub const GITEA_TOKENS: [&str; 2] = ["GITEA_TOKEN", "FORGEJO_TOKEN"];
 
 /// Takes the models that name no provider, when a variable gives a server's address.
 pub const CUSTOM_PROVIDER: &str = "custom";
+/// Where `collect` mirrors its records, and where `digest --webhook` sends.
+pub const DATABASE_URL: &str = "REVDECK_DATABASE_URL";
+pub const WEBHOOK_URL: &str = "REVDECK_WEBHOOK_URL";
 
 /// Names for one setting, the first of which wins, and its path. `[]` marks a list with commas.
 const SETTINGS: [(&[&str], &str); 15] = [
@@ -59,7 +62,9 @@ const FORGES: [(&str, &str, &[&str]); 3] = [
 
 /// Whether a variable holds a model key or a forge token, which no child process may see.
 pub fn is_secret_variable(name: &str) -> bool {
-    name.ends_with("_API_KEY") || name == "ANTHROPIC_AUTH_TOKEN" || is_forge_token(name)
+    name.ends_with("_API_KEY")
+        || ["ANTHROPIC_AUTH_TOKEN", DATABASE_URL, WEBHOOK_URL].contains(&name)
+        || is_forge_token(name)
 }
 
 pub fn is_forge_token(name: &str) -> bool {

@@ -48,6 +48,11 @@ impl Records {
         (self.open.is_some() || is_on_disk()).then(|| self.any()).transpose()
     }
 
+    /// The store on disk, if it has been opened.
+    pub fn opened(&self) -> Option<&Store> {
+        self.open.as_ref().filter(|_| self.trouble.is_none())
+    }
+
     /// The store, or one in memory: reading a diff and reviewing it work on a read-only disk.
     pub fn any(&mut self) -> Result<Store> {
         if let Some(store) = &self.open {

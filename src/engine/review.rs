@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Message,
-    failure::{Result, guarded},
+    failure::{Failure, Result, guarded},
     fingerprint::Witness,
     verdicts,
     view::View,
@@ -19,8 +19,8 @@ use super::{
 use crate::{
     config::Config,
     git::Repo,
-    model::{Event, Receipt, ReviewOptions, Thread, ThreadId, Verification},
-    review::{self, Cache, Job, Update},
+    model::{Event, Receipt, ReviewOptions, RunRecord, Thread, ThreadId, Verification},
+    review::{self, Cache, Job, Stage, Update},
     store::{Author, Lock, Store},
 };
 
@@ -120,11 +120,22 @@ impl Run {
         let mut seen = HashSet::new();
         let ids = receipt.findings.iter().map(|id| self.stored_id(*id));
         receipt.findings = ids.filter(|id| seen.insert(*id)).collect();
+        let threads = receipt.findings.iter().filter_map(|id| store.thread(*id).ok());
+        let recorded = record(store, receipt, threads, self.started);
+        receipt.run = recorded.as_ref().ok().cloned();
         let saved = store.save_receipt(&self.view.review, &self.witness.fingerprint(), receipt);
         let outcome = receipt.incomplete.as_deref().unwrap_or("complete");
         tracing::info!("reviewed with {}: {outcome}", receipt.usage().brief());
         open.board.emit(Event::Reviewed(receipt.clone()));
-        Ok(saved?)
+        saved?;
+        recorded.map(drop)
+    }
+
+    /// Records a run that ended with no receipt.
+    pub fn fail(&self, store: &Store, failure: &Failure) {
+        let reason = Some(failure.to_string());
+        let run = RunRecord { reason, ..RunRecord::ending("", self.started) };
+        store.record_run(&run).unwrap_or_else(|error| tracing::warn!("{error}"));
     }
 
     fn add(&mut self, open: &View, store: &Store, mut thread: Thread) -> Result<()> {
@@ -177,6 +188,19 @@ impl Run {
     fn stored_id(&self, id: ThreadId) -> ThreadId {
         self.twins.get(&id).copied().unwrap_or(id)
     }
+}
+
+/// Records a run that ends now and has `raised` these threads. Returns the record's id.
+pub(super) fn record(
+    store: &Store,
+    receipt: &Receipt,
+    raised: impl Iterator<Item = Thread>,
+    started: Timestamp,
+) -> Result<String> {
+    let mut run = RunRecord::of(receipt, "", started);
+    raised.filter_map(|it| Stage::of(&it)).for_each(|stage| stage.count_in(&mut run.dropped));
+    store.record_run(&run)?;
+    Ok(run.id)
 }
 
 pub(super) fn cache_in(store: &Store) -> Result<Arc<dyn Cache>> {

@@ -21,6 +21,7 @@ use jiff::Timestamp;
 pub use address::{locate, repository, server};
 pub use error::{ForgeError, Result};
 pub use github::review::{COMMENTS_AT_ONCE, review_comment};
+pub use gitlab::emoji as gitlab_emoji;
 pub use pipeline::{Pipeline, pipeline};
 pub use types::*;
 

@@ -15,6 +15,8 @@ pub enum Context {
     Runs,
     /// The plan view.
     Plans,
+    /// The statistics view.
+    Stats,
 }
 
 macro_rules! actions {
@@ -121,6 +123,20 @@ actions! {
         GoInBackground  in Plans "Carry the plan out in the background",
         StopPlan        in Plans "Stop the planner or the plan",
     }
+    Stats "Ratings and statistics" {
+        RateOne         in Main "Rate the finding 1: wrong",
+        RateTwo         in Main "Rate the finding 2: not worth reading",
+        RateThree       in Main "Rate the finding 3: fair",
+        RateFour        in Main "Rate the finding 4: useful",
+        RateFive        in Main "Rate the finding 5: a real catch",
+        Unrate          in Main "Take your rating back",
+        ToggleStats     in Main|Stats "Show the statistics, or go back",
+        NextPage        in Stats "Show the next page of charts",
+        PreviousPage    in Stats "Show the previous page of charts",
+        ChangePeriod    in Stats "Count all time, or the last 12 weeks, 4 weeks or 7 days",
+        ChangeProject   in Stats "Count all projects, or each in turn",
+        ReadComment     in Stats "Read the worst-rated comment under the cursor",
+    }
     Write "Commenting" {
         Select          in Main "Start or end a selection of lines",
         Comment         in Main "Comment on the line or selection",
@@ -131,16 +147,16 @@ actions! {
         CopyAll         in Main "Copy the listed open threads as Markdown",
     }
     Motion "Moving" {
-        Down            in Main|Dialog|Prompt|Runs|Plans "Move down",
-        Up              in Main|Dialog|Prompt|Runs|Plans "Move up",
-        HalfPageDown    in Main|Dialog|Runs|Plans "Move half a page down",
-        HalfPageUp      in Main|Dialog|Runs|Plans "Move half a page up",
-        PageDown        in Main|Dialog|Prompt|Runs|Plans "Move a page down",
-        PageUp          in Main|Dialog|Prompt|Runs|Plans "Move a page up",
-        ScrollDown      in Main|Runs|Plans "Scroll down a line",
-        ScrollUp        in Main|Runs|Plans "Scroll up a line",
-        Top             in Main|Dialog|Runs|Plans "Go to the top",
-        Bottom          in Main|Dialog|Runs|Plans "Go to the bottom",
+        Down            in Main|Dialog|Prompt|Runs|Plans|Stats "Move down",
+        Up              in Main|Dialog|Prompt|Runs|Plans|Stats "Move up",
+        HalfPageDown    in Main|Dialog|Runs|Plans|Stats "Move half a page down",
+        HalfPageUp      in Main|Dialog|Runs|Plans|Stats "Move half a page up",
+        PageDown        in Main|Dialog|Prompt|Runs|Plans|Stats "Move a page down",
+        PageUp          in Main|Dialog|Prompt|Runs|Plans|Stats "Move a page up",
+        ScrollDown      in Main|Runs|Plans|Stats "Scroll down a line",
+        ScrollUp        in Main|Runs|Plans|Stats "Scroll up a line",
+        Top             in Main|Dialog|Runs|Plans|Stats "Go to the top",
+        Bottom          in Main|Dialog|Runs|Plans|Stats "Go to the bottom",
         Left            in Main "Scroll left, or close the folder",
         Right           in Main "Scroll right, or open the folder",
     }
@@ -151,7 +167,7 @@ actions! {
         PreviousFile    in Main|Dialog "Go to the previous file",
         NextThread      in Main "Go to the next thread",
         PreviousThread  in Main "Go to the previous thread",
-        Search          in Main|Runs|Plans "Search the diff, or run a verb",
+        Search          in Main|Runs|Plans|Stats "Search the diff, or run a verb",
         NextMatch       in Main "Go to the next match",
         PreviousMatch   in Main "Go to the previous match",
         FindFile        in Main "Find a file by name",
@@ -198,16 +214,16 @@ actions! {
         TogglePause     in Main "Pause or resume live reload",
     }
     General "General" {
-        Palette         in Main|Runs|Plans "Open the command palette",
-        Help            in Main|Runs|Plans "Show the keys",
+        Palette         in Main|Runs|Plans|Stats "Open the command palette",
+        Help            in Main|Runs|Plans|Stats "Show the keys",
         Confirm         in Prompt|Dialog "Confirm",
         Tick            in Dialog "Take or leave the file or thread",
         Refuse          in Dialog "Say no",
         Save            in Editor "Save the text",
         ExternalEditor  in Editor "Go on writing in your editor",
-        Cancel          in Main|Prompt|Editor|Dialog|Runs|Plans "Close or clear; typed text stays as a draft",
-        Suspend         in Main|Prompt|Editor|Dialog|Runs|Plans "Suspend to the shell",
-        Quit            in Main|Prompt|Editor|Dialog|Runs|Plans "Quit",
+        Cancel          in Main|Prompt|Editor|Dialog|Runs|Plans|Stats "Close or clear; typed text stays as a draft",
+        Suspend         in Main|Prompt|Editor|Dialog|Runs|Plans|Stats "Suspend to the shell",
+        Quit            in Main|Prompt|Editor|Dialog|Runs|Plans|Stats "Quit",
     }
 }
 
@@ -236,8 +252,15 @@ impl Action {
 }
 
 impl Context {
-    pub const ALL: [Self; 6] =
-        [Self::Main, Self::Prompt, Self::Editor, Self::Dialog, Self::Runs, Self::Plans];
+    pub const ALL: [Self; 7] = [
+        Self::Main,
+        Self::Prompt,
+        Self::Editor,
+        Self::Dialog,
+        Self::Runs,
+        Self::Plans,
+        Self::Stats,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -247,6 +270,7 @@ impl Context {
             Self::Dialog => "dialog",
             Self::Runs => "runs",
             Self::Plans => "plans",
+            Self::Stats => "stats",
         }
     }
 }

@@ -16,6 +16,7 @@ mod protocol;
 mod pull;
 mod pull_protocol;
 mod run;
+mod run_record;
 pub mod secrets;
 pub mod stats;
 pub mod talk;
@@ -45,6 +46,7 @@ pub use run::{
     AgentUsage, Coverage, CoverageStatus, Effort, Estimate, Progress, Receipt, ReviewOptions,
     Shard, Usage,
 };
+pub use run_record::{Dropped, RunOutcome, RunRecord};
 pub use target::{Scope, Target};
 pub use text::{MAX_TEXT_BYTES, Text};
 pub use thread::{Origin, Placed, Reply, ReplyKey, State, Thread, ThreadId, Verification};

@@ -90,6 +90,9 @@ pub struct Receipt {
     pub summaries: Vec<String>,
     /// Why the review is not complete, and what to do about it, in one line.
     pub incomplete: Option<String>,
+    /// The id of the run's record, so that a review which is also posted counts as one run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

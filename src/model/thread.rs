@@ -43,6 +43,12 @@ pub struct Thread {
     /// Why the last fix did not settle it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub setback: Option<Box<Setback>>,
+    /// Yours, from 1 to 5.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rating: Option<u8>,
+    /// You accepted it before it was posted, which its state no longer shows.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_accepted: bool,
 }
 
 /// Shown as ten hexadecimal digits.
@@ -141,6 +147,8 @@ impl Thread {
             created,
             posted: None,
             setback: None,
+            rating: None,
+            was_accepted: false,
         };
         thread.rewrite(text);
         thread
@@ -280,6 +288,11 @@ impl Origin {
             Self::Forge { .. } => "forge",
             Self::User => "user",
         }
+    }
+
+    /// Whether what it says is a finding, and not a person's comment.
+    pub fn is_reviewer(&self) -> bool {
+        !matches!(self, Self::Forge { .. } | Self::User)
     }
 
     /// Who is speaking.

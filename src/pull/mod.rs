@@ -15,7 +15,7 @@ pub use open::{Open, open, review_address};
 pub use refresh::{first_page, read_threads, refresh, remember};
 pub use suggestion::Suggestion;
 pub use sync::{digest, sync};
-pub use told::threads;
+pub use told::{threads, unquoted_threads};
 
 use crate::{config::ConfigError, forge::ForgeError, git::GitError, store::StoreError};
 

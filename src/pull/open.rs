@@ -9,7 +9,9 @@ use crate::{
     config::{self, Config, Env},
     forge::{self, Forge},
     git::Repo,
-    model::{Diff, ForgeKind, Pull, PullName, PullState, Revision, Scope, Target, visible_line},
+    model::{
+        Diff, ForgeKind, Hosted, Pull, PullName, PullState, Revision, Scope, Target, visible_line,
+    },
     store::{Remembered, ReviewKey, Store},
 };
 
@@ -78,13 +80,7 @@ impl Project {
 
     /// The same however the pull request was named.
     fn address(&self, number: u64) -> String {
-        let repository = self.forge.repository();
-        let page = match repository.kind {
-            ForgeKind::GitHub => "pull",
-            ForgeKind::GitLab => "-/merge_requests",
-            ForgeKind::Gitea => "pulls",
-        };
-        format!("{}/{}/{page}/{number}", repository.server, repository.path.to_lowercase())
+        address(self.forge.repository(), number)
     }
 }
 
@@ -125,7 +121,7 @@ impl Open {
     }
 
     pub fn review_name(&self) -> String {
-        format!("{REVIEW}{}", self.project.address(self.pull.number))
+        review_name(self.forge.repository(), self.pull.number)
     }
 
     /// The name of the review of a pull request's diff, or none for any other diff.
@@ -211,4 +207,17 @@ impl Open {
 
 fn label(pull: &Pull) -> String {
     format!("{} {}", pull.reference(), visible_line(&pull.title))
+}
+
+pub(super) fn review_name(repository: &Hosted, number: u64) -> String {
+    format!("{REVIEW}{}", address(repository, number))
+}
+
+fn address(repository: &Hosted, number: u64) -> String {
+    let page = match repository.kind {
+        ForgeKind::GitHub => "pull",
+        ForgeKind::GitLab => "-/merge_requests",
+        ForgeKind::Gitea => "pulls",
+    };
+    format!("{}/{}/{page}/{number}", repository.server, repository.path.to_lowercase())
 }

@@ -97,6 +97,7 @@ impl Hearing<'_> {
     fn update(&self, ours: &mut Thread, mut told: Thread) {
         let is_plain = matches!(ours.origin, Origin::Forge { .. });
         let is_reworded = is_plain || self.is_reworded(ours.posted.as_deref());
+        ours.was_accepted |= ours.state == State::Accepted;
         ours.state = self.state(ours, &told, is_reworded);
         if ours.state == State::Published {
             (ours.reason, ours.merged_into) = (None, None);

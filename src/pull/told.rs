@@ -7,12 +7,13 @@ use jiff::SignedDuration;
 use super::{
     Open, Suggestion,
     marker::{self, Identity, Marker, PLACE, Words},
+    open::review_name,
 };
 use crate::{
     agent::map_in_parallel,
     forge::{Conversation, Discussion, Note, Spot},
     model::{
-        Anchor, ForgeKind, Lines, MarkKey, NoteId, Origin, Posted, Reply, ReplyKey, RepoPath,
+        Anchor, ForgeKind, Lines, MarkKey, NoteId, Origin, Posted, Pull, Reply, ReplyKey, RepoPath,
         Severity, Side, State, Text, Thread, ThreadId,
     },
 };
@@ -50,6 +51,11 @@ pub fn threads(open: &Open, conversation: &Conversation, bots: &[String]) -> Vec
     Told::new(open, conversation, bots).threads
 }
 
+/// As [`threads`], for one who has no commits: each is anchored to its file alone.
+pub fn unquoted_threads(pull: &Pull, conversation: &Conversation, bots: &[String]) -> Vec<Thread> {
+    Told::unquoted(pull, conversation, bots).threads
+}
+
 /// An id that is the same on every machine.
 pub(super) fn id_of(review: &str, note: &NoteId, salt: u64) -> ThreadId {
     ThreadId(MarkKey::of(&[review.as_bytes(), note.0.as_bytes(), &salt.to_le_bytes()]).0 >> 24)
@@ -61,10 +67,16 @@ pub(super) fn has_lost_its_code(anchor: &Anchor) -> bool {
 
 impl Told {
     pub fn new(open: &Open, conversation: &Conversation, bots: &[String]) -> Self {
-        let (review, kind, mut told) =
-            (open.review_name(), open.pull.repository.kind, Self::default());
+        let mut told = Self::unquoted(&open.pull, conversation, bots);
+        told.quote(open);
+        told
+    }
+
+    fn unquoted(pull: &Pull, conversation: &Conversation, bots: &[String]) -> Self {
+        let review = review_name(&pull.repository, pull.number);
+        let (kind, mut told) = (pull.repository.kind, Self::default());
         for discussion in &conversation.discussions {
-            let commit = discussion.commit.as_ref().unwrap_or(&open.pull.head.commit);
+            let commit = discussion.commit.as_ref().unwrap_or(&pull.head.commit);
             let mut current = None;
             for note in &discussion.notes {
                 let markers = marker::read(note, kind, bots);
@@ -72,7 +84,11 @@ impl Told {
                 current = told.take(&said, current).or(current);
             }
         }
-        told.quote(open);
+        for (thread, spot) in told.threads.iter_mut().zip(&told.spots) {
+            if let Some((_, spot)) = spot {
+                thread.anchor = Anchor::file(spot.path.clone());
+            }
+        }
         told
     }
 
@@ -174,7 +190,6 @@ impl Told {
         let mut by_version: BTreeMap<_, Vec<(usize, Lines)>> = BTreeMap::new();
         for (position, spot) in self.spots.iter().enumerate() {
             let Some((commit, Spot { path, lines })) = spot else { continue };
-            self.threads[position].anchor = Anchor::file(path.clone());
             if let Some((side, lines)) = lines {
                 let version = (commit.as_str(), path, *side == Side::Old);
                 by_version.entry(version).or_default().push((position, *lines));

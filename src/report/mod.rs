@@ -12,6 +12,7 @@ pub mod plans;
 mod review;
 pub mod runs;
 pub mod sarif;
+pub mod stats;
 mod terminal;
 pub mod text;
 

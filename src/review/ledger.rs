@@ -16,7 +16,8 @@ use super::{
 use crate::{
     config::Review,
     model::{
-        Category, Diff, Finding, Origin, Placed, Severity, State, Thread, ThreadId, Verification,
+        Category, Diff, Dropped, Finding, Origin, Placed, Severity, State, Thread, ThreadId,
+        Verification,
     },
 };
 
@@ -81,6 +82,15 @@ impl Stage {
             State::Dropped => Self::Anchoring,
             _ => return None,
         })
+    }
+
+    pub fn count_in(self, dropped: &mut Dropped) {
+        *match self {
+            Self::Anchoring => &mut dropped.misplaced,
+            Self::Duplicates => &mut dropped.duplicate,
+            Self::Verifier => &mut dropped.refuted,
+            Self::Budget => &mut dropped.minor,
+        } += 1;
     }
 }
 

@@ -243,6 +243,7 @@ impl Run {
             summaries: summaries.cloned().collect(),
             incomplete: obstacle.map(LlmError::to_string).or(unfinished),
             coverage,
+            run: None,
         }
     }
 }

@@ -10,6 +10,7 @@ mod patches;
 mod plans;
 mod pulls;
 mod runs;
+mod scorebook;
 mod stats;
 mod talks;
 mod threads;
@@ -30,6 +31,7 @@ pub use open::ProjectKey;
 pub use patches::Recorded;
 pub use pulls::{Heard, Merge, Remembered};
 pub use runs::Fingerprint;
+pub use scorebook::{Batch, Reading, Scorebook, TABLES, figure};
 pub use threads::{Author, Stray};
 
 /// Every call is one short transaction, so clones can be used from any thread.

@@ -16,7 +16,8 @@ use super::{
     files::{self, create_private_dir, open_private, unwritable},
 };
 
-const DATABASE: &str = "revdeck.db";
+pub(super) const DATABASE: &str = "revdeck.db";
+pub(super) const PROJECTS: &str = "projects";
 const SCHEMAS: &[M] = &[
     M::up(include_str!("schema-1.sql")),
     M::up(include_str!("schema-2.sql")),
@@ -47,6 +48,7 @@ const ABSORB: &[&str] = &[
     INSERT OR IGNORE INTO exchanges SELECT * FROM former.exchanges;
     INSERT OR IGNORE INTO offers SELECT * FROM former.offers;
     INSERT OR IGNORE INTO modes SELECT * FROM former.modes;",
+    "INSERT OR IGNORE INTO run_records SELECT * FROM former.run_records;",
 ];
 
 /// What decides which database is used.
@@ -75,6 +77,7 @@ impl Store {
     pub fn open(data_dir: &Path, project: &ProjectKey) -> Result<Self> {
         let dir = project.dir(data_dir);
         let store = Self::open_dir(&dir)?;
+        store.name_project(project);
         if let Some(trail) = Trail::of(data_dir, project) {
             let (name, former) = (project.name(), trail.read());
             if former.as_ref() != Some(&name) {
@@ -91,7 +94,7 @@ impl Store {
     /// A store that lasts as long as the process.
     pub fn in_memory() -> Result<Self> {
         let mut db = Connection::open_in_memory()?;
-        migrate(&mut db, Path::new("memory"))?;
+        migrate(&mut db, Path::new("memory"), SCHEMAS)?;
         Ok(Self { db: Arc::new(Mutex::new(db)), dir: None })
     }
 
@@ -135,39 +138,42 @@ impl Store {
         copied
     }
 
-    fn open_dir(dir: &Path) -> Result<Self> {
-        let file = dir.join(DATABASE);
-        create_private_dir(dir).map_err(unwritable(dir))?;
-        // SQLite does not wait its turn to switch to WAL, and two processes must not both migrate.
-        let _opening = files::lock(&dir.join("opening.lock"), File::lock)?;
-        // Closing a file drops every lock that this process has on it, so one that SQLite may
-        // have open is left alone. SQLite gives its other files this one's mode.
-        if !file.exists() {
-            open_private(&file).map_err(unwritable(&file))?;
-        }
-        let mut db = connect(&file).map_err(|error| match error.sqlite_error_code() {
-            Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
-                StoreError::Damaged(file.clone())
-            }
-            _ if error
-                .sqlite_error()
-                .is_some_and(|it| it.extended_code == SQLITE_IOERR_SHMSIZE) =>
-            {
-                StoreError::Full
-            }
-            Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly | ErrorCode::SystemIoFailure) => {
-                unwritable(&file)(std::io::Error::other(error))
-            }
-            _ => error.into(),
-        })?;
-        migrate(&mut db, &file)?;
+    pub(super) fn open_dir(dir: &Path) -> Result<Self> {
+        let db = open_database(dir, DATABASE, SCHEMAS)?;
         Ok(Self { db: Arc::new(Mutex::new(db)), dir: Some(dir.to_owned()) })
     }
 }
 
+/// Creates or upgrades the database called `name`.
+pub(super) fn open_database(dir: &Path, name: &str, schemas: &[M]) -> Result<Connection> {
+    let file = dir.join(name);
+    create_private_dir(dir).map_err(unwritable(dir))?;
+    // SQLite does not wait its turn to switch to WAL, and two processes must not both migrate.
+    let _opening = files::lock(&dir.join("opening.lock"), File::lock)?;
+    // Closing a file drops every lock that this process has on it, so one that SQLite may
+    // have open is left alone. SQLite gives its other files this one's mode.
+    if !file.exists() {
+        open_private(&file).map_err(unwritable(&file))?;
+    }
+    let mut db = connect(&file).map_err(|error| match error.sqlite_error_code() {
+        Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
+            StoreError::Damaged(file.clone())
+        }
+        _ if error.sqlite_error().is_some_and(|it| it.extended_code == SQLITE_IOERR_SHMSIZE) => {
+            StoreError::Full
+        }
+        Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly | ErrorCode::SystemIoFailure) => {
+            unwritable(&file)(std::io::Error::other(error))
+        }
+        _ => error.into(),
+    })?;
+    migrate(&mut db, &file, schemas)?;
+    Ok(db)
+}
+
 impl ProjectKey {
     fn dir(&self, data_dir: &Path) -> PathBuf {
-        data_dir.join("projects").join(self.name())
+        data_dir.join(PROJECTS).join(self.name())
     }
 
     /// The folder's name. Users have these on disk, so the recipe must not change.
@@ -222,9 +228,9 @@ fn connect(file: &Path) -> rusqlite::Result<Connection> {
     Ok(db)
 }
 
-fn migrate(db: &mut Connection, file: &Path) -> Result<()> {
+fn migrate(db: &mut Connection, file: &Path, schemas: &[M]) -> Result<()> {
     use rusqlite_migration::{Error, MigrationDefinitionError::DatabaseTooFarAhead};
-    Migrations::from_slice(SCHEMAS).to_latest(db).map_err(|error| match error {
+    Migrations::from_slice(schemas).to_latest(db).map_err(|error| match error {
         Error::MigrationDefinition(DatabaseTooFarAhead) => StoreError::Newer(file.to_owned()),
         Error::RusqliteError { err, .. } => err.into(),
         _ => StoreError::Damaged(file.to_owned()),

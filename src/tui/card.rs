@@ -255,7 +255,9 @@ fn labels(thread: &Thread, place: Place, theme: &Theme) -> Vec<Span<'static>> {
         None => place,
     };
     let labels = place.filter(|_| thread.state.is_open()).into_iter().chain(state);
-    labels.map(|(label, hue)| Span::styled(format!(" {label}"), theme.ink(hue))).collect()
+    let rating = thread.rating.map(|it| Span::styled(format!(" ★{it}"), theme.ink(Hue::Accent)));
+    let labels = labels.map(|(label, hue)| Span::styled(format!(" {label}"), theme.ink(hue)));
+    rating.into_iter().chain(labels).collect()
 }
 
 /// When the last word was said on the forge.

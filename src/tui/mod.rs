@@ -15,6 +15,7 @@ mod plans;
 mod pull;
 mod replies;
 mod runs;
+mod stats;
 mod system;
 mod talk;
 mod text;

@@ -157,7 +157,7 @@ impl Desk {
                 Message::Update(update) => run.update(view, &store, *update).unwrap_or_else(warn),
                 Message::Ended(ending) => {
                     run.stop_checking(view, &store).unwrap_or_else(warn);
-                    let mut ending = ending?;
+                    let mut ending = ending.inspect_err(|failure| run.fail(&store, failure))?;
                     if let Ending::Reviewed(receipt) = &mut ending {
                         run.finish(view, &store, receipt).unwrap_or_else(warn);
                     }

@@ -193,6 +193,7 @@ impl Session {
         {
             self.records.belong_to(&identity)?;
         }
+        self.tally_backlog();
         Ok(())
     }
 

@@ -14,13 +14,14 @@ use crate::{
         Board,
         failure::{Failure, Result},
         project,
-        review::cache_in,
+        review::{cache_in, record},
     },
     git::Repo,
     model::{Event, PostOrder, PostResult, PostSource, Receipt, ReviewOptions, Thread},
     publish::bot::{self, BotError, Reviewed, Sitting},
     pull::Open,
     review::Cache,
+    store::Store,
 };
 
 /// One order, on its way.
@@ -31,6 +32,7 @@ struct Errand {
     board: Arc<Board>,
     local: Vec<Thread>,
     cache: Arc<dyn Cache>,
+    store: Store,
     cancel: CancellationToken,
 }
 
@@ -47,7 +49,7 @@ impl Session {
         let store = self.records.any()?;
         let (local, cache) = (store.threads(&open.review())?, cache_in(&store)?);
         let (env, board) = (self.env.clone(), self.board.clone());
-        let work = |cancel| Errand { open, order, env, board, local, cache, cancel }.run();
+        let work = |cancel| Errand { open, order, env, board, local, cache, store, cancel }.run();
         Ok(Served::aside(work, |_, line| Ok(Served::Done(line))))
     }
 }
@@ -140,13 +142,18 @@ impl Errand {
             cache: self.cache.clone(),
             cancel: self.cancel.clone(),
         };
-        let board = self.board.clone();
+        let (board, started) = (self.board.clone(), Timestamp::now());
         let relay = move |event| board.emit(event);
         let mut reviewed = bot::review(&self.open, config, sitting, relay).await?;
         let setting = &config.settings.review.describe;
         let is_wanted = describe || (setting.enabled && setting.post_description != Some(false));
         if is_wanted && !self.is_shard() && reviewed.lacks_description() {
             self.describe(config, options, &mut reviewed).await;
+        }
+        // The pull request gets the record of all the shards together.
+        if !self.is_shard() {
+            let raised = reviewed.findings.iter().map(|placed| placed.thread.clone());
+            reviewed.receipt.run = record(&self.store, &reviewed.receipt, raised, started).ok();
         }
         Ok(reviewed)
     }

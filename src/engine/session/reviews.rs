@@ -35,7 +35,7 @@ impl Session {
         let Some(run) = self.run.take() else { return Ok(()) };
         let (view, store) = (self.view()?, self.records.any()?);
         let mut stored = run.stop_checking(&view, &store);
-        match ending? {
+        match ending.inspect_err(|failure| run.fail(&store, failure))? {
             Ending::Reviewed(mut receipt) => {
                 stored = stored.and(run.finish(&view, &store, &mut receipt))
             }

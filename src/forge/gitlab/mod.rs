@@ -15,6 +15,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
+pub use self::conversation::emoji;
 use self::request::MergeRequest;
 use super::{
     Abilities, Conversation, FilePatch, Forge, ForgeError, GitSource, Listing, MergeMethod,

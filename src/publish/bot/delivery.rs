@@ -18,7 +18,7 @@ use super::{
 use crate::{
     config::Config,
     forge::ForgeError,
-    model::{CoverageStatus, Placed, Pull, Receipt, State, Thread, ThreadId},
+    model::{Placed, Pull, Receipt, State, Thread, ThreadId},
     publish::MAX_BODY,
     pull::{
         Open,
@@ -182,27 +182,13 @@ impl Delivery<'_> {
 
     fn record(&self) -> RunRecord {
         let (receipt, sifted) = (&self.reviewed.receipt, &self.sifted);
-        let [reviewed, cached, skipped, failed] = {
-            use CoverageStatus::*;
-            [Reviewed, Cached, Skipped, Failed].map(|status| receipt.count(status))
-        };
         RunRecord {
-            outcome: match receipt.incomplete {
-                None => RunOutcome::Complete,
-                Some(_) if reviewed + cached == 0 => RunOutcome::Failed,
-                Some(_) => RunOutcome::Incomplete,
-            },
             reason: receipt.incomplete.as_ref().map(|why| brief(why, &self.pen.style)),
             verbosity: self.budget.verbosity,
-            agents: receipt.agents.clone(),
-            reviewed,
-            cached,
-            skipped,
-            failed,
             posted: sifted.chosen.len(),
             fixed: sifted.fixed.len(),
             dropped: sifted.dropped,
-            ..RunRecord::ending(&self.pull.head.commit, self.reviewed.started)
+            ..RunRecord::of(receipt, &self.pull.head.commit, self.reviewed.started)
         }
     }
 

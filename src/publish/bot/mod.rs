@@ -17,10 +17,11 @@ mod tags;
 use jiff::Timestamp;
 
 pub use delivery::{as_it_stands, post, post_failure};
-pub use record::{Dropped, RunOutcome, RunRecord, runs};
+pub use record::runs;
 pub use reports::check_checkout;
 pub use reviewing::{Sitting, review};
 
+pub use crate::model::{Dropped, RunOutcome, RunRecord};
 use crate::{
     config::{Config, Env},
     forge::{self, ForgeError, Pipeline},

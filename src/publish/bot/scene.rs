@@ -6,9 +6,9 @@ use bstr::ByteSlice;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Result,
+    Result, RunRecord,
     memory::{MEMORY, Memory},
-    record::{RunRecord, runs},
+    record::runs,
 };
 use crate::{
     config::Config,

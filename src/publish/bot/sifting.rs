@@ -108,7 +108,7 @@ impl Sieve<'_> {
         let (open, set_aside): (_, Vec<_>) = all.into_iter().partition(is_wanted);
         let new = set_aside.iter().filter(|it| !self.remembered.contains(&it.thread.id));
         new.filter_map(|it| Stage::of(&it.thread))
-            .for_each(|stage| self.sifted.dropped.count(stage));
+            .for_each(|stage| stage.count_in(&mut self.sifted.dropped));
         self.sifted.set_aside = set_aside;
         open
     }
@@ -209,15 +209,4 @@ impl Sieve<'_> {
 
 pub(super) fn is_check(placed: &Placed) -> bool {
     matches!(placed.thread.origin, Origin::Check { .. })
-}
-
-impl Dropped {
-    fn count(&mut self, stage: Stage) {
-        *match stage {
-            Stage::Anchoring => &mut self.misplaced,
-            Stage::Duplicates => &mut self.duplicate,
-            Stage::Verifier => &mut self.refuted,
-            Stage::Budget => &mut self.minor,
-        } += 1;
-    }
 }

@@ -47,6 +47,7 @@ pub fn obstacle(app: &App, action: Action) -> Option<&'static str> {
             .current_thread()
             .map_or(Some("no thread is selected"), |placed| for_thread(action, placed)),
         Action::Plans(action) => super::plans::obstacle(app, action),
+        Action::Stats(action) => super::stats::obstacle(app, action),
         Action::Flow(action) => for_flow(app, action),
         Action::Write(Write::ResumeDraft) => {
             unless(app.drafts.all().next().is_some(), "there is no draft")

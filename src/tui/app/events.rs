@@ -92,7 +92,8 @@ pub fn receive(app: &mut App, event: Event) {
         Event::Notice(text) => app.say(text),
         Event::Talk(event) => talk::receive(app, event),
         Event::Pull(event) => pulls::receive(app, event),
-        Event::Stats(_) | Event::Posted(_) | Event::Envelope(_) | Event::Done { .. } => {}
+        Event::Stats(event) => super::stats::receive(app, event),
+        Event::Posted(_) | Event::Envelope(_) | Event::Done { .. } => {}
     }
 }
 

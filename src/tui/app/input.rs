@@ -6,8 +6,8 @@ use crossterm::event::{
 use ratatui::layout::{Position, Rect};
 
 use super::{
-    App, Errand, availability::obstacle, menus, overlays, plans, pulls, reading, run, talk, triage,
-    workflows, writing,
+    App, Errand, availability::obstacle, menus, overlays, plans, pulls, reading, run, stats, talk,
+    triage, workflows, writing,
 };
 use crate::{
     model::action::{Action, Context, General, Motion},
@@ -40,6 +40,7 @@ pub fn perform(app: &mut App, action: Action) {
         Action::General(General::Suspend) => return app.ask_for(Errand::Suspend),
         Action::Flow(_) if app.context() == Context::Runs => {}
         Action::Flow(_) | Action::Plans(_) if app.context() == Context::Plans => {}
+        Action::Stats(_) if app.context() == Context::Stats => {}
         _ if app.context() != Context::Main => return overlays::perform(app, action),
         _ => {}
     }
@@ -55,6 +56,7 @@ pub fn perform(app: &mut App, action: Action) {
         Action::Pulls(action) => pulls::perform(app, action),
         Action::Flow(action) => workflows::perform(app, action),
         Action::Plans(action) => plans::perform(app, action),
+        Action::Stats(action) => stats::perform(app, action),
         Action::Talk(action) => talk::perform(app, action),
         Action::Filter(action) => triage::filter(app, action),
         Action::Write(action) => writing::perform(app, action),
@@ -120,8 +122,15 @@ fn use_mouse(app: &mut App, mouse: MouseEvent) {
         }
         (Some(Overlay::Runs), None, _) if is_click => app.runs.point(at),
         (Some(Overlay::Plans), None, _) if is_click => app.plans.pane.point(at),
+        (Some(Overlay::Stats), None, _) if is_click => app.stats.pane.point(at),
         (
-            Some(Overlay::Picker(_) | Overlay::Dialog(_) | Overlay::Plans | Overlay::Runs),
+            Some(
+                Overlay::Picker(_)
+                | Overlay::Dialog(_)
+                | Overlay::Plans
+                | Overlay::Runs
+                | Overlay::Stats,
+            ),
             Some((motion, times)),
             _,
         ) => {

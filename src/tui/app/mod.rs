@@ -14,6 +14,7 @@ mod pulls;
 mod questions;
 mod reading;
 mod run;
+mod stats;
 mod talk;
 mod triage;
 mod view;
@@ -69,6 +70,7 @@ pub struct App {
     run: RunState,
     workflows: Workflows,
     plans: plans::PlanState,
+    stats: stats::StatsState,
     commits: Commits,
     pull: PullState,
     history: Vec<Deed>,
@@ -151,6 +153,7 @@ impl App {
             runs: RunsPane::default(),
             workflows: Workflows::default(),
             plans: plans::PlanState::default(),
+            stats: stats::StatsState::default(),
             commits: Commits::default(),
             pull,
             history: Vec::new(),
@@ -257,6 +260,7 @@ impl App {
                     self.plans.pane.resize(self.areas.between_bars(), &self.look.theme)
                 }
                 Overlay::Runs => self.runs.resize(self.areas.between_bars(), &self.look.theme),
+                Overlay::Stats => self.stats.pane.resize(self.areas.between_bars()),
                 Overlay::Editor(_) | Overlay::Form(_) | Overlay::Inquiry(_) => {}
             }
         }

@@ -1,8 +1,8 @@
 //! Keys and actions while something other than a pane has the keyboard.
 
 use super::{
-    App, Effect, Errand, input, menus, notes, plans, publishing, questions, reading, talk, triage,
-    workflows, writing,
+    App, Effect, Errand, input, menus, notes, plans, publishing, questions, reading, stats, talk,
+    triage, workflows, writing,
 };
 use crate::{
     model::{
@@ -22,6 +22,7 @@ pub fn perform(app: &mut App, action: Action) {
         (Action::Motion(motion), Some(Overlay::Form(form))) => form.apply(motion),
         (Action::Motion(motion), Some(Overlay::Runs)) => app.runs.apply(motion),
         (Action::Motion(motion), Some(Overlay::Plans)) => app.plans.pane.apply(motion),
+        (Action::Motion(motion), Some(Overlay::Stats)) => app.stats.pane.apply(motion),
         (Action::Motion(motion), Some(Overlay::Inquiry(asked))) => asked.apply(motion),
         (Action::Jump(Jump::NextFile), Some(Overlay::Dialog(dialog))) => {
             dialog.step(Direction::Forward)
@@ -43,11 +44,13 @@ pub fn perform(app: &mut App, action: Action) {
         (Action::General(General::Palette), _) => {
             workflows::close_runs(app);
             plans::close(app);
+            stats::close(app);
             menus::open_palette(app);
         }
         (Action::Jump(Jump::Search), _) => {
             workflows::close_runs(app);
             plans::close(app);
+            stats::close(app);
             menus::open_search(app);
         }
         (Action::General(General::Help), _) => {
@@ -133,7 +136,7 @@ fn close(app: &mut App, confirmed: bool) {
         },
         Some(Overlay::Form(form)) => workflows::close_form(app, form, confirmed),
         Some(Overlay::Runs) => workflows::close_runs(app),
-        Some(Overlay::Plans) => {}
+        Some(Overlay::Plans | Overlay::Stats) => {}
         Some(Overlay::Inquiry(asked)) => plans::answer(app, asked, confirmed),
         Some(Overlay::Picker(picker)) if confirmed => choose(app, picker),
         Some(Overlay::Picker(picker)) => {

@@ -46,6 +46,7 @@ impl Keymap {
                 file.dialog.0,
                 file.runs.0,
                 file.plans.0,
+                file.stats.0,
             ]
             .into_iter()
             .flatten()
@@ -109,6 +110,7 @@ struct KeymapFile {
     dialog: Section<3>,
     runs: Section<4>,
     plans: Section<5>,
+    stats: Section<6>,
 }
 
 impl Layer for KeymapFile {

@@ -30,6 +30,8 @@ pub enum Overlay {
     Plans,
     /// The runs view, whose state outlasts it.
     Runs,
+    /// The statistics view, whose state outlasts it.
+    Stats,
 }
 
 impl Overlay {
@@ -40,6 +42,7 @@ impl Overlay {
             Self::Editor(_) => Context::Editor,
             Self::Dialog(_) => Context::Dialog,
             Self::Runs => Context::Runs,
+            Self::Stats => Context::Stats,
         }
     }
 

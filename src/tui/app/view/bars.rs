@@ -10,8 +10,8 @@ use crate::{
     model::{
         Subject, Whitespace,
         action::{
-            Action, Context, Flow, General, Jump, Motion, Plans, Pulls, Run, Talk, Triage, View,
-            Work, Write,
+            Action, Context, Flow, General, Jump, Motion, Plans, Pulls, Run, Stats, Talk, Triage,
+            View, Work, Write,
         },
     },
     report::counted,
@@ -100,7 +100,8 @@ pub fn draw_footer(app: &App, buffer: &mut Buffer) {
     let (theme, area) = (&*app.look.theme, app.areas.footer);
     let width = usize::from(area.width);
     let context = app.context();
-    let is_browsing = matches!(context, Context::Main | Context::Runs | Context::Plans);
+    let is_browsing =
+        matches!(context, Context::Main | Context::Runs | Context::Plans | Context::Stats);
     if let Some(question) = app.workflows.questions.first()
         && is_browsing
         && app.notice.as_ref().is_none_or(|notice| !notice.is_error)
@@ -213,6 +214,10 @@ fn hints(app: &App) -> Vec<Hint> {
         (Some(Overlay::Form(_)), _) => hints![General::Confirm => "run", General::Cancel => "close", Motion::Down => "next"],
         (Some(Overlay::Inquiry(_)), _) => hints![General::Confirm => "answer", Motion::Down => "next", General::Cancel => "later"],
         (Some(Overlay::Plans), _) => plans::hints(app),
+        (Some(Overlay::Stats), _) => hints![
+            Stats::ReadComment => "read", Stats::NextPage => "page", Stats::ChangePeriod => "time", Stats::ChangeProject => "project",
+            General::Cancel => "back", Motion::Down => "scroll"
+        ],
         (None, _) if plans::annotated(app).is_some() => hints![
             Write::Comment => "comment", Flow::Fix => "work in", Plans::TogglePlans => "plan", Triage::Edit => "edit",
             Triage::Delete => "delete", Write::Select => "select", Work::EditFile => "$EDITOR", General::Quit => "quit"

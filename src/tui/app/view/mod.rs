@@ -8,7 +8,7 @@ use ratatui::{
     text::{Line, Span},
 };
 
-use super::{App, plans, talk};
+use super::{App, plans, stats, talk};
 use crate::{
     model::{
         Revision,
@@ -36,6 +36,8 @@ pub fn draw(app: &App, buffer: &mut Buffer) {
         app.runs.draw(buffer, theme);
     } else if plans::is_shown(app) {
         app.plans.pane.draw(buffer, plans::run(app), theme);
+    } else if stats::is_shown(app) {
+        app.stats.pane.draw(buffer, theme);
     } else {
         for (pane, frame) in &app.areas.frames {
             draw_pane(app, buffer, *pane, *frame);
@@ -51,7 +53,7 @@ pub fn draw(app: &App, buffer: &mut Buffer) {
         Some(Overlay::Dialog(dialog)) => dialog.draw(buffer, theme),
         Some(Overlay::Form(form)) => form.draw(buffer, app.areas.above_footer(), theme),
         Some(Overlay::Inquiry(asked)) => asked.draw(buffer, app.areas.above_footer(), theme),
-        Some(Overlay::Runs | Overlay::Plans) | None => {}
+        Some(Overlay::Runs | Overlay::Plans | Overlay::Stats) | None => {}
     }
     bars::draw_chord_hints(app, buffer);
 }
