@@ -8,7 +8,7 @@ use crate::{
     config::Env,
     model::{
         Anchor, Draft, Event, Lines, Request, Scope, Side, Subject, Text,
-        plan::{PlanEvent, PlanInfo, PlanRequest},
+        plan::{PlanEvent, PlanInfo, PlanRequest, PlanStatus},
         visible,
     },
     plan::PLAN_FILE,
@@ -33,6 +33,10 @@ pub fn run(env: Env, Args { verb }: Args) -> Result<ExitCode, Failure> {
         Verb::Annotate { which, line, message: Some(text) } => {
             let mut client = Client::start(&env);
             let plan = fetch(&mut client, PlanRequest::Load(which.name()))?;
+            if plan.status == PlanStatus::Completed {
+                let why = format!("{} is completed; `plan new` starts another", plan.id);
+                return Err(Failure::new(why));
+            }
             client.open(&env, which.scope().into())?;
             let subject = Subject::Comment(anchor(&plan, line)?);
             client.ask(Request::Submit(Draft { subject, text }))?;

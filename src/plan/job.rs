@@ -113,6 +113,10 @@ impl PlanJob {
         }
         let plan = self.folder.read()?;
         said.extend(plan.document.problems.iter().map(ToString::to_string));
+        if let pending @ 1.. = self.plans.annotations(&plan)?.len() {
+            let pending = counted(pending, "annotation");
+            said.push(format!("The planner has left {pending} pending; `plan show` lists them."));
+        }
         said.push(outline(&plan));
         if seat.order().mode != RunMode::Attended {
             said.push(self.folder.path().display().to_string());
@@ -212,12 +216,13 @@ pub(super) async fn ask(seat: &Seat, inquiry: Inquiry) -> Option<String> {
 pub(super) fn check_strictly(plans: &Plans, plan: &Snapshot) -> Result<()> {
     let mut plan = plan.clone();
     for annotation in plans.annotations(&plan)? {
-        let why = "this annotation is pending; `plan update` works it in, or resolve it";
+        let why = "this annotation is pending; `plan update` works it in, or delete it in \
+                   `plan annotate`";
         plan.document.report(annotation.line.map_or(0, |line| line as usize - 1), Weight::Gap, why);
     }
     plan.check(Weight::Gap).map_err(|problems| {
         let file = plans.find(&plan.id).map(|folder| folder.path()).unwrap_or_default();
-        PlanError(format!("{} is not valid:\n{problems}\nIt is at {}", plan.id, file.display()))
+        PlanError(format!("{} is not valid, at {}:\n{problems}", plan.id, file.display()))
     })
 }
 

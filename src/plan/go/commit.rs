@@ -11,17 +11,24 @@ use crate::{
         plan::{CheckStatus, CiWatch, StepStatus},
         visible,
     },
-    plan::{PlanError, Result, document::Phase, snapshot::Snapshot, state::PhaseRecord},
+    plan::{
+        PlanError, Result, document::Phase, folder::hash, snapshot::Snapshot, state::PhaseRecord,
+    },
     process,
     workflow::{
         Seat, gates,
         writers::{Context, Host, WriteError},
     },
+    worktree,
 };
 
-/// How many of the latest commits are searched for one that was made and not recorded.
+/// How many of the latest commits are searched for a phase's.
 const RECENT_COMMITS: &str = "--max-count=200";
 const NAMED_FILES: usize = 5;
+
+/// The files that a phase's commit would hold, each with the hash of its bytes.
+#[derive(Default, PartialEq)]
+pub(super) struct Contents(Vec<(RepoPath, Option<String>)>);
 
 struct Change {
     path: RepoPath,
@@ -64,6 +71,21 @@ pub fn check_untouched(plan: &Snapshot, phase: &str, patch: &Patch, cx: &Context
 }
 
 impl Go<'_> {
+    /// Empty when nothing is being committed.
+    pub(super) fn contents(&self, phase: &Phase) -> Outcome<Contents> {
+        if !self.commits {
+            return Ok(Contents::default());
+        }
+        let (plan, changes) = (self.folder.read()?, changes(&self.cx.config, &self.cx.repo)?);
+        let ours = changes.into_iter().map(|it| it.path).filter(|path| takes(&plan, phase, path));
+        let mut files = Vec::from_iter(ours.map(|path| {
+            let bytes = worktree::read(self.cx.repo.root(), &path).ok().flatten();
+            (path, bytes.as_deref().map(hash))
+        }));
+        files.sort();
+        Ok(Contents(files))
+    }
+
     /// None if the phase has changed nothing.
     pub(super) async fn commit(&self, plan: &Snapshot, phase: &Phase) -> Outcome<Option<String>> {
         let step = self.step("commit", &phase.title);
@@ -95,7 +117,10 @@ impl Go<'_> {
                 _ => watch.detail.clone(),
             };
             step.doing(&message);
-            self.record(&record.id, |record| (record.ci, record.is_pushed) = (Some(watch), true))?;
+            let commit = find(&step, &trailer(&plan, &record.id)).await.or(record.commit.clone());
+            self.record(&record.id, |record| {
+                (record.commit, record.ci, record.is_pushed) = (commit, Some(watch), true);
+            })?;
             self.log("push", Some(&record.id), None, &message)?;
         }
         Ok(())
@@ -135,20 +160,16 @@ impl Go<'_> {
         plan: &Snapshot,
         phase: &Phase,
     ) -> Outcome<Option<String>> {
-        let trailer = format!("Plan: {}/{}", plan.id, phase.id);
-        // A lock file that a gate has rewritten belongs to the phase if a task names it.
-        let is_named = |path| phase.tasks.iter().flat_map(|it| &it.scopes).any(|it| it.names(path));
+        let trailer = trailer(plan, &phase.id);
         let changes = changes(&self.cx.config, &self.cx.repo)?;
-        let (ours, others): (Vec<_>, Vec<_>) = changes
-            .iter()
-            .map(|it| &it.path)
-            .partition(|path| owns(plan, phase, path) || is_named(path));
+        let (ours, others): (Vec<_>, Vec<_>) =
+            changes.iter().map(|it| &it.path).partition(|path| takes(plan, phase, path));
         if !others.is_empty() {
             step.say(&format!("not this phase's, so left uncommitted: {}", named(&others)));
         }
         if ours.is_empty() {
             let was_begun = plan.state.phase(&phase.id).is_some_and(|it| it.is_committing);
-            return Ok(if was_begun { unrecorded(step, &trailer).await } else { None });
+            return Ok(if was_begun { find(step, &trailer).await } else { None });
         }
         let spec = |path: &RepoPath| format!(":(literal,top){path}");
         let is_new = |change: &&Change| change.is_untracked && ours.contains(&&change.path);
@@ -157,7 +178,9 @@ impl Go<'_> {
         let message = visible(&self.cx.masker().mask(&message(plan, phase, &trailer))).into_owned();
         self.record(&phase.id, |record| record.is_committing = true)?;
         let commit = ["commit", "--quiet", "--only", "--message", &message, "--"];
-        for (verb, paths) in [(&["add", "--"][..], &new), (&commit[..], &all)] {
+        // What a hook formats and stages gets into the commit, but not into the real index.
+        let refresh = ["reset", "--quiet", "--"];
+        for (verb, paths) in [(&["add", "--"][..], &new), (&commit, &all), (&refresh, &all)] {
             if !paths.is_empty() {
                 let arguments =
                     Vec::from_iter(verb.iter().copied().chain(paths.iter().map(String::as_str)));
@@ -185,8 +208,12 @@ impl Go<'_> {
     }
 }
 
-/// The commit that a process made just before it died.
-async fn unrecorded(step: &Seat, trailer: &str) -> Option<String> {
+fn trailer(plan: &Snapshot, phase: &str) -> String {
+    format!("Plan: {}/{phase}", plan.id)
+}
+
+/// A phase's commit, though its process died before recording it or a rebase has changed its id.
+async fn find(step: &Seat, trailer: &str) -> Option<String> {
     let log = ["log", "--no-show-signature", RECENT_COMMITS, "--format=%x01%H%n%B"];
     let log = step.git(&log).await.ok()?;
     let made = log.split('\u{1}').find(|entry| entry.lines().any(|line| line == trailer))?;
@@ -198,6 +225,11 @@ fn refusal(stop: WriteError, cure: &str) -> WriteError {
     let WriteError::Failed(why) = stop else { return stop };
     let said = Vec::from_iter(why.lines().filter(|line| !line.starts_with("hint:")));
     WriteError::Incomplete(format!("{}. {cure}", said.join(" ").trim_end_matches(['.', ' '])))
+}
+
+/// A lock file that a gate has rewritten goes into the phase's commit too, if a task names it.
+fn takes(plan: &Snapshot, phase: &Phase, path: &RepoPath) -> bool {
+    owns(plan, phase, path) || phase.tasks.iter().flat_map(|it| &it.scopes).any(|it| it.names(path))
 }
 
 /// Whether one of the phase's patches changed `path`, or a person did for a task that they ticked.

@@ -1,7 +1,8 @@
 //! Runs the gates after a phase, and has an agent repair what they find.
 
 use super::{
-    Go, Outcome,
+    EDITED, Go, Outcome,
+    commit::Contents,
     tasks::{self, WORKER},
 };
 use crate::{
@@ -37,18 +38,25 @@ pub fn check_settings(config: &Config) -> Result<()> {
 
 /// With nobody to ask, a gate that may not run is better found before the tasks than after them.
 pub(super) fn check_trust(go: &Go) -> Outcome {
-    let is_pending =
-        || gates::claims(&go.cx.config, &go.cx.repo).iter().any(|claim| !claim.approved);
-    match go.seat.order().mode != RunMode::Attended && is_pending() {
-        true => Err(WriteError::Incomplete(UNTRUSTED.to_owned())),
-        false => Ok(()),
+    if go.seat.order().mode == RunMode::Attended {
+        return Ok(());
+    }
+    let claims = gates::claims(&go.cx.config, &go.cx.repo);
+    let pending = claims.into_iter().filter(|claim| !claim.approved).flat_map(|it| it.shown);
+    match Vec::from_iter(pending).join("; ") {
+        none if none.is_empty() => Ok(()),
+        what => Err(WriteError::Incomplete(format!(
+            "no phase may go unchecked, and this is not approved: {what}. Run `revdeck trust`"
+        ))),
     }
 }
 
 impl Go<'_> {
-    pub(super) async fn pass_gates(&self, phase: &Phase) -> Outcome {
-        let (lineup, mut repairs) = (Lineup::now(&self.cx), 0);
+    /// Returns what the phase's commit would hold now that the gates have passed.
+    pub(super) async fn pass_gates(&self, phase: &Phase) -> Outcome<Contents> {
+        let (lineup, mut repairs, mut has_rerun) = (Lineup::now(&self.cx), 0, false);
         loop {
+            let checked = self.contents(phase)?;
             let (step, mut failures) = (self.step("gates", &phase.title), Vec::new());
             match step.during(self.run_gates(&step, phase, &lineup, &mut failures)).await {
                 Err(stop) if failures.is_empty() => return Err(stop),
@@ -69,7 +77,15 @@ impl Go<'_> {
                         },
                     )?;
                 }
-                Ok(()) => return Ok(()),
+                Ok(()) => {
+                    // The gates may have missed an edit made while they ran. They run once more,
+                    // and only once, since a gate may itself rewrite a file every time.
+                    let now = self.contents(phase)?;
+                    if now == checked || std::mem::replace(&mut has_rerun, true) {
+                        return Ok(now);
+                    }
+                    self.seat.say(EDITED);
+                }
             }
         }
     }

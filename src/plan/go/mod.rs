@@ -14,6 +14,7 @@ use std::{
 
 use futures_util::future::try_join;
 
+use self::commit::Contents;
 use super::{
     Folder, PlanError, Plans, Result,
     edits::check_unfinished,
@@ -37,6 +38,7 @@ const COMMIT: &str = "Commit and push each phase, and watch its CI";
 const NO_COMMIT: &str = "Leave the changes in the working tree";
 const NO_POLICY: &str =
     "say whether each phase is committed and pushed: give --commit or --no-commit";
+const EDITED: &str = "the phase's files have changed since its gates began, so they run again";
 /// An editor that is saving leaves the file missing or half written for a moment.
 const REREADS: u32 = 5;
 const REREAD_PAUSE: Duration = Duration::from_millis(100);
@@ -53,10 +55,11 @@ struct Go<'a> {
     frontier: Mutex<Vec<usize>>,
 }
 
-/// A phase whose gates have passed on the words that have this digest.
+/// A phase whose gates have passed on the words that have this digest, and on these contents.
 struct Passed {
     phase: String,
     digest: String,
+    contents: Contents,
 }
 
 /// All that can be known to stand in the way before anything is paid for.
@@ -160,17 +163,19 @@ impl Go<'_> {
             };
             let mut statuses = phase.tasks.iter().map(|task| plan.task_status(phase, task));
             if statuses.clone().all(StepStatus::is_done) {
-                if statuses.any(|status| status != StepStatus::Skipped) {
-                    self.pass_gates(phase).await?;
-                }
+                let contents = match statuses.any(|status| status != StepStatus::Skipped) {
+                    true => self.pass_gates(phase).await?,
+                    false => self.contents(phase)?,
+                };
                 let digest = plan.document.digest(phase.lines.clone());
-                return Ok(Some(Passed { phase: phase.id.clone(), digest }));
+                return Ok(Some(Passed { phase: phase.id.clone(), digest, contents }));
             }
         }
     }
 
-    /// Does nothing if the phase has been edited since its gates began: they then run again.
-    async fn complete_phase(&self, Passed { phase, digest }: Passed) -> Outcome {
+    /// Does nothing if the phase or its files have been edited since its gates ran, as during the
+    /// wait for CI: they then run again.
+    async fn complete_phase(&self, Passed { phase, digest, contents }: Passed) -> Outcome {
         let plan = self.plan().await?;
         let is_same = |it: &&super::document::Phase| {
             it.id == phase
@@ -178,6 +183,10 @@ impl Go<'_> {
                 && it.tasks.iter().all(|task| plan.task_status(it, task).is_done())
         };
         let Some(phase) = plan.current_phase().filter(is_same) else { return Ok(()) };
+        if self.contents(phase)? != contents {
+            self.seat.say(EDITED);
+            return Ok(());
+        }
         let commit = if self.commits { self.commit(&plan, phase).await? } else { None };
         let statuses = Vec::from_iter(phase.tasks.iter().map(|task| plan.task_status(phase, task)));
         let is_skipped = statuses.iter().all(|status| *status == StepStatus::Skipped);
@@ -205,17 +214,16 @@ impl Go<'_> {
         let watches = Vec::from_iter(plan.state.phases.iter().filter_map(|it| it.ci.as_ref()));
         let mut summary =
             format!("{} is completed: {}", plan.id, counted(plan.document.phases.len(), "phase"));
-        summary += &match (watches.len(), watches.iter().find(|it| it.status == CheckStatus::Skip))
-        {
+        let skipped = Vec::from_iter(watches.iter().filter(|it| it.status == CheckStatus::Skip));
+        summary += &match (watches.len(), &skipped[..]) {
             (0, _) => ", nothing committed".to_owned(),
-            (count, None) => format!(", {}, and CI has passed", counted(count, "commit")),
-            (count, Some(skipped)) => {
-                format!(
-                    ", {}; CI did not check {:.8}: {}",
-                    counted(count, "commit"),
-                    skipped.commit,
-                    skipped.detail
-                )
+            (count, []) => format!(", {}, and CI has passed", counted(count, "commit")),
+            (count, some) => {
+                let unchecked = some.chunk_by(|a, b| a.detail == b.detail).map(|alike| {
+                    let ids = Vec::from_iter(alike.iter().map(|it| format!("{:.8}", it.commit)));
+                    format!("; CI did not check {}: {}", ids.join(", "), alike[0].detail)
+                });
+                format!(", {}{}", counted(count, "commit"), String::from_iter(unchecked))
             }
         };
         self.log("completed", None, None, &summary).map(|()| Some(summary))
@@ -311,5 +319,9 @@ fn check_branch(plan: &Snapshot, repo: &Repo) -> Result<()> {
     }
     let exists = repo.resolve(&format!("refs/heads/{wanted}")).is_ok();
     let switch = if exists { "git switch" } else { "git switch --create" };
-    Err(PlanError(format!("the plan is for the branch {wanted}; run `{switch} {wanted}` first")))
+    Err(PlanError(format!(
+        "the plan is for the branch {wanted}; run `{switch} {wanted}` first, or move the plan with \
+         `plan update {} --branch NAME`",
+        plan.id
+    )))
 }

@@ -8,7 +8,7 @@ use crate::{
     plan::{
         document::{Phase, Task},
         folder::hash,
-        state::{EditRecord, PatchRecord, PhaseRecord},
+        state::{PatchRecord, PhaseRecord},
     },
     workflow::writers::{Context, WriteError},
     worktree,
@@ -48,7 +48,7 @@ impl Go<'_> {
         Ok(())
     }
 
-    /// Squares the unfinished phases with the files: after a kill, an `undo` or a `git restore`.
+    /// Squares the uncommitted phases with the files: after a kill, an `undo` or a `git restore`.
     pub(super) async fn recover_patches(&self) -> Outcome {
         let records = self.folder.read()?.state.phases;
         for record in records.iter().filter(|record| !record.status.is_done()) {
@@ -61,40 +61,54 @@ impl Go<'_> {
                     kept.edits.iter().all(|edit| self.is_on_disk(&edit.path, &edit.after));
                 self.record(&record.id, |record| confirm(record, kept, is_whole))?;
             }
-            self.forget_undone(&record.id)?;
         }
-        Ok(())
+        self.forget_undone()
     }
 
-    /// A task whose patch has been taken back is to be done again.
-    fn forget_undone(&self, phase: &str) -> Outcome {
+    /// A task whose patch has been taken back is to be done again, unless its phase is committed.
+    fn forget_undone(&self) -> Outcome {
         let undone = self.folder.change(|plan| {
-            let record = plan.state.phase_mut(phase);
+            let phases = &mut plan.state.phases;
+            let first = phases.iter().rposition(|it| it.commit.is_some()).map_or(0, |at| at + 1);
             let (mut built_on, mut undone) = (HashSet::new(), Vec::new());
-            for at in (0..record.patches.len()).rev() {
-                let so_far = || record.patches[..=at].iter().flat_map(|patch| &patch.edits);
-                let is_back = |edit: &EditRecord| {
-                    !built_on.contains(&edit.path)
-                        && !self.is_on_disk(&edit.path, &edit.after)
-                        && so_far()
-                            .any(|it| it.path == edit.path && self.is_on_disk(&it.path, &it.before))
-                };
-                match record.patches[at].edits.iter().all(is_back) {
-                    true => undone.extend(record.patches.remove(at).task),
-                    false => {
-                        built_on.extend(record.patches[at].edits.iter().map(|it| it.path.clone()))
+            let all_patches = phases[first..].iter().flat_map(|record| &record.patches);
+            let mut so_far = Vec::from_iter(all_patches.flat_map(|patch| patch.edits.clone()));
+            for record in phases[first..].iter_mut().rev() {
+                for at in (0..record.patches.len()).rev() {
+                    let edits = &record.patches[at].edits;
+                    let was_once = |path: &RepoPath| {
+                        so_far
+                            .iter()
+                            .any(|it| it.path == *path && self.is_on_disk(path, &it.before))
+                    };
+                    let is_back = edits.iter().all(|edit| {
+                        !built_on.contains(&edit.path)
+                            && !self.is_on_disk(&edit.path, &edit.after)
+                            && was_once(&edit.path)
+                    });
+                    so_far.truncate(so_far.len() - edits.len());
+                    if !is_back {
+                        built_on.extend(edits.iter().map(|it| it.path.clone()));
+                        continue;
+                    }
+                    record.status = StepStatus::Pending;
+                    if let Some(task) = record.patches.remove(at).task {
+                        record.tasks.remove(&task);
+                        undone.push((record.id.clone(), task));
                     }
                 }
             }
-            record.tasks.retain(|id, _| !undone.contains(id));
-            let mark = |of: &Phase, task: &Task| match of.id == phase && undone.contains(&task.id) {
+            let mark = |of: &Phase, task: &Task| match undone
+                .iter()
+                .any(|(phase, id)| *phase == of.id && *id == task.id)
+            {
                 true => StepStatus::Pending,
                 false => task.mark,
             };
             plan.rewrite(plan.document.showing(&[], mark));
             Ok(undone)
         })?;
-        undone.iter().try_for_each(|task| {
+        undone.iter().rev().try_for_each(|(phase, task)| {
             let message =
                 format!("{task}: its patch is no longer in the files, so it is done again");
             self.seat.say(&message);

@@ -80,9 +80,13 @@ pub(super) async fn gates(seat: &Seat) -> Result<Product> {
     let (passed, broken) = (named(Status::Pass), named(Status::Fail));
     let response =
         format!("{} passed, {} skipped", counted(passed.len(), "gate"), named(Status::Skip).len());
-    let shortfall =
-        (!broken.is_empty()).then(|| failed(format!("{} failed", broken.join(" and "))));
-    let output = json!({ "passed": broken.is_empty(), "gates": outcomes });
+    // What needs this node counts on the checks, so one that was not run stops it too.
+    let skipped = outcomes.iter().find(|it| it.status == Status::Skip);
+    let shortfall = match broken.is_empty() {
+        true => skipped.map(|gate| WriteError::Incomplete(gate.headline())),
+        false => Some(failed(format!("{} failed", broken.join(" and ")))),
+    };
+    let output = json!({ "passed": shortfall.is_none(), "gates": outcomes });
     Ok(Product { shortfall, ..Product::data(output, response) })
 }
 

@@ -3,7 +3,7 @@
 use revdeck::workflow::writers::{ChangelogOrder, WriteError, Written, changelog, land};
 
 use super::bench::{Bench, edit, turns, wait, write};
-use crate::support::TestRepo;
+use crate::support::{TestRepo, model_server::Answer};
 
 const LOG: &str = "# Changelog\n\n## [Unreleased]\n\n### Fixed\n\n* Totals count every item.\n\n\
                    ## [1.0.0] - 2020-01-01\n\n* First release.\n\n[1.0.0]: https://example.com\n";
@@ -101,4 +101,12 @@ fn the_agent_is_held_to_its_section_in_any_workflow() {
     let patch = bench.ask("task/changelog-updater").unwrap().patch.unwrap();
     let [only] = &patch.edits[..] else { panic!() };
     assert_eq!(only.after, Some(LOG.replace(FIRST, &format!("{FIRST}* New.\n")).into_bytes()));
+}
+
+#[test]
+fn a_model_that_writes_nothing_is_not_taken_to_have_added_something() {
+    let bench = Bench::new(changed("CHANGELOG.md", LOG), [Answer::new().text("Done.")]);
+    assert!(
+        update(&bench, None).unwrap().response.starts_with("Nothing was added to CHANGELOG.md.")
+    );
 }

@@ -138,6 +138,28 @@ fn nor_is_one_that_a_pull_has_fetched() {
 }
 
 #[test]
+fn nor_is_the_users_copy_of_a_fetched_one() {
+    let copyings: [&[&str]; 2] =
+        [&["rebase", "-q", "--force-rebase", "main"], &["commit", "-q", "--amend", "--no-edit"]];
+    for (copying, is_fetched) in copyings.into_iter().flat_map(|it| [(it, true), (it, false)]) {
+        let bench = testing("true");
+        let repo = &bench.desk.repo;
+        repo.git(&["switch", "-qc", "topic"]);
+        repo.write("b", "b\n");
+        repo.commit("Work");
+        if is_fetched {
+            let commit = repo.git(&["commit-tree", "HEAD^{tree}", "-p", "main", "-m", "Theirs"]);
+            repo.git(&["reset", "-q", commit.trim()]);
+        }
+        let before = repo.git(&["rev-parse", "HEAD"]);
+        let mut git = repo.command("git");
+        assert!(git.env("GIT_COMMITTER_NAME", "Later").args(copying).status().unwrap().success());
+        assert_ne!(repo.git(&["rev-parse", "HEAD"]), before);
+        assert_eq!(status(&bench), if is_fetched { Status::Skip } else { Status::Pass });
+    }
+}
+
+#[test]
 fn no_gate_runs_in_the_pipeline_of_a_pull_request() {
     let bench = testing("touch ran");
     let mut cx = bench.context();

@@ -40,7 +40,7 @@ on_each_forge! {
         // The second phase is done, repaired and all, while the first one's CI has yet to say anything.
         let first = go.awaits(WATCHING);
         forge.set_check(&first, "build", Running);
-        go.awaits("test passed");
+        go.has_said("gates: test passed", 2);
         assert_eq!((forge.tip("expiry"), bench.repo.read("evict.txt")), (first.clone(), "mended\n".into()));
         forge.set_check(&first, "build", Failed);
         let said = go.exits(3);
@@ -51,7 +51,7 @@ on_each_forge! {
         let mut go = bench.spawn(&["go"]);
         assert_eq!(go.awaits(WATCHING), first);
         let second = go.awaits(WATCHING);
-        go.awaits("test passed");
+        go.has_said("gates: test passed", 2);
         go.kill();
         assert!(bench.plan(&["list"]).contains("interrupted"));
 
@@ -109,7 +109,10 @@ fn checks_that_never_end_fail_and_a_commit_without_any_is_skipped() {
 
     forge.set_check(&forge.tip("expiry"), "build", Passed);
     with("ciStartSeconds: 0, ciSettleSeconds: 0, ciPollSeconds: 0.02");
-    assert!(bench.plan(GO).contains("no check appeared"));
+    let said = bench.plan(GO);
+    let id = |commit| format!("{:.8}", bench.repo.git(&["rev-parse", commit]));
+    let unchecked = format!("did not check {}, {}: no check appeared", id("HEAD~"), id("HEAD"));
+    assert!(said.contains(&unchecked), "{said}");
 }
 
 #[test]
@@ -122,10 +125,41 @@ fn a_branch_that_has_moved_is_never_forced_and_a_rebase_lets_the_plan_go_on() {
     assert_eq!(forge.tip("expiry"), theirs);
 
     bench.repo.git(&["pull", "-q", "--rebase", "origin", "expiry"]);
+    bench.repo.revdeck_ok(&["trust"]);
     let mut go = bench.spawn(GO);
     (0..3).for_each(|_| forge.set_check(&go.awaits(WATCHING), "build", Passed));
     go.exits(0);
     assert_eq!(bench.commits()[1..], COMMITS);
+    assert_eq!(
+        bench.info()["phases"][0]["commit"],
+        bench.repo.git(&["rev-parse", "HEAD~2"]).trim()
+    );
+}
+
+#[test]
+fn an_edit_made_during_the_wait_for_ci_passes_the_gates_before_it_is_pushed() {
+    let forge = TestForge::github();
+    let bench = on(&forge, worker);
+    let mut go = bench.spawn(GO);
+    let first = go.awaits(WATCHING);
+    go.has_said("gates: test passed", 2);
+    bench.repo.write("evict.txt", "broken\n");
+    forge.set_check(&first, "build", Passed);
+    (0..2).for_each(|_| forge.set_check(&go.awaits(WATCHING), "build", Passed));
+
+    go.exits(0);
+    assert_eq!(bench.repo.git(&["show", "HEAD~:evict.txt"]), "mended\n");
+}
+
+#[test]
+fn a_gate_that_always_rewrites_a_file_of_the_phase_runs_twice() {
+    let bench = with_bare_remote(worker);
+    let gate = "gates: { test: 'test -e evict.txt || echo again >> clock.txt' }";
+    bench.repo.write_user_file("config.yaml", gate);
+
+    bench.plan(GO);
+
+    assert_eq!(bench.repo.git(&["show", "HEAD~2:clock.txt"]), "clock\nagain\nagain\n");
 }
 
 #[test]
@@ -188,7 +222,9 @@ fn one_consent_to_gates_on_a_colleagues_commits_lasts_through_the_phases() {
     let bench = with_bare_remote(worker);
     let author = "--author=Other <other@example.com>";
     bench.repo.git(&["commit", "-q", "--allow-empty", "-m", "Theirs", author]);
-    assert!(bench.fails(3, GO).contains("revdeck trust"));
+    assert!(
+        bench.fails(3, GO).contains("commits by Other <other@example.com>. Run `revdeck trust`")
+    );
     assert!(bench.model.requests().is_empty());
     bench.repo.revdeck_ok(&["trust"]);
 

@@ -57,6 +57,7 @@ fn only_tasks_with_disjoint_scopes_and_met_dependencies_run_together() {
     assert!(bench.repo.revdeck_ok(&["undo"]).contains("task \"Write"));
     assert_eq!(bench.repo.git(&["status", "--porcelain"]).lines().count(), 5);
     assert!(bench.fails(2, GO).contains("is completed"));
+    assert!(bench.fails(2, &["annotate", "-m", "Too late"]).contains("is completed"));
 }
 
 #[test]

@@ -134,7 +134,7 @@ fn update_resolves_only_the_annotations_that_were_worked_in() {
     assert!(bench.fails(2, &["go", "--no-commit"]).contains("this annotation is pending"));
     assert_eq!(bench.repo.revdeck_ok(&["comments", "list", "--json"]).trim(), "[]");
 
-    bench.plan(&["update"]);
+    assert!(bench.plan(&["update"]).contains("left 1 annotation pending"));
 
     let told = bench.model.requests()[0].text();
     assert!(told.contains("How often?") && told.contains("has since changed"));

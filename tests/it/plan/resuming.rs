@@ -127,3 +127,31 @@ fn a_task_that_is_added_after_an_unrecorded_commit_is_committed_too() {
         [COMMITS[0], COMMITS[1], "feat: evict stale entries: index.txt", COMMITS[2]]
     );
 }
+
+#[test]
+fn a_completed_phase_that_is_in_no_commit_and_gone_from_the_files_is_done_again() {
+    let bench = Bench::new(worker).ready(super::bench::PHASES);
+    bench.repo.write_user_file("config.yaml", "gates: { test: '! test -e evict.txt' }");
+    bench.fails(3, &["go", "--no-commit"]);
+    bench.repo.git(&["stash", "-q", "--include-untracked"]);
+    bench.repo.write_user_file("config.yaml", "");
+
+    bench.plan(&["go"]);
+
+    let files = bench.repo.git(&["status", "--porcelain"]);
+    assert_eq!(files, "?? clock.txt\n?? entry.txt\n?? evict.txt\n?? manual.txt\n");
+}
+
+#[test]
+fn a_hook_that_formats_what_is_committed_leaves_nothing_staged() {
+    let bench = with_bare_remote(worker);
+    let hook = bench.repo.root.join(".git/hooks/pre-commit");
+    fs::create_dir_all(hook.parent().unwrap()).unwrap();
+    fs::write(&hook, "#!/bin/sh\nrm \"$0\"; echo tidy > clock.txt; git add clock.txt\n").unwrap();
+    fs::set_permissions(&hook, fs::Permissions::from_mode(0o755)).unwrap();
+
+    bench.plan(GO);
+
+    assert_eq!(bench.repo.git(&["show", "HEAD~2:clock.txt"]), "tidy\n");
+    assert_eq!(bench.repo.git(&["status", "--porcelain"]), "");
+}

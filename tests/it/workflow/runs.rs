@@ -166,3 +166,20 @@ fn output_that_nobody_reads_neither_piles_up_nor_delays_a_cancel() {
     let said = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
     assert!(said.contains("came too fast") && said.lines().count() < 60_000);
 }
+
+#[test]
+fn a_gate_that_was_not_run_stops_what_needs_it() {
+    let repo = changed_repo();
+    repo.git(&["switch", "-qc", "theirs"]);
+    repo.git(&["commit", "--allow-empty", "-qm", "Theirs", "--author", "Other <o@example.com>"]);
+    repo.write_user_file("config.yaml", "gates: {test: 'true'}");
+    install(&repo, "nodes: {a: {action: gates}, b: {action: git-diff, needs: [a]}}");
+    let outcome = || {
+        let (code, all) = envelope(&repo.revdeck(&["workflow", "run", "w", "--json"]));
+        (code, states(&all))
+    };
+
+    assert_eq!(outcome(), (3, "a=incomplete b=skipped".to_owned()));
+    repo.revdeck_ok(&["trust"]);
+    assert_eq!(outcome(), (0, "a=succeeded b=succeeded".to_owned()));
+}

@@ -86,6 +86,8 @@ pub async fn changelog(
         cx.cache.put(&key, &Vec::from_iter(added.iter().map(|line| line.trim())).join("\n"));
         // What the model says it wrote may be more than was kept.
         written.response = agent.workspace.masker.mask(added.join("\n").trim()).into_owned();
+    } else {
+        written.response = format!("Nothing was added to {path}. {}", written.response);
     }
     Ok(written)
 }
