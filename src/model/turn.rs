@@ -54,6 +54,16 @@ impl Thread {
             None => usize::from(self.state == State::Accepted),
         }
     }
+
+    /// How many of them wait for your word first.
+    pub fn undecided(&self) -> usize {
+        let replies = self.replies.iter().filter(|it| it.is_undecided && it.posted.is_none());
+        match (&self.posted, self.state) {
+            (None, State::Proposed) => 1 + replies.count(),
+            (Some(_), _) | (None, State::Accepted) => replies.count(),
+            (None, _) => 0,
+        }
+    }
 }
 
 impl Reply {

@@ -4,6 +4,7 @@ mod commits;
 mod find;
 pub mod marker;
 mod open;
+mod plain;
 mod refresh;
 mod since;
 mod suggestion;

@@ -54,10 +54,10 @@ impl Suggestion {
         let (above, below) = offsets.unwrap_or((0, 0));
         Lines::new(lines.end.saturating_sub(above).max(1), lines.end.saturating_add(below))
     }
+}
 
-    /// The comment that it was found in, without it.
-    pub(super) fn cut_from(&self, comment: &str) -> String {
-        let (before, after) = (&comment[..self.range.start], &comment[self.range.end..]);
-        format!("{}\n\n{}", before.trim_end(), after.trim_start()).trim().to_owned()
-    }
+/// `comment` without the block that was found at `range`.
+pub(super) fn cut(comment: &str, range: &Range<usize>) -> String {
+    let (before, after) = (&comment[..range.start], &comment[range.end..]);
+    format!("{}\n\n{}", before.trim_end(), after.trim_start()).trim().to_owned()
 }

@@ -8,6 +8,8 @@ use super::{
     Open, Suggestion,
     marker::{self, Identity, Marker, PLACE, Words},
     open::review_name,
+    plain::{self, ShownChange},
+    suggestion::cut,
 };
 use crate::{
     agent::map_in_parallel,
@@ -32,6 +34,10 @@ pub(super) struct Told {
     /// For each thread, a head and its place there, until the code has been quoted.
     spots: Vec<Option<(String, Spot)>>,
     positions: HashMap<ThreadId, usize>,
+    /// The latest general thread with each [`plain::gist`] as its headline.
+    subjects: HashMap<String, usize>,
+    /// The first diff in a thread, and whether it is in the comment that starts it.
+    changes: HashMap<usize, (ShownChange, bool)>,
 }
 
 /// One comment, with what is needed to read it.
@@ -104,10 +110,13 @@ impl Told {
         });
         // Where a forge has no replies, only our marker says which comment one answers.
         let named = answered.and_then(|(thread, ..)| self.positions.get(thread).copied());
-        match (&identities[..], named.or(current)) {
+        let quoted = self.quoted(said).filter(|(at, _)| named.is_none_or(|named| named == *at));
+        let (quoted, answer) = quoted.unzip();
+        match (&identities[..], named.or(current).or(quoted)) {
             ([], Some(position)) => {
                 self.keys.extend(answered.map(|(_, key, _)| (said.note.id.clone(), key)));
-                self.answer(position, said, answered.map(|(.., origin)| origin));
+                let body = answer.unwrap_or_else(|| said.prose(&said.note.body));
+                self.answer(position, said, &body, answered.map(|(.., origin)| origin));
                 Some(position)
             }
             ([], None) if said.markers.is_empty() => self.start_plain(said, &said.note.body),
@@ -129,15 +138,32 @@ impl Told {
         }
     }
 
+    /// The thread that a general comment answers by quoting it, as is the custom where those take
+    /// no replies, and the answer.
+    fn quoted(&self, said: &Said) -> Option<(usize, String)> {
+        let is_ours = |it: &Marker| !matches!(it, Marker::Reply { .. });
+        let has_replies = said.kind == ForgeKind::GitLab || said.discussion.spot.is_some();
+        if has_replies || said.markers.iter().any(is_ours) {
+            return None;
+        }
+        let text = said.prose(&said.note.body);
+        let (gist, answer) = plain::quotation(&text)?;
+        Some((*self.subjects.get(&gist)?, answer.to_owned()))
+    }
+
     fn start_plain(&mut self, said: &Said, body: &str) -> Option<usize> {
         let (mut thread, mut spot) = (said.thread(), said.spot());
         thread.body = said.prose(body);
         if let Some(suggestion) = said.suggestion(&thread.body, &mut spot) {
             (thread.body, thread.suggestion) =
-                (suggestion.cut_from(&thread.body), Some(suggestion.code));
+                (cut(&thread.body, &suggestion.range), Some(suggestion.code));
         }
         if spot.is_some() && said.markers.iter().any(|it| matches!(it, Marker::Fingerprint(_))) {
             read_as_drs(&mut thread);
+        }
+        if spot.is_some() {
+            let change = ShownChange::find(&thread.body);
+            self.changes.extend(change.map(|change| (self.threads.len(), (change, true))));
         }
         // An approval, for one, has no words.
         (spot.is_some() || !thread.body.is_empty()).then(|| self.add(thread, spot))
@@ -160,8 +186,7 @@ impl Told {
         self.add(thread, identity.about.clone().or_else(|| said.spot()))
     }
 
-    fn answer(&mut self, position: usize, said: &Said, origin: Option<&Origin>) {
-        let body = &said.prose(&said.note.body);
+    fn answer(&mut self, position: usize, said: &Said, body: &str, origin: Option<&Origin>) {
         // A reply's key comes from its time, and a forge counts in seconds.
         let within = SignedDuration::from_nanos((id_of("", &said.note.id, 0).0 % 1_000_000) as i64);
         let created = said.note.created.checked_add(within).unwrap_or(said.note.created);
@@ -170,16 +195,20 @@ impl Told {
         thread.replies.push(Reply { posted: said.posted(), ..Reply::new(origin, body, created) });
 
         let mut spot = said.spot();
-        if thread.suggestion.is_none()
-            && matches!(thread.origin, Origin::Forge { .. })
-            && let Some(suggestion) = said.suggestion(body, &mut spot)
-        {
+        if thread.suggestion.is_some() || !matches!(thread.origin, Origin::Forge { .. }) {
+            return;
+        }
+        if let Some(suggestion) = said.suggestion(body, &mut spot) {
             (thread.suggestion, self.spots[position]) = (Some(suggestion.code), spot);
+        } else if let Some(change) = ShownChange::find(body) {
+            self.changes.entry(position).or_insert((change, false));
         }
     }
 
     fn add(&mut self, thread: Thread, spot: Option<(String, Spot)>) -> usize {
         self.positions.insert(thread.id, self.threads.len());
+        let subject = plain::gist(thread.headline()).filter(|_| spot.is_none());
+        self.subjects.extend(subject.map(|subject| (subject, self.threads.len())));
         self.threads.push(thread);
         self.spots.push(spot);
         self.threads.len() - 1
@@ -195,14 +224,27 @@ impl Told {
                 by_version.entry(version).or_default().push((position, *lines));
             }
         }
-        let versions = Vec::from_iter(by_version);
+        self.changes.retain(|at, _| self.threads[*at].suggestion.is_none());
+        let (versions, changes) = (Vec::from_iter(by_version), &self.changes);
         let anchored = map_in_parallel(&versions, |((commit, path, is_old), spots)| {
             let side = if *is_old { Side::Old } else { Side::New };
             let text = version(open, commit, path, side).unwrap_or_default();
-            Vec::from_iter(spots.iter().map(|(at, lines)| (*at, anchor(path, side, *lines, &text))))
+            Vec::from_iter(spots.iter().map(|(at, lines)| {
+                let change = changes.get(at).filter(|_| !*is_old);
+                let changed = change.and_then(|(change, _)| change.lines(lines.end, &text));
+                (*at, anchor(path, side, changed.unwrap_or(*lines), &text), changed.is_some())
+            }))
         });
-        for (position, anchor) in anchored.into_iter().flatten() {
-            self.threads[position].anchor = anchor;
+        for (position, anchor, is_changed) in anchored.into_iter().flatten() {
+            let thread = &mut self.threads[position];
+            thread.anchor = anchor;
+            if let Some((change, is_first)) = self.changes.remove(&position).filter(|_| is_changed)
+            {
+                if is_first {
+                    thread.body = cut(&thread.body, &change.range);
+                }
+                thread.suggestion = Some(change.code);
+            }
         }
     }
 }

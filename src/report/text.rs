@@ -1,7 +1,7 @@
 //! Reviews and lists of threads, for a person at a terminal.
 
 use super::{Entry, Review, Terminal, counted, terminal::Ink};
-use crate::model::{Severity, visible_line};
+use crate::model::{Origin, Severity, visible_line};
 
 const INDENT: &str = "    ";
 /// The most lines of a quote that are shown when there is no suggestion to compare them with.
@@ -53,7 +53,17 @@ pub fn list(entries: &[Entry], to: Terminal) -> String {
             1 => Some("1 reply".to_owned()),
             many => Some(format!("{many} replies")),
         });
+        if thread.posted.is_some() {
+            let waiting =
+                [(thread.unpublished(), "to publish"), (thread.undecided(), "drafted for you")];
+            let waiting = waiting.into_iter().filter(|(count, _)| *count > 0);
+            notes.extend(waiting.map(|(count, what)| format!("{count} {what}")));
+        }
         notes.extend(thread.reason.clone());
+        let words = match &thread.origin {
+            Origin::Forge { author } => format!("{author}: {}", thread.headline()),
+            _ => thread.headline().to_owned(),
+        };
         let notes: String = notes.iter().map(|note| format!(" [{note}]")).collect();
         format!(
             "{}  {}  {}  {}  {}{}\n",
@@ -61,7 +71,7 @@ pub fn list(entries: &[Entry], to: Terminal) -> String {
             format_args!("{:9}", thread.state.name()),
             to.paint(Ink::of(thread.severity), &format!("{:8}", label(thread.severity))),
             to.paint(Ink::PLACE, &entry.location()),
-            visible_line(thread.headline()),
+            visible_line(&words),
             to.paint(Ink::WARNING, &notes),
         )
     };

@@ -97,7 +97,7 @@ fn for_pull(app: &App, action: Pulls) -> Option<&'static str> {
     let thread = app.current_thread().map(|placed| &placed.thread);
     let (allowed, why) = match (action, &app.pull.page) {
         (Pulls::PickPull | Pulls::NextAwaiting, _) => return None,
-        (_, None) => (false, "no pull request is open"),
+        (_, None) => (false, "no pull request is open; /review edit opens this branch's"),
         (Pulls::PublishThread, _) => (
             thread.is_some_and(|thread| thread.unpublished() > 0),
             "select a thread with an accepted comment or a reply to publish",

@@ -31,6 +31,10 @@ pub fn preview(verdict: Option<Verdict>, preview: Option<Preview>, left_out: Str
         }
         let items = preview.items.iter();
         blocks.extend(items.map(|item| section(&item.place, &item.body, width, theme)));
+        let has_verdict = verdict.is_some_and(|verdict| verdict != Verdict::Comment);
+        if preview.summary.is_empty() && preview.items.is_empty() && !has_verdict {
+            blocks.push(text("There is nothing new to send.", Hue::Muted));
+        }
         if !left_out.is_empty() {
             blocks.push(text(&left_out, Hue::Muted));
         }

@@ -1,9 +1,12 @@
 //! `review merge`: only what was reviewed, and only once its checks have passed.
 
-use futures_util::future::try_join3;
+use std::collections::BTreeSet;
 
-use super::{Result, awaited, facts, seen_head, template::is_conventional};
+use futures_util::future::{join_all, try_join3};
+
+use super::{Result, awaited, facts, seen_head, template::is_conventional, threads};
 use crate::{
+    forge::Forge,
     model::{Check, CheckState, MergeMethod, Pull, PullState, Verdict},
     publish::Held,
     report::counted,
@@ -12,6 +15,8 @@ use crate::{
 
 /// So many conventional subjects in a row show that the project insists on them.
 const CONVENTION: usize = 5;
+/// So many commits before the head are asked for their checks.
+const EARLIER_COMMITS: usize = 10;
 
 pub async fn run(
     seat: &Seat,
@@ -48,11 +53,10 @@ pub async fn run(
     // Just after a push, CI that has not started looks like no CI at all.
     if checks.is_empty()
         && !unchecked
-        && !awaited(seat, forge.checks(&pull.base.commit)).await?.is_empty()
+        && let Some(other) = checked_elsewhere(seat, forge, pull, &held).await?
     {
-        let base = &pull.base.branch;
         return refusal(format!(
-            "no check has reported yet, and {base} has some; wait, or give --no-checks"
+            "no check has reported yet, and {other} has some; wait, or give --no-checks"
         ));
     }
     if method == MergeMethod::Squash
@@ -67,7 +71,40 @@ pub async fn run(
         MergeMethod::Rebase => "Rebased",
     };
     let (base, checks) = (&pull.base.branch, checks_line(&checks));
-    Ok(Product::data(facts(pull), format!("{verb} {name} at {head:.7} into {base}; {checks}")))
+    let mut told = format!("{verb} {name} at {head:.7} into {base}; {checks}");
+    let threads = threads(seat).unwrap_or_default();
+    let unsent = threads.iter().map(|placed| placed.thread.unpublished()).sum::<usize>();
+    if unsent > 0 {
+        let (count, number) = (counted(unsent, "comment"), pull.number);
+        told += &format!("\nYou have {count} left to publish: `revdeck review publish {number}`");
+    }
+    Ok(Product::data(facts(pull), told))
+}
+
+/// Names the base or an earlier head, if it has checks. Much CI runs only on pull requests.
+async fn checked_elsewhere(
+    seat: &Seat,
+    forge: &dyn Forge,
+    pull: &Pull,
+    held: &Held,
+) -> Result<Option<String>> {
+    if !awaited(seat, forge.checks(&pull.base.commit)).await?.is_empty() {
+        return Ok(Some(pull.base.branch.clone()));
+    }
+    let range = format!("{}..{}", pull.base.commit, pull.head.commit);
+    let count = format!("--max-count={EARLIER_COMMITS}");
+    let log = ["rev-list", "--first-parent", "--skip=1", &count, "--end-of-options", &range, "--"];
+    let log = seat.git(&log).await.unwrap_or_default();
+    // After a force-push, only the reviews know the earlier heads.
+    let reviewed = held.stances.iter().filter_map(|stance| stance.commit.as_deref());
+    let reviewed = reviewed.chain(held.review.as_ref().map(|(head, _)| head.as_str()));
+    let earlier = BTreeSet::from_iter(log.lines().chain(reviewed));
+    let asked = join_all(earlier.iter().map(|commit| forge.checks(commit)));
+    let answers = seat.setting().cancel.run_until_cancelled(asked).await;
+    // A forge may have thrown such a commit away.
+    let mut answers = earlier.iter().zip(answers.ok_or(WriteError::Cancelled)?);
+    let checked = answers.find(|(_, checks)| checks.as_ref().is_ok_and(|it| !it.is_empty()));
+    Ok(checked.map(|(commit, _)| format!("its earlier head {commit:.7}")))
 }
 
 /// `2 checks passed`, or which have not.

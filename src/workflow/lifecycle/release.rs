@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Result, awaited, facts, seen_head, threads};
 use crate::{
-    model::{Preview, Publication, Pull, PullState, Release, State, Thread, Verdict},
+    model::{Preview, Publication, Pull, PullState, Release, Verdict},
     publish::{self, moved_head},
     workflow::{Product, Seat, writers::WriteError},
 };
@@ -18,11 +18,16 @@ pub async fn run(seat: &Seat, release: &Release) -> Result<Product> {
     // A command opens the latest head, which need not be the one that the user has read.
     let reviewed = if named.is_some() { None } else { seen_head(seat, &open)? };
     let publication = &Publication { reviewed, ..release.publication.clone() };
+    let undecided = threads.iter().map(|placed| placed.thread.undecided()).sum::<usize>();
+    let undecided = if publication.undecided { 0 } else { undecided };
+    let left_out = (undecided > 0)
+        .then(|| format!("Left out {undecided} that nobody has accepted; --all sends those too"));
     if release.dry_run {
         let prepared =
             awaited(seat, publish::prepare(&open, &config, &threads, publication)).await?;
         let mut preview = prepared.preview().clone();
         preview.obstacle = preview.obstacle.or(obstacle);
+        preview.remarks.extend(left_out);
         let shortfall = preview.obstacle.clone().map(WriteError::Failed);
         let (output, text) = (preview_json(&preview, pull), preview_text(&preview, pull, release));
         return Ok(Product { shortfall, ..Product::data(output, text) });
@@ -49,26 +54,13 @@ pub async fn run(seat: &Seat, release: &Release) -> Result<Product> {
     if !sent.is_empty || lines.is_empty() {
         lines.insert(0, sent.to_string());
     }
-    let undecided = threads.iter().map(|placed| undecided(&placed.thread)).sum::<usize>();
-    if undecided > 0 && !publication.undecided {
-        lines.push(format!("Left out {undecided} that nobody has accepted; --all sends those too"));
-    }
+    lines.extend(left_out);
     let mut output = facts(pull);
     output["verdict"] = json!(sent.verdict);
     output["comments"] = sent.tally.comments.into();
     output["replies"] = sent.tally.replies.into();
-    output["undecided"] = if publication.undecided { 0 } else { undecided }.into();
+    output["undecided"] = undecided.into();
     Ok(Product::data(output, lines.join("\n")))
-}
-
-/// How many comments and replies of `thread` wait for the user's word.
-fn undecided(thread: &Thread) -> usize {
-    let replies = thread.replies.iter().filter(|it| it.is_undecided && it.posted.is_none());
-    match (&thread.posted, thread.state) {
-        (None, State::Proposed) => 1 + replies.count(),
-        (Some(_), _) | (None, State::Accepted) => replies.count(),
-        (None, _) => 0,
-    }
 }
 
 fn preview_text(preview: &Preview, pull: &Pull, release: &Release) -> String {

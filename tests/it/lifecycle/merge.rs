@@ -70,6 +70,25 @@ fn an_author_merges_what_a_reviewer_approved_under_a_title_in_the_projects_form(
     assert_has(repo.revdeck_ok(&[&MERGE[..], &["--no-checks"]].concat()), "Squashed #1");
 }
 
+on_each_forge! {
+    fn checks_that_run_only_on_pull_requests_are_waited_for_after_a_push(forge: TestForge) {
+        let (_, repo) = (buggy_pull(&forge), forge.clone_as(Account::Reviewer));
+        let first = forge.tip("topic");
+        forge.set_check(&first, "build", CheckState::Failed);
+        let waits = format!("no check has reported yet, and its earlier head {first:.7} has some");
+        let head = forge.push("topic", &[("more.py", "x = 1\n")]);
+        assert_has(refusal(&repo, &[&MERGE[..], &["--head", &head]].concat()), &waits);
+
+        forge.set_check(&head, "build", CheckState::Passed);
+        repo.revdeck_ok(&["review", "publish", "1", "-m", "Nearly", "--head", &head]);
+        forge.force_push("topic", &[("other.py", "x = 2\n")]);
+        repo.revdeck_ok(&["comments", "add", "other.py:1", "For later", "--pr", "1"]);
+        assert_has(refusal(&repo, &MERGE), "no check has reported yet");
+        let merged = repo.revdeck_ok(&[&MERGE[..], &["--no-checks"]].concat());
+        assert_has(merged, "You have 1 comment left to publish");
+    }
+}
+
 #[test]
 fn a_draft_is_not_merged() {
     let forge = TestForge::gitlab();

@@ -22,6 +22,7 @@ on_each_forge! {
         let preview = publish(&["--dry-run", "-m", "Some thoughts"]);
         assert_has(&preview, "── summary\nSome thoughts\n");
         assert_has(&preview, "── cart.py:1\nName it better");
+        assert_has(&preview, "Left out 1 that nobody has accepted");
         assert!(!preview.contains("Skips") && !preview.contains("<!--"), "{preview}");
         let json: Value = serde_json::from_str(&publish(&["--dry-run", "--all", "--json"])).unwrap();
         assert_eq!(json["items"][1]["place"], "cart.py:2");

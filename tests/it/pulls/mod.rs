@@ -1,6 +1,7 @@
 //! Tests of `pull`: a pull request from its forge to a front end, and back.
 
 mod acting;
+mod colleagues;
 mod commits;
 mod naming;
 mod reading;
