@@ -27,9 +27,12 @@ pub mod review;
 pub mod agent;
 
 pub mod forge;
+
 pub mod git;
 pub mod llm;
 pub mod store;
+
+pub mod net;
 
 pub mod process;
 pub mod worktree;

@@ -3,12 +3,16 @@
 //! A request first sets aside the most that it could use, so requests in flight together cannot
 //! pass a cap between them.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use tokio::sync::Notify;
 
 use super::Halt;
-use crate::{config::Limits, llm::Model, model::Usage};
+use crate::{
+    config::Limits,
+    llm::Model,
+    model::{Locked, Usage},
+};
 
 /// No turn of an agent needs a longer answer.
 const MOST_OUTPUT: u64 = 64_000;
@@ -106,7 +110,7 @@ impl Budget {
     }
 
     fn account(&self) -> MutexGuard<'_, Account> {
-        self.account.lock().unwrap_or_else(PoisonError::into_inner)
+        self.account.locked()
     }
 }
 

@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     path::Path,
     process::Stdio,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use super::{
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     config::{DRS_DIR, DRS_FILES, Env, PROJECT_DIR},
-    model::{FileEdit, RepoPath, secrets::is_key_file},
+    model::{FileEdit, Locked, RepoPath, secrets::is_key_file},
     process, worktree,
 };
 
@@ -167,7 +167,7 @@ impl Draft {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.locked()
     }
 }
 

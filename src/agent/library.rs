@@ -4,7 +4,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
     path::Path,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use super::{
@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     config::{AgentSettings, Config, ConfigError, assets, did_you_mean, read_text},
-    model::{Effort, RepoPath, secrets::is_key_file},
+    model::{Effort, Locked, RepoPath, secrets::is_key_file},
 };
 
 /// The agents that one configuration can see: packaged, the user's and the project's.
@@ -163,11 +163,11 @@ impl Library {
 
     /// What was odd about the files read since the last call.
     pub fn take_warnings(&self) -> BTreeSet<String> {
-        std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut self.warnings.locked())
     }
 
     pub fn warn(&self, warning: String) {
-        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).insert(warning);
+        self.warnings.locked().insert(warning);
     }
 
     pub(super) fn shared_config(&self) -> Arc<Config> {

@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
 
@@ -18,7 +18,7 @@ use super::{
 use crate::{
     config::Limits,
     llm::LlmError,
-    model::{AgentUsage, RepoPath, Usage, visible_line},
+    model::{AgentUsage, Locked, RepoPath, Usage, visible_line},
 };
 
 /// After this many conversations in a row lose their server, each despite retries, it is down.
@@ -236,7 +236,7 @@ impl Runner {
     }
 
     fn books(&self) -> MutexGuard<'_, Books> {
-        self.books.lock().unwrap_or_else(PoisonError::into_inner)
+        self.books.locked()
     }
 }
 

@@ -7,7 +7,10 @@ use std::{
     sync::{Condvar, Mutex, PoisonError},
 };
 
-use crate::{model::Event, report::counted};
+use crate::{
+    model::{Event, Locked},
+    report::counted,
+};
 
 const MAX_BYTES: usize = 4 << 20;
 /// What a line takes besides its text.
@@ -29,7 +32,7 @@ struct Queue {
 
 impl Backlog {
     pub fn push(&self, event: Option<Event>) {
-        let mut queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut queue = self.queue.locked();
         queue.bytes += weight(&event);
         queue.events.push_back(event);
         if queue.bytes > MAX_BYTES {
@@ -40,7 +43,7 @@ impl Backlog {
 
     /// Waits for the next event.
     pub fn pop(&self) -> Option<Event> {
-        let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let queue = self.queue.locked();
         let waited = self.arrival.wait_while(queue, |queue| queue.events.is_empty());
         let mut queue = waited.unwrap_or_else(PoisonError::into_inner);
         if let count @ 1.. = mem::take(&mut queue.lines_left_out) {

@@ -7,8 +7,8 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use super::{locked, placing};
-use crate::model::{Diff, Event, Place, Placed, Thread, ThreadId};
+use super::placing;
+use crate::model::{Diff, Event, Locked, Place, Placed, Thread, ThreadId};
 
 pub(super) struct Board {
     sink: Box<dyn Fn(Event) + Send + Sync>,
@@ -37,7 +37,7 @@ impl Board {
 
     /// Sends a notice, unless it repeats the last one: a full disk fails every write alike.
     pub fn warn(&self, warning: String) {
-        let mut shown = locked(&self.shown);
+        let mut shown = self.shown.locked();
         if shown.last_warning != warning {
             tracing::warn!("{warning}");
             shown.last_warning.clone_from(&warning);
@@ -46,7 +46,7 @@ impl Board {
     }
 
     pub fn open(&self, diff: Arc<Diff>, root: Option<PathBuf>) {
-        let mut shown = locked(&self.shown);
+        let mut shown = self.shown.locked();
         shown.diff = Some(diff.clone());
         shown.threads.clear();
         self.emit(Event::Opened { diff, root });
@@ -54,7 +54,7 @@ impl Board {
 
     /// Names the review that the open diff belongs to.
     pub fn set_review(&self, name: &str) {
-        name.clone_into(&mut locked(&self.shown).review);
+        name.clone_into(&mut self.shown.locked().review);
     }
 
     /// Shows a finding that `review` has just anchored in `found_in`. `save` queues it for the
@@ -66,14 +66,14 @@ impl Board {
         thread: Thread,
         save: impl FnOnce(Thread),
     ) {
-        let open = locked(&self.shown).diff.clone().unwrap_or_else(|| found_in.clone());
+        let open = self.shown.locked().diff.clone().unwrap_or_else(|| found_in.clone());
         let place = if Arc::ptr_eq(&open, found_in) {
             placing::as_anchored(&open, &thread.anchor)
         } else {
             open.file(&thread.anchor.path)
                 .map_or(Place::Elsewhere, |file| thread.anchor.place(&open.load(file)))
         };
-        let mut shown = locked(&self.shown);
+        let mut shown = self.shown.locked();
         shown.unsaved.insert(thread.id, (review.to_owned(), thread.clone()));
         save(thread.clone());
         // After a reload the place is stale; the worker shows the finding when it stores it.
@@ -83,43 +83,43 @@ impl Board {
     }
 
     pub fn unsaved(&self, review: &str) -> Vec<Thread> {
-        let shown = locked(&self.shown);
+        let shown = self.shown.locked();
         let here = shown.unsaved.values().filter(|(name, _)| name == review);
         here.map(|(_, thread)| thread.clone()).collect()
     }
 
     /// Changes a finding that could not be stored, and returns it. None for any other thread.
     pub fn change_unsaved(&self, id: ThreadId, change: impl FnOnce(&mut Thread)) -> Option<Thread> {
-        let mut shown = locked(&self.shown);
+        let mut shown = self.shown.locked();
         let (_, thread) = shown.unsaved.get_mut(&id)?;
         change(thread);
         Some(thread.clone())
     }
 
     pub fn thread_count(&self) -> usize {
-        locked(&self.shown).threads.len()
+        self.shown.locked().threads.len()
     }
 
     pub fn saved(&self, id: ThreadId) {
-        locked(&self.shown).unsaved.remove(&id);
+        self.shown.locked().unsaved.remove(&id);
     }
 
     /// Where this thread is, if it has been placed in the open diff with this same anchor.
     pub fn known_place(&self, thread: &Thread) -> Option<Place> {
-        let shown = locked(&self.shown);
+        let shown = self.shown.locked();
         let known = shown.threads.get(&thread.id)?;
         (known.thread.anchor == thread.anchor).then_some(known.place)
     }
 
     /// Sends each of `threads` that is new or changed.
     pub fn show(&self, threads: Vec<Placed>) {
-        let mut shown = locked(&self.shown);
+        let mut shown = self.shown.locked();
         threads.into_iter().for_each(|placed| self.show_one(&mut shown, placed));
     }
 
     /// Sends all of the review's threads, if `always` or if any differs from what was shown.
     pub fn show_all(&self, mut threads: Vec<Placed>, always: bool) {
-        let mut shown = locked(&self.shown);
+        let mut shown = self.shown.locked();
         let mut by_id: HashMap<_, _> =
             threads.iter().map(|it| (it.thread.id, it.clone())).collect();
         for (id, (review, _)) in &shown.unsaved {

@@ -26,7 +26,7 @@ mod worker;
 use std::{
     mem,
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc, Mutex,
         atomic::{AtomicU64, Ordering},
         mpsc::{self, Sender},
     },
@@ -43,7 +43,7 @@ use worker::{Asked, Message};
 
 use crate::{
     config::Env,
-    model::{Event, Request, Ticket},
+    model::{Event, Locked, Request, Ticket},
 };
 
 /// Dropping it cancels a review and its runs, and waits until everything that was sent is stored.
@@ -78,7 +78,7 @@ impl Engine {
     /// Queues a request. Never blocks.
     pub fn send(&self, request: Request) -> Ticket {
         let ticket = Ticket(self.tickets.fetch_add(1, Ordering::Relaxed));
-        let mut cancel = locked(&self.cancel);
+        let mut cancel = self.cancel.locked();
         if matches!(request, Request::Cancel) {
             mem::take(&mut *cancel).cancel();
         }
@@ -90,13 +90,8 @@ impl Engine {
 
 impl Drop for Engine {
     fn drop(&mut self) {
-        locked(&self.cancel).cancel();
+        self.cancel.locked().cancel();
         let _ = self.inbox.send(Message::Close);
         let _ = self.worker.take().map(JoinHandle::join);
     }
-}
-
-/// A panic fails one request; it does not make the state behind a lock unusable.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -87,8 +87,7 @@ pub(super) fn judge(
         }
         return;
     }
-    thread.severity = Some(severity);
-    set_state(thread, if dropped.is_some() { State::Dropped } else { State::Proposed }, dropped);
+    thread.judge(verification, severity, dropped.map(str::to_owned));
 }
 
 pub(super) fn set_state(thread: &mut Thread, state: State, reason: Option<&str>) {

@@ -11,8 +11,8 @@ use super::{
 };
 use crate::{
     config::{Credential, Env, Secret, read_text},
-    llm::{is_loopback, read_credential},
     model::ForgeKind,
+    net::{is_loopback, read_credential},
 };
 
 pub(super) struct Token {

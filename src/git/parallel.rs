@@ -1,9 +1,11 @@
 //! Sharing work, and the handles that it needs, between threads.
 
 use std::{
-    sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError},
+    sync::{Condvar, LazyLock, Mutex, PoisonError},
     thread,
 };
+
+use crate::model::Locked;
 
 /// Beyond this, threads that read the disk mostly wait for each other in the kernel.
 const MAX_THREADS: usize = 8;
@@ -17,10 +19,10 @@ impl<T> Pool<T> {
         make: impl FnOnce() -> Result<T, E>,
         job: impl FnOnce(&mut T) -> Result<R, E>,
     ) -> Result<R, E> {
-        let idle = lock(&self.0).pop();
+        let idle = self.0.locked().pop();
         let mut value = idle.map_or_else(make, Ok)?;
         let result = job(&mut value);
-        lock(&self.0).push(value);
+        self.0.locked().push(value);
         result
     }
 }
@@ -73,10 +75,6 @@ fn join<T>(thread: thread::ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 struct Queue<J> {
     state: Mutex<State<J>>,
     wake: Condvar,
@@ -96,7 +94,7 @@ struct Turn<'a, J> {
 
 impl<J> Queue<J> {
     fn take(&self) -> Option<J> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.locked();
         while state.jobs.is_empty() && state.busy > 0 {
             state.idle += 1;
             state = self.wake.wait(state).unwrap_or_else(PoisonError::into_inner);
@@ -110,7 +108,7 @@ impl<J> Queue<J> {
 
 impl<J> Drop for Turn<'_, J> {
     fn drop(&mut self) {
-        let mut state = lock(&self.queue.state);
+        let mut state = self.queue.state.locked();
         state.jobs.append(&mut self.added);
         state.busy -= 1;
         // Waking costs a system call even when nobody waits.

@@ -6,7 +6,7 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::{LlmError, Model};
-use crate::model::visible_line;
+use crate::{model::visible_line, net::retry_after};
 
 const OUT_OF_CREDIT: [&str; 7] = [
     "insufficient_quota",
@@ -106,17 +106,4 @@ impl Failure {
             _ => LlmError::Rejected(format!("{id} rejected the request ({detail})")),
         })
     }
-}
-
-/// How long a server asks us to wait: in milliseconds, in seconds or until a date.
-pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let text = |name: &str| headers.get(name)?.to_str().ok();
-    let until = |date: &str| {
-        let time = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok()?;
-        Some(time.duration_since(jiff::Timestamp::now()).as_secs_f64().max(0.0))
-    };
-    let seconds = (text("retry-after-ms").and_then(|ms| Some(ms.parse::<f64>().ok()? / 1000.0)))
-        .or_else(|| text("retry-after")?.parse().ok())
-        .or_else(|| until(text("retry-after")?))?;
-    Duration::try_from_secs_f64(seconds).ok()
 }

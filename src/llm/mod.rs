@@ -15,7 +15,6 @@ pub use conversation::{
     Conversation, Message, Reply, Stop, StreamEvent, Tool, ToolCall, ToolResult, Turn,
 };
 pub use error::LlmError;
-pub use failure::retry_after;
+
 pub use model::Model;
 pub use models::Models;
-pub use server::{http_client, is_loopback, read_credential, root_cause};

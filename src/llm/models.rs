@@ -2,13 +2,13 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use super::{LlmError, Model, server::Server};
 use crate::{
     config::{BUILT_IN, CUSTOM_PROVIDER, Config, built_in, split_model},
-    model::visible_line,
+    model::{Locked, visible_line},
 };
 
 /// The models that one configuration can reach. Models of one provider share its connections and
@@ -90,7 +90,7 @@ impl Models {
     }
 
     fn server(&self, name: &str) -> Result<Arc<Server>, LlmError> {
-        let mut servers = self.servers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut servers = self.servers.locked();
         if let Some(server) = servers.get(name) {
             return Ok(server.clone());
         }

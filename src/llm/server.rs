@@ -1,11 +1,8 @@
 //! A provider's address and credentials, and the connection that takes them there and nowhere else.
 
-use std::{net::IpAddr, process::Stdio, time::Duration};
-
 use reqwest::{
     Client, RequestBuilder, Url,
     header::{HeaderMap, HeaderName, HeaderValue},
-    redirect,
 };
 use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::OnceCell;
@@ -17,12 +14,9 @@ use crate::{
         is_forge_token,
     },
     model::visible_line,
-    process,
+    net::{http_client, read_credential, root_cause},
 };
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
-/// Long enough to unlock a password manager.
-const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_QUOTE_CHARS: usize = 300;
 
 pub struct Server {
@@ -41,63 +35,6 @@ struct Connection {
     client: Client,
     headers: HeaderMap,
     secrets: Vec<SecretString>,
-}
-
-/// A client for the server at `url` that follows no redirect, since one could take a key elsewhere.
-pub fn http_client(url: &Url) -> reqwest::Result<Client> {
-    // This fails only if it was done before.
-    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds with only cc")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut builder = Client::builder()
-        .redirect(redirect::Policy::none())
-        .connect_timeout(CONNECT_TIMEOUT)
-        .user_agent(concat!("revdeck/", env!("CARGO_PKG_VERSION")));
-    // Loading the system's roots takes longer than the rest of a small review.
-    if url.scheme() == "http" {
-        builder = builder.tls_certs_only([]);
-    }
-    if is_loopback(url) {
-        builder = builder.no_proxy();
-    }
-    builder.build()
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
-}
-
-/// The value of a credential, or why there is none. A command runs in the user's home, so that
-/// the repository cannot supply the script that it names.
-pub async fn read_credential(
-    credential: &Credential,
-    env: &Env,
-) -> Result<Option<SecretString>, String> {
-    let script = match credential.secret(env) {
-        Secret::Withheld => return Ok(None),
-        Secret::Literal(value) => return Ok(Some(value.into())),
-        Secret::Variable(name) => {
-            return env
-                .var(name)
-                .map(|value| Some(value.into()))
-                .ok_or(format!("{name} is not set"));
-        }
-        Secret::Command(script) => script,
-    };
-    let mut command = tokio::process::Command::from(process::command("sh", env));
-    command.args(["-c", script]).current_dir(env.home_dir().unwrap_or_else(|| "/".into()));
-    let run = command.stdin(Stdio::null()).kill_on_drop(true).output();
-    // Neither the command nor what it printed is quoted: both can hold the key.
-    let output = (tokio::time::timeout(COMMAND_TIMEOUT, run).await)
-        .map_err(|_| format!("its command did not end within {} s", COMMAND_TIMEOUT.as_secs()))?
-        .map_err(|error| format!("its command did not start: {error}"))?;
-    if !output.status.success() {
-        return Err(format!("its command failed ({}); run it yourself to see why", output.status));
-    }
-    // Password managers print notes after the first line.
-    let printed = String::from_utf8_lossy(&output.stdout);
-    let value = printed.trim().lines().next().ok_or("its command printed nothing")?;
-    Ok(Some(value.trim().into()))
 }
 
 impl Server {
@@ -213,11 +150,6 @@ impl Server {
         }
         Ok(connection)
     }
-}
-
-/// The innermost error says what happened; the outer ones quote the URL.
-pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
 }
 
 /// Takes a base with or without `/v1` for Anthropic's protocol, and also the whole endpoint.

@@ -19,9 +19,11 @@ use super::{
     draft::{Call, Draft},
     failure::Failure,
     protocol::{self, Decoder},
-    server::root_cause,
 };
-use crate::model::{Usage, visible_line};
+use crate::{
+    model::{Usage, visible_line},
+    net::root_cause,
+};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 /// Far above any real answer; it bounds the memory that a broken server can take.

@@ -201,6 +201,22 @@ impl Thread {
         self.suggestion = suggestion;
     }
 
+    /// Takes the pipeline's verdict: dropped for a reason, or else standing.
+    pub fn judge(
+        &mut self,
+        verification: Verification,
+        severity: Severity,
+        dropped: Option<String>,
+    ) {
+        self.state = match (&dropped, self.state) {
+            (Some(_), _) => State::Dropped,
+            (None, State::Dropped) => State::Proposed,
+            (None, state) => state,
+        };
+        self.merged_into.take_if(|_| dropped.is_none());
+        (self.verification, self.severity, self.reason) = (verification, Some(severity), dropped);
+    }
+
     /// `code` as a Markdown block that nothing inside it can close.
     pub fn fence(language: &str, code: &str) -> String {
         let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);

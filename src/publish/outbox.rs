@@ -10,7 +10,8 @@ use super::{
 use crate::{
     forge::Remark,
     model::{
-        DiscussionId, ForgeKind, MarkKey, Outgoing, Placed, Publication, State, ThreadId, Verdict,
+        DiscussionId, ForgeKind, MarkKey, Outgoing, Place, Placed, Publication, State, ThreadId,
+        Verdict,
     },
     pull::marker::{self, Marker},
     report::counted,
@@ -183,6 +184,11 @@ impl Outbox {
             let parts = split(style.kind(), &body, &name);
             if let Some(first) = parts.first().filter(|_| is_due) {
                 self.tally.replies += 1;
+                if thread.state == State::Fixed && matches!(placed.place, Place::Lines(..)) {
+                    let place = location(placed);
+                    self.remarks
+                        .push(format!("{place} is unchanged on the forge; push its fix too"));
+                }
                 self.show(thread.id, &place(), first);
                 self.later.push((destination.clone(), first.clone()));
             }

@@ -1,11 +1,11 @@
 //! Keeps the status of every file, and reports progress as it changes.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::{Update, job::Report};
 use crate::{
     agent::{Activity, Halt},
-    model::{Coverage, CoverageStatus, Diff, FileChange, Progress, visible_line},
+    model::{Coverage, CoverageStatus, Diff, FileChange, Locked, Progress, visible_line},
 };
 
 pub(super) struct Tracker {
@@ -101,6 +101,6 @@ impl Tracker {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.locked()
     }
 }

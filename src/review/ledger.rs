@@ -3,7 +3,7 @@
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, HashMap, HashSet},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use super::{
@@ -16,8 +16,8 @@ use super::{
 use crate::{
     config::Review,
     model::{
-        Category, Diff, Dropped, Finding, Origin, Placed, Severity, State, Thread, ThreadId,
-        Verification,
+        Category, Diff, Dropped, Finding, Locked, Origin, Placed, Severity, State, Thread,
+        ThreadId, Verification,
     },
 };
 
@@ -313,7 +313,7 @@ impl Ledger {
     }
 
     fn books(&self) -> MutexGuard<'_, Books> {
-        self.books.lock().unwrap_or_else(PoisonError::into_inner)
+        self.books.locked()
     }
 }
 

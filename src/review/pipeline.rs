@@ -5,7 +5,7 @@ use std::{
     mem::take,
     panic::resume_unwind,
     sync::{
-        Arc, Mutex, Once, PoisonError,
+        Arc, Mutex, Once,
         atomic::{AtomicUsize, Ordering},
     },
 };
@@ -32,7 +32,7 @@ use crate::{
     agent::{Activity, Halt, Library, Runner, Workspace},
     config::Config,
     llm::LlmError,
-    model::{Diff, Receipt, ThreadId, secrets::Masker, visible_line},
+    model::{Diff, Locked, Receipt, ThreadId, secrets::Masker, visible_line},
 };
 
 /// What the stages of one review share.
@@ -110,7 +110,7 @@ pub async fn resume(
         verify_heirs(&run).await;
         trace.grounds = recheck.conclude();
     }
-    trace.reviewed = take(&mut run.reviewed.lock().unwrap_or_else(PoisonError::into_inner));
+    trace.reviewed = take(&mut run.reviewed.locked());
     trace.reviewed.sort();
     Ok((Ending::Reviewed(run.receipt()), trace))
 }
@@ -219,11 +219,11 @@ async fn work_on(run: &Run, unit: Unit, seats: &Seats) {
 
 impl Run {
     pub fn add_summary(&self, file: usize, summary: String) {
-        self.summaries.lock().unwrap_or_else(PoisonError::into_inner).insert((file, summary));
+        self.summaries.locked().insert((file, summary));
     }
 
     pub fn note_reviewed(&self, piece: &Piece) {
-        self.reviewed.lock().unwrap_or_else(PoisonError::into_inner).push(piece.key.piece_id());
+        self.reviewed.locked().push(piece.key.piece_id());
     }
 
     pub fn standing(&self, id: ThreadId) -> Option<&Standing> {
@@ -234,7 +234,7 @@ impl Run {
         let findings = self.ledger.close();
         let (coverage, unfinished) = self.tracker.conclude();
         let obstacle = self.team.obstacle().filter(|_| !coverage.is_empty());
-        let said = self.summaries.lock().unwrap_or_else(PoisonError::into_inner);
+        let said = self.summaries.locked();
         let mut seen = BTreeSet::from([""]);
         let summaries = said.iter().map(|(_, summary)| summary).filter(|text| seen.insert(text));
         Receipt {

@@ -1,9 +1,6 @@
 //! Decides who reviews each file and with which local rules, or why nobody does.
 
-use std::{
-    collections::HashMap,
-    sync::{Mutex, PoisonError},
-};
+use std::{collections::HashMap, sync::Mutex};
 
 use super::{
     patterns::{Bare, Patterns},
@@ -13,7 +10,7 @@ use super::{
 use crate::{
     agent::Library,
     config::ConfigError,
-    model::{Bulk, FileChange, FileDiff, RepoPath, TextDiff, secrets::is_key_file},
+    model::{Bulk, FileChange, FileDiff, Locked, RepoPath, TextDiff, secrets::is_key_file},
 };
 
 pub(super) struct Router<'a> {
@@ -105,7 +102,7 @@ impl<'a> Router<'a> {
     }
 
     fn read(&self, path: String) -> Option<String> {
-        let mut known = self.guidance.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.guidance.locked();
         known.entry(path).or_insert_with_key(|path| self.library.guidance(path)).clone()
     }
 }

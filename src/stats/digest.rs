@@ -8,11 +8,11 @@ use serde_json::json;
 
 use super::{Result, StatsError, figures};
 use crate::{
-    llm::{http_client, root_cause},
     model::{
         stats::{Quality, Rated, Selection},
         visible_line,
     },
+    net::{http_client, root_cause},
     report::{counted, stats as words},
     store::Scorebook,
 };

@@ -18,13 +18,15 @@ mod workflows;
 
 use std::{
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use jiff::Timestamp;
 use rusqlite::{Connection, Transaction};
 
 use error::Result;
+
+use crate::model::Locked;
 pub use error::StoreError;
 pub use files::{Lock, News, Watcher, create_private_dir, lock};
 pub use open::ProjectKey;
@@ -66,7 +68,7 @@ impl Store {
 
     fn db(&self) -> MutexGuard<'_, Connection> {
         // A transaction rolls back as a panic unwinds, so the connection is still sound.
-        self.db.lock().unwrap_or_else(PoisonError::into_inner)
+        self.db.locked()
     }
 
     /// Runs `change` with the write lock held from its first read, then tells other processes.

@@ -14,7 +14,7 @@ use crate::{
         Agent, Arguments, Brief, Library, Parameter, Partner, Runner, Speech, Workspace, declare,
     },
     llm::Tool,
-    model::{Origin, RepoPath, talk::Deed},
+    model::{Locked, Origin, RepoPath, talk::Deed},
     review,
 };
 
@@ -118,7 +118,7 @@ impl<'a> Companion<'a> {
     }
 
     fn heard(&self) -> MutexGuard<'_, Heard> {
-        self.heard.lock().unwrap_or_else(PoisonError::into_inner)
+        self.heard.locked()
     }
 }
 

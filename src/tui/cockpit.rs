@@ -311,12 +311,14 @@ impl Cockpit {
     fn carry_out(&mut self, effect: Effect) -> Result<(), String> {
         match effect {
             Effect::Send(request) => {
+                let request = *request;
                 let is_awaited = self.app.is_awaited(&request);
                 self.unfinished.insert(self.engine.send(request.clone()), (request, is_awaited));
             }
             Effect::OpenTarget(text) => {
                 let words = shell_words::split(&text).map_err(|error| error.to_string())?;
-                self.carry_out(Effect::Send(Request::Open(command::target(&words, &self.env)?)))?;
+                self.app.send(Request::Open(command::target(&words, &self.env)?));
+                self.carry_out_effects();
             }
             Effect::LoadTheme(name) => self
                 .app

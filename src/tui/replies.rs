@@ -38,8 +38,13 @@ pub fn full(thread: &Thread, reply: &Reply, width: usize, theme: &Theme) -> Vec<
 }
 
 pub fn reactions(posted: Option<&Posted>, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+    let Some(posted) = posted else { return Vec::new() };
+    // A bot puts each rating on its own comment, for people to click.
+    let is_offer = |it: &&Reaction| {
+        !Reaction::COMMON.contains(&it.emoji.as_str()) && it.accounts == [posted.author.as_str()]
+    };
     let count = |it: &Reaction| format!("{} {}", emoji(&it.emoji), it.accounts.len());
-    let counts = Vec::from_iter(posted.iter().flat_map(|it| &it.reactions).map(count));
+    let counts = Vec::from_iter(posted.reactions.iter().filter(|it| !is_offer(it)).map(count));
     if counts.is_empty() {
         return Vec::new();
     }

@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeSet,
     mem,
-    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, OnceLock},
 };
 
 use jiff::Timestamp;
@@ -15,7 +15,7 @@ use super::{
     definition::Node,
     rerun::{Earlier, Former},
 };
-use crate::model::{NodeRun, RunId, RunMode, RunState, Target, Usage, WorkflowRun};
+use crate::model::{Locked, NodeRun, RunId, RunMode, RunState, Target, Usage, WorkflowRun};
 
 /// How much of what a node prints is kept.
 const LOG_BYTES: usize = 32 << 10;
@@ -186,7 +186,7 @@ impl Ledger {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.locked()
     }
 }
 

@@ -6,7 +6,7 @@ use std::{
     io::{self, BufRead, BufReader, Write},
     os::unix::net::{UnixListener, UnixStream},
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError, mpsc::Sender},
+    sync::{Arc, Mutex, mpsc::Sender},
     thread,
 };
 
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use crate::{
     cli::Failure,
     config::Env,
-    model::{Event, Request, Target},
+    model::{Event, Locked, Request, Target},
     tui::{self, Launch, Message},
 };
 
@@ -69,7 +69,7 @@ pub fn serve(own: &Env, socket: &Path) -> Result<(), Failure> {
     let env = Env::new(order.cwd, theirs.chain(ours.clone()));
     let waiting = Arc::new(Mutex::new(vec![first]));
     let tell_all = |report: &Report| {
-        let streams = waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        let streams = waiting.locked();
         streams.iter().for_each(|stream| drop(send(stream, report)));
     };
     let launch = Launch { target: order.target, ..Launch::default() };
@@ -123,7 +123,7 @@ fn take_orders(
         }
         greet(cockpit, order.waits);
         let _ = send(&stream, report);
-        let mut streams = waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut streams = waiting.locked();
         // A cockpit may stay open for days, and must not collect the openers that have left.
         streams.retain(|earlier| send(earlier, report).is_ok());
         streams.push(stream);

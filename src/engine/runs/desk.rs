@@ -19,15 +19,15 @@ use crate::{
     engine::{
         Board, Message, edits,
         failure::{Failure, Result},
-        follow, import, locked,
+        follow, import,
         records::Records,
         review::{Order, Run},
         view::View,
     },
     git::Repo,
     model::{
-        Consent, Decision, Diff, Event, Patch, Placed, Progress, ReviewOptions, RunId, RunMode,
-        Scope, Setback, State, Thread, ThreadId, visible_line,
+        Consent, Decision, Diff, Event, Locked, Patch, Placed, Progress, ReviewOptions, RunId,
+        RunMode, Scope, Setback, State, Thread, ThreadId, visible_line,
     },
     pull::{self, Open},
     review::Ending,
@@ -67,7 +67,7 @@ pub struct Grounds {
 impl Desk {
     /// Sends the run to the front end, if it has changed.
     pub fn show(&self) {
-        let _showing = locked(&self.showing);
+        let _showing = self.showing.locked();
         // The end is shown by the worker, after the threads and files that the run has changed.
         if let Some(run) = self.ledger.take_unshown().filter(|run| !run.state.has_ended()) {
             self.board.emit(Event::Run(Arc::new(run)));
@@ -76,7 +76,7 @@ impl Desk {
 
     /// Stores the run if it has changed, or `always`.
     pub fn record(&self, always: bool) {
-        let _saving = locked(&self.saving);
+        let _saving = self.saving.locked();
         let (run, changed) = self.ledger.take_unsaved();
         if (always || !changed.is_empty())
             && let Err(error) = self.store.save_run(&run, &changed)
@@ -86,7 +86,7 @@ impl Desk {
     }
 
     pub(super) fn grounds(&self, diff: &Diff) -> Grounds {
-        let entered = Open::review_of(diff).and_then(|it| locked(&self.pulls).get(&it).cloned());
+        let entered = Open::review_of(diff).and_then(|it| self.pulls.locked().get(&it).cloned());
         entered.unwrap_or_else(|| Grounds {
             commits: self.repo.clone(),
             home: self.repo.clone(),
@@ -122,7 +122,7 @@ impl Desk {
         };
         pull::remember(&store, open, &pull::first_page(Some(&store), open))?;
         let grounds = Grounds { commits: open.repo.clone(), home, store };
-        locked(&self.pulls).insert(open.review_name(), grounds);
+        self.pulls.locked().insert(open.review_name(), grounds);
         Ok(())
     }
 
@@ -177,7 +177,7 @@ impl Site for Desk {
     fn print(&self, node: &str, line: &str) {
         if self.mode == RunMode::Headless {
             // A node's lines come after its start, and after the end of those that it needs.
-            let showing = locked(&self.showing);
+            let showing = self.showing.locked();
             if self.ledger.has_moved() {
                 drop(showing);
                 self.show();

@@ -11,8 +11,8 @@ use std::{
 use tokio::sync::oneshot;
 
 use crate::{
-    engine::{Board, locked},
-    model::{Consent, Decision, Event, Question, QuestionId, RunId},
+    engine::Board,
+    model::{Consent, Decision, Event, Locked, Question, QuestionId, RunId},
 };
 
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl Questions {
     pub async fn ask(&self, board: &Board, run: RunId, about: Consent) -> Decision {
         let id = QuestionId(self.asked.fetch_add(1, Ordering::Relaxed));
         let (sender, answer) = oneshot::channel();
-        locked(&self.open).insert(id, sender);
+        self.open.locked().insert(id, sender);
         let _waiting = Waiting { questions: self, board, id };
         board.emit(Event::Question(Question { id, run, about }));
         answer.await.unwrap_or(Decision::No)
@@ -40,13 +40,13 @@ impl Questions {
 
     /// Returns false if nobody is waiting for it.
     pub fn answer(&self, id: QuestionId, decision: Decision) -> bool {
-        locked(&self.open).remove(&id).is_some_and(|sender| sender.send(decision).is_ok())
+        self.open.locked().remove(&id).is_some_and(|sender| sender.send(decision).is_ok())
     }
 }
 
 impl Drop for Waiting<'_> {
     fn drop(&mut self) {
-        if locked(&self.questions.open).remove(&self.id).is_some() {
+        if self.questions.open.locked().remove(&self.id).is_some() {
             self.board.emit(Event::Withdrawn(self.id));
         }
     }

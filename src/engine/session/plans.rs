@@ -13,12 +13,12 @@ use crate::{
     engine::{
         Asked, Message,
         failure::{Failure, Result},
-        locked, project,
+        project,
         view::View,
     },
     git::Repo,
     model::{
-        Diff, Event, Request, RunOrder, Scope, Target, Ticket, Work,
+        Diff, Event, Locked, Request, RunOrder, Scope, Target, Ticket, Work,
         plan::{PlanEvent, PlanOrder, PlanRequest},
         visible_line,
     },
@@ -125,10 +125,10 @@ impl Session {
         // One save is many events, and one look answers all that came before it.
         let (worker, unseen) = (self.worker.clone(), Arc::new(Mutex::new(HashSet::new())));
         self.plan_watcher = Some(plans.watch(move |folder| {
-            if locked(&unseen).insert(folder.id.clone()) {
+            if unseen.locked().insert(folder.id.clone()) {
                 let unseen = unseen.clone();
                 later(&worker, move |session| {
-                    locked(&unseen).remove(&folder.id);
+                    unseen.locked().remove(&folder.id);
                     session.plan_changed(&folder)
                 });
             }

@@ -12,8 +12,8 @@ use super::{
 };
 use crate::{
     forge::{ForgeError, site::address_setting},
-    llm::retry_after,
     model::{ForgeKind, visible_line},
+    net::retry_after,
 };
 
 const MAX_QUOTE_CHARS: usize = 300;

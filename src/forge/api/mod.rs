@@ -6,7 +6,7 @@ mod wire;
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -27,8 +27,8 @@ pub(super) use self::fault::{Fault, Tolerate};
 use self::wire::{Answer, Silence, Wire};
 use super::{ForgeError, GitSource, site::Site, token::Token};
 use crate::{
-    llm::is_loopback,
-    model::{ForgeKind, Hosted},
+    model::{ForgeKind, Hosted, Locked},
+    net::is_loopback,
 };
 
 const REQUESTS_AT_ONCE: usize = 20;
@@ -86,10 +86,6 @@ pub(super) fn encoded(text: &str) -> String {
 /// Gives the forge time before the next of [`POLLS`], some six seconds in all.
 pub(super) async fn before_poll(round: u32) {
     sleep(Duration::from_millis(100 << round.min(POLLS))).await;
-}
-
-pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Api {
@@ -206,7 +202,7 @@ impl Api {
         };
         let (mut retries, mut redirects) = (0, 0);
         loop {
-            let barred = *locked(&self.barred);
+            let barred = *self.barred.locked();
             if let Some(until) = barred.filter(|until| *until > Timestamp::now()) {
                 return Err(self.rate_limited(Some(until)));
             }
@@ -225,7 +221,7 @@ impl Api {
                     Some(wait) if may_retry && wait <= patience => sleep(wait).await,
                     wait => {
                         let until = wait.and_then(|wait| Timestamp::now().checked_add(wait).ok());
-                        *locked(&self.barred) = until;
+                        *self.barred.locked() = until;
                         return Err(self.rate_limited(until));
                     }
                 },
@@ -256,7 +252,7 @@ impl Api {
         url: &str,
         body: &Value,
     ) -> Result<Arc<Answer>, Silence> {
-        let known = locked(&self.cache).by_url.get(url).filter(|_| *method == Method::GET).cloned();
+        let known = self.cache.locked().by_url.get(url).filter(|_| *method == Method::GET).cloned();
         let etag = known.as_ref().and_then(|known| known.header("etag"));
         let request = self.request(method, url, body, etag);
         let request = request.map_err(|error| Silence::Broken(error.to_string()))?;
@@ -269,7 +265,7 @@ impl Api {
         let _lane = self.lanes.acquire().await;
         let answer = Arc::new(self.wire.send(request).await?);
         if answer.status == 200 && *method == Method::GET && answer.header("etag").is_some() {
-            locked(&self.cache).keep(url, &answer);
+            self.cache.locked().keep(url, &answer);
         }
         Ok(known.filter(|_| answer.status == 304).unwrap_or(answer))
     }

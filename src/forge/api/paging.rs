@@ -7,8 +7,11 @@ use reqwest::Url;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Api, Sent, locked, wire::Answer};
-use crate::{forge::ForgeError, model::ForgeKind};
+use super::{Api, Sent, wire::Answer};
+use crate::{
+    forge::ForgeError,
+    model::{ForgeKind, Locked},
+};
 
 /// No list of a pull request comes near this, so a server that never ends is at fault.
 const MAX_PAGES: usize = 2000;
@@ -84,7 +87,7 @@ impl Api {
         let joint = if route.contains('?') { '&' } else { '?' };
         let key = if self.site.kind == ForgeKind::Gitea { "limit" } else { "per_page" };
         let route = format!("{route}{joint}{key}={size}&page={number}");
-        let kept = locked(&self.cache).by_url.get(&self.url(&route)).cloned();
+        let kept = self.cache.locked().by_url.get(&self.url(&route)).cloned();
         let answer = self.read(&route).await?;
         let mut body: Value = self.parse(&answer.body)?;
         if let Some(field) = field {

@@ -11,8 +11,8 @@ use reqwest::{Client, Url};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::{
-    llm::{http_client, root_cause},
     model::ForgeKind,
+    net::{http_client, root_cause},
 };
 
 /// A forge may take most of a minute over a large review.

@@ -10,11 +10,11 @@ use super::GitHub;
 use crate::{
     forge::{
         ForgeError, Result,
-        api::{Effect, Sent, Tolerate, locked},
+        api::{Effect, Sent, Tolerate},
         hub::{User, login},
         shared,
     },
-    model::{Reaction, visible_line},
+    model::{Locked, Reaction, visible_line},
 };
 
 /// A cursor comes only with the page before it, so threads are read from both ends at once.
@@ -158,7 +158,7 @@ impl GitHub {
             variables["after"] = json!(front.page_info.cursor);
             variables["before"] = json!(back.page_info.cursor);
         }
-        let (mut resolutions, mut known) = (HashMap::new(), locked(&self.threads));
+        let (mut resolutions, mut known) = (HashMap::new(), self.threads.locked());
         for thread in threads.into_values() {
             let first = thread.comments.nodes.into_iter().flatten().next();
             if let Some(first) = first.and_then(|it| it.full_database_id?.parse().ok()) {
@@ -170,7 +170,7 @@ impl GitHub {
     }
 
     pub(super) async fn set_resolved(&self, number: u64, first: u64, resolved: bool) -> Result<()> {
-        let known = || locked(&self.threads).get(&first).cloned();
+        let known = || self.threads.locked().get(&first).cloned();
         if known().is_none() {
             self.resolutions(number).await?;
         }

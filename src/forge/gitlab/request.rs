@@ -9,10 +9,10 @@ use super::{GitLab, Project, User};
 use crate::{
     forge::{
         FilePatch, ForgeError, MergeMethod, Result,
-        api::{POLLS, Sent, before_poll, encoded, locked},
+        api::{POLLS, Sent, before_poll, encoded},
         shared::{self, NOBODY},
     },
-    model::{Check, CheckState, Pull, PullState, Tip},
+    model::{Check, CheckState, Locked, Pull, PullState, Tip},
 };
 
 const DRAFT_PREFIXES: [&str; 5] = ["Draft:", "[Draft]", "(Draft)", "WIP:", "[WIP]"];
@@ -115,11 +115,11 @@ impl GitLab {
 
     /// A merge request gives only the number of its fork, which must do if that is private.
     pub(super) async fn with_fork(&self, request: MergeRequest) -> Pull {
-        let unknown = request.fork().filter(|id| !locked(&self.forks).contains_key(id));
+        let unknown = request.fork().filter(|id| !self.forks.locked().contains_key(id));
         if let Some(id) = unknown
             && let Ok(fork) = self.api.get::<Project>(&format!("/projects/{id}")).await
         {
-            locked(&self.forks).insert(id, fork.path_with_namespace);
+            self.forks.locked().insert(id, fork.path_with_namespace);
         }
         self.shaped(request)
     }
@@ -127,11 +127,11 @@ impl GitLab {
     pub(super) fn shaped(&self, it: MergeRequest) -> Pull {
         self.id.get_or_init(|| it.project_id);
         let fork =
-            it.fork().map(|id| locked(&self.forks).get(&id).cloned().unwrap_or(id.to_string()));
+            it.fork().map(|id| self.forks.locked().get(&id).cloned().unwrap_or(id.to_string()));
         let is_draft = it.draft.or(it.work_in_progress).unwrap_or_default();
         let refs = it.diff_refs.unwrap_or_default();
         let head = it.sha.or(refs.head_sha.clone()).unwrap_or_default();
-        locked(&self.heads).insert(head.clone(), it.iid);
+        self.heads.locked().insert(head.clone(), it.iid);
         Pull {
             repository: self.api.repository.clone(),
             number: it.iid,
@@ -160,7 +160,7 @@ impl GitLab {
     /// The jobs of a merged-results pipeline belong to a synthetic commit, and those of a fork to
     /// another project. Only the merge request knows of such a pipeline.
     pub(super) async fn read_checks(&self, commit: &str) -> Sent<Vec<Check>> {
-        let number = locked(&self.heads).get(commit).copied();
+        let number = self.heads.locked().get(commit).copied();
         let request = async {
             match number {
                 Some(number) => self.request(number).await.map(Some),

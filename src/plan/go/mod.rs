@@ -8,7 +8,7 @@ mod patches;
 mod tasks;
 
 use std::{
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard},
     time::Duration,
 };
 
@@ -26,6 +26,7 @@ use super::{
 use crate::{
     config::Config,
     git::Repo,
+    model::Locked,
     model::plan::{CheckStatus, Inquiry, PlanStatus, StepStatus, Weight},
     report::counted,
     workflow::{
@@ -285,7 +286,7 @@ impl Go<'_> {
     }
 
     fn frontier(&self) -> MutexGuard<'_, Vec<usize>> {
-        self.frontier.lock().unwrap_or_else(PoisonError::into_inner)
+        self.frontier.locked()
     }
 }
 

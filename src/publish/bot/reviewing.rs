@@ -2,7 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use jiff::Timestamp;
@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     config::Config,
-    model::{Event, Placed, ReviewOptions, State, Thread, ThreadId, Verbosity},
+    model::{Event, Locked, Placed, ReviewOptions, Thread, ThreadId, Verbosity},
     pull::{Open, marker::DESCRIPTION},
     review::{self, Cache, Earlier, Ending, IsReviewed, Job, Standing, Update},
 };
@@ -72,7 +72,7 @@ pub async fn review(
     else {
         return Err(BotError::Refused("the review would cost more than was allowed".to_owned()));
     };
-    let mut threads = threads.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut threads = threads.locked();
     let findings =
         place(&open.diff, receipt.findings.iter().filter_map(|id| threads.remove(id)).collect());
     let described =
@@ -105,7 +105,7 @@ fn listener(
     report: impl Fn(Event) + Send + Sync + 'static,
 ) -> impl Fn(Update) + Send + Sync + 'static {
     move |update| {
-        let threads = || threads.lock().unwrap_or_else(PoisonError::into_inner);
+        let threads = || threads.locked();
         match update {
             Update::Found(thread) => {
                 report(Event::Thread(Box::new(as_anchored(thread.clone()))));
@@ -113,14 +113,7 @@ fn listener(
             }
             Update::Verdict { id, verification, severity, dropped } => {
                 if let Some(thread) = threads().get_mut(&id) {
-                    thread.state = match (&dropped, thread.state) {
-                        (Some(_), _) => State::Dropped,
-                        (None, State::Dropped) => State::Proposed,
-                        (None, state) => state,
-                    };
-                    thread.merged_into.take_if(|_| dropped.is_none());
-                    (thread.verification, thread.severity) = (verification, Some(severity));
-                    thread.reason = dropped;
+                    thread.judge(verification, severity, dropped);
                     report(Event::Thread(Box::new(as_anchored(thread.clone()))));
                 }
             }

@@ -8,7 +8,7 @@ use super::{
     talk,
 };
 use crate::model::{
-    Origin, Place, Placed, Revision, RunState, State, Whitespace,
+    ForgeKind, Origin, Place, Placed, Revision, RunState, State, Whitespace,
     action::{Action, Flow, Jump, Pulls, Run, Talk, Triage, View, Work, Write},
 };
 
@@ -41,6 +41,9 @@ pub fn obstacle(app: &App, action: Action) -> Option<&'static str> {
             if app.pull.is_elsewhere() =>
         {
             Some("check out the pull request's branch first")
+        }
+        Action::Triage(Triage::Resolve) if is_unresolvable(app) => {
+            Some("Gitea's API cannot resolve a thread; dismiss it to put it aside here")
         }
         Action::Pulls(action) => for_pull(app, action),
         Action::Triage(action) => app
@@ -91,6 +94,13 @@ pub fn obstacle(app: &App, action: Action) -> Option<&'static str> {
         }
         _ => None,
     }
+}
+
+/// Whether the current thread is one that its forge lets no client resolve.
+pub fn is_unresolvable(app: &App) -> bool {
+    let kind = app.pull.page.as_ref().map(|page| page.pull.repository.kind);
+    let is_on_code = |it: &Rc<Placed>| it.thread.posted.is_some() && !it.thread.anchor.is_whole();
+    kind == Some(ForgeKind::Gitea) && app.current_thread().is_some_and(is_on_code)
 }
 
 fn for_pull(app: &App, action: Pulls) -> Option<&'static str> {

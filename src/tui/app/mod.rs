@@ -93,7 +93,7 @@ pub struct App {
 /// Work that needs more than the state.
 #[derive(Debug)]
 pub enum Effect {
-    Send(Request),
+    Send(Box<Request>),
     /// Opens a TARGET as it would be typed on the command line.
     OpenTarget(String),
     ListThemes,
@@ -183,7 +183,7 @@ impl App {
         }
         self.workflows.attached += usize::from(workflows::is_attached(&request));
         self.history.extend(triage::verdict_in(self, &request));
-        self.effects.push(Effect::Send(request));
+        self.effects.push(Effect::Send(request.into()));
     }
 
     pub fn take_effects(&mut self) -> Vec<Effect> {

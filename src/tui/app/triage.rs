@@ -105,7 +105,7 @@ pub fn undo(app: &mut App) {
     };
     threads.iter().take(1).for_each(|thread| app.findings.select(*thread));
     app.say(format!("{} {} again", counted(threads.len(), "thread"), before.name()));
-    app.effects.push(Effect::Send(Request::Decide { threads, state: before, reason }));
+    app.effects.push(Effect::Send(Request::Decide { threads, state: before, reason }.into()));
 }
 
 pub fn filter(app: &mut App, action: action::Filter) {

@@ -8,6 +8,7 @@ use std::{
 };
 
 use super::{Job, Product};
+use crate::model::Locked;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Priority {
@@ -82,7 +83,7 @@ impl Drop for Lane {
 
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+        self.queue.locked()
     }
 
     fn serve(&self, priority: Priority) {

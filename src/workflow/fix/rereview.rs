@@ -1,9 +1,11 @@
 //! Reviews a fix as a change of its own, so that whatever is new in that review is the fix's doing.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::{
-    model::{Diff, Place, Placed, ReviewOptions, Side, State, Thread, ThreadId, Verification},
+    model::{
+        Diff, Locked, Place, Placed, ReviewOptions, Side, State, Thread, ThreadId, Verification,
+    },
     review::{self, Ending, Job, Update},
     workflow::writers::{Context, WriteError, charge_up_to},
 };
@@ -48,7 +50,7 @@ pub async fn run(
         Ending::Reviewed(receipt) => receipt,
         Ending::TooCostly(_) => return Err(WriteError::failed("the review would cost too much")),
     };
-    let threads = threads.lock().unwrap_or_else(PoisonError::into_inner);
+    let threads = threads.locked();
     let raised = |among: &[Thread]| -> Vec<Thread> {
         let found = receipt.findings.iter().filter_map(|id| among.iter().find(|it| it.id == *id));
         found.filter(|thread| thread.state.is_open()).cloned().collect()
@@ -81,14 +83,12 @@ fn listener(
 ) -> impl Fn(Update) + Send + Sync + 'static {
     let (host, charged) = (cx.host.clone(), Mutex::default());
     move |update| {
-        let threads = || threads.lock().unwrap_or_else(PoisonError::into_inner);
+        let threads = || threads.locked();
         match update {
             Update::Found(thread) => threads().push(thread),
             Update::Verdict { id, verification, severity, dropped } => {
                 if let Some(thread) = threads().iter_mut().find(|thread| thread.id == id) {
-                    thread.state = if dropped.is_some() { State::Dropped } else { State::Proposed };
-                    (thread.verification, thread.severity) = (verification, Some(severity));
-                    thread.reason = dropped;
+                    thread.judge(verification, severity, dropped);
                 }
             }
             Update::Progress(progress) => charge_up_to(&*host, &charged, progress.usage),

@@ -156,9 +156,7 @@ fn awaits_answer(thread: &Thread, is_local: bool) -> bool {
         None => !is_local || reply.origin != Origin::User,
     };
     let is_meant = match &thread.posted {
-        Some(posted) => {
-            !(posted.is_yours && thread.anchor.is_whole()) || !thread.replies.is_empty()
-        }
+        Some(posted) => !(posted.is_yours && thread.anchor.is_whole() && thread.replies.is_empty()),
         None => is_local,
     };
     thread.state.is_open() && is_meant && !thread.replies.last().is_some_and(is_answer)

@@ -1,14 +1,13 @@
 //! A node's log, bill, questions and edits, as its agents, fixes and gates reach them.
 
-use std::sync::PoisonError;
-
 use futures_util::future::BoxFuture;
 use tokio::task::block_in_place;
 
 use super::Seat;
 use crate::{
     model::{
-        Consent, Decision, Patch, RunMode, Setback, Thread, ThreadId, Usage, visible, visible_line,
+        Consent, Decision, Locked, Patch, RunMode, Setback, Thread, ThreadId, Usage, visible,
+        visible_line,
     },
     workflow::{ledger::append, writers::Host},
 };
@@ -66,7 +65,7 @@ impl Host for Seat {
     }
 
     fn credit(&self, model: &str) {
-        self.models.lock().unwrap_or_else(PoisonError::into_inner).insert(model.to_owned());
+        self.models.locked().insert(model.to_owned());
     }
 
     fn spent(&self) -> Usage {

@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeSet,
     str::FromStr,
-    sync::{Arc, OnceLock, PoisonError},
+    sync::{Arc, OnceLock},
 };
 
 use serde_json::Value;
@@ -17,7 +17,7 @@ use super::{Result, failed, visit::Visit};
 use crate::{
     agent::Halt,
     git,
-    model::{Diff, RunId, RunOrder, Scope, Target, Usage, secrets::Masker, visible},
+    model::{Diff, Locked, RunId, RunOrder, Scope, Target, Usage, secrets::Masker, visible},
     workflow::{
         Ledger, NodeResult, Plan, Setting,
         definition::{Node, Reference, Root, Step, Template, value},
@@ -217,7 +217,7 @@ impl Seat {
 
     /// The models that this node has used, and those behind the results that it refers to.
     pub(super) fn models(&self) -> BTreeSet<String> {
-        let mut models = self.models.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut models = self.models.locked().clone();
         for (_, reference) in self.node().references() {
             models.extend(self.result_named(reference).iter().flat_map(|it| it.models.clone()));
         }

@@ -2,7 +2,7 @@
 
 use std::{
     path::Path,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -12,7 +12,7 @@ use super::{Context, Host, WriteError, confine_edits};
 use crate::{
     agent::{Activity, Agent, Brief, Library, Runner, Shell, Speech, Supervisor, Task, Workspace},
     llm::{Model, Models},
-    model::{AgentUsage, Consent, Patch, RepoPath, Revision, Usage},
+    model::{AgentUsage, Consent, Locked, Patch, RepoPath, Revision, Usage},
 };
 
 const MATERIAL: &str = include_str!("prompts/material.md");
@@ -180,7 +180,7 @@ impl Supervisor for Supervision {
 
 /// Charges what a running `total` has grown by since it was last `charged`.
 pub(in crate::workflow) fn charge_up_to(host: &dyn Host, charged: &Mutex<Usage>, total: Usage) {
-    let mut charged = charged.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut charged = charged.locked();
     if total.tokens() > charged.tokens() {
         host.charge(Usage {
             input: total.input.saturating_sub(charged.input),

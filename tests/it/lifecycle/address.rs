@@ -73,6 +73,8 @@ on_each_forge! {
         assert_eq!(desk.server.requests().len(), paid);
 
         assert_has(repo.revdeck_ok(&["review", "publish"]), "Left out 2");
+        let preview = repo.revdeck_ok(&["review", "publish", "--all", "--dry-run"]);
+        assert_has(preview, "cart.py:2 is unchanged on the forge; push its fix too");
         assert_has(repo.revdeck_ok(&["review", "publish", "--all"]), "Published 2 replies");
         let all = forge.comments(number);
         let replies = Vec::from_iter(all.iter().filter(|seen| seen.body.contains("Answer to")));

@@ -1,7 +1,7 @@
 //! Pull requests in the cockpit: opening, turns, replies, reactions and publishing.
 
 use revdeck::{
-    model::{CheckState, PullName, Scope, Verdict},
+    model::{CheckState, ForgeKind, PullName, Scope, Verdict},
     tui::{Errand, Launch},
 };
 
@@ -87,7 +87,8 @@ on_each_forge! {
         let number = expiry_pull(&forge);
         forge.say(Account::Reviewer, number, ADDED, "Is this the right way round?");
         let (_repo, mut deck) = open_as(&forge, Account::Author, number);
-        deck.awaits("1 awaits you").press("U").shows("● reviewer");
+        let closes = if forge.kind == ForgeKind::Gitea { "x dismiss" } else { "d r resolve" };
+        deck.awaits("1 awaits you").press("U").shows("● reviewer").shows(closes);
         deck.press("RIt is not<ctrl-s>").shows("to publish").lacks("awaits you");
         assert!(forge.writes().is_empty());
         deck.press("dp").awaits("│ It is not").lacks("request changes").press("<enter>");
@@ -171,9 +172,11 @@ fn a_push_is_announced_and_stops_an_approval_but_never_moves_the_diff() {
 fn offline_it_stays_readable_and_the_summary_and_comments_wait() {
     let forge = TestForge::gitlab();
     let number = expiry_pull(&forge);
-    forge.say(Account::Author, number, ADDED, "Unsure of this");
+    let note = forge.say(Account::Author, number, ADDED, "Unsure of this");
+    forge.react(Account::Author, number, note, "three");
+    forge.react(Account::Outsider, number, note, "five");
     let (repo, mut deck) = open_as(&forge, Account::Reviewer, number);
-    deck.awaits("Unsure of this").press("PeHalf a thought<esc><esc>");
+    deck.awaits(":five: 1").lacks(":three:").press("PeHalf a thought<esc><esc>");
     drop(deck);
     forge.go_offline();
     let mut deck = open(&repo, PullName::Number(number), 160, 40);

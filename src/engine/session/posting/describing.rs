@@ -7,8 +7,7 @@ use futures_util::future::BoxFuture;
 use super::Errand;
 use crate::{
     config::Config,
-    engine::locked,
-    model::{Consent, Patch, ReviewOptions, Thread, ThreadId, Usage},
+    model::{Consent, Locked, Patch, ReviewOptions, Thread, ThreadId, Usage},
     publish::bot::Reviewed,
     workflow::writers::{Context, Host, describe},
 };
@@ -54,11 +53,11 @@ impl Host for Unattended {
     fn doing(&self, _activity: &str) {}
 
     fn charge(&self, more: Usage) {
-        *locked(&self.0) += more;
+        *self.0.locked() += more;
     }
 
     fn spent(&self) -> Usage {
-        *locked(&self.0)
+        *self.0.locked()
     }
 
     fn confirm(&self, _about: Consent) -> BoxFuture<'_, Option<bool>> {

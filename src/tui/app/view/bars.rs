@@ -16,7 +16,11 @@ use crate::{
     },
     report::counted,
     tui::{
-        app::{App, availability::obstacle, plans, questions, talk, workflows},
+        app::{
+            App,
+            availability::{is_unresolvable, obstacle},
+            plans, questions, talk, workflows,
+        },
         card::line_counts,
         custom::{Hue, Key},
         frame::{Frame, clear},
@@ -182,10 +186,15 @@ fn hints(app: &App) -> Vec<Hint> {
     macro_rules! hints {
         ($($action:expr => $label:expr),+) => { vec![$(($action.into(), $label)),+] };
     }
+    let (close, closing) = if is_unresolvable(app) {
+        (Triage::Dismiss, "dismiss")
+    } else {
+        (Triage::Resolve, "resolve")
+    };
     let mut thread: Vec<Hint> = match app.current_thread().and_then(|it| it.thread.posted.as_ref())
     {
         Some(_) => hints![
-            Triage::Accept => "accept", Triage::Reply => "reply", Triage::Resolve => "resolve", Triage::Reopen => "reopen",
+            Triage::Accept => "accept", Triage::Reply => "reply", close => closing, Triage::Reopen => "reopen",
             Triage::Apply => "apply", Flow::Fix => "fix", Talk::Ask => "ask", Pulls::React => "react", Triage::Edit => "edit"
         ],
         None => hints![

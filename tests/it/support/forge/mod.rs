@@ -17,7 +17,6 @@ mod world;
 
 use std::{fs, net::TcpListener, ops::Deref, sync::Arc};
 
-pub use front::Exchange;
 use front::Front;
 use remote::{Remote, reference};
 use revdeck::model::{ForgeKind, Hosted};

@@ -1,0 +1,46 @@
+//! Reads a key or token from where its setting points.
+
+use std::{process::Stdio, time::Duration};
+
+use secrecy::SecretString;
+
+use crate::{
+    config::{Credential, Env, Secret},
+    process,
+};
+
+/// Long enough to unlock a password manager.
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// The value of a credential, or why there is none. A command runs in the user's home, so that
+/// the repository cannot supply the script that it names.
+pub async fn read_credential(
+    credential: &Credential,
+    env: &Env,
+) -> Result<Option<SecretString>, String> {
+    let script = match credential.secret(env) {
+        Secret::Withheld => return Ok(None),
+        Secret::Literal(value) => return Ok(Some(value.into())),
+        Secret::Variable(name) => {
+            return env
+                .var(name)
+                .map(|value| Some(value.into()))
+                .ok_or(format!("{name} is not set"));
+        }
+        Secret::Command(script) => script,
+    };
+    let mut command = tokio::process::Command::from(process::command("sh", env));
+    command.args(["-c", script]).current_dir(env.home_dir().unwrap_or_else(|| "/".into()));
+    let run = command.stdin(Stdio::null()).kill_on_drop(true).output();
+    // Neither the command nor what it printed is quoted: both can hold the key.
+    let output = (tokio::time::timeout(COMMAND_TIMEOUT, run).await)
+        .map_err(|_| format!("its command did not end within {} s", COMMAND_TIMEOUT.as_secs()))?
+        .map_err(|error| format!("its command did not start: {error}"))?;
+    if !output.status.success() {
+        return Err(format!("its command failed ({}); run it yourself to see why", output.status));
+    }
+    // Password managers print notes after the first line.
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let value = printed.trim().lines().next().ok_or("its command printed nothing")?;
+    Ok(Some(value.trim().into()))
+}
