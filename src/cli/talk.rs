@@ -26,15 +26,23 @@ pub fn ask(env: Env, args: AskArgs) -> Result<ExitCode, Failure> {
     let mut client = Client::start(&env);
     let opened = client.open(&env, target)?;
     client.ask(Request::LoadThreads)?;
+    let exchanges = client.fetch(Request::Talk(TalkRequest::Load), |event| match event {
+        Event::Talk(TalkEvent::Exchanges(all)) => Some(all),
+        _ => None,
+    })?;
     let topic = match (&args.thread, &args.at) {
         (Some(id), _) => {
             Topic::Thread(ThreadId::find(id, client.threads.keys().copied()).map_err(Failure::new)?)
         }
-        (_, Some(location)) => Topic::Code(opened.anchor(location, Side::New)?),
+        (_, Some(location)) => {
+            let anchor = opened.anchor(location, Side::New)?;
+            let file = opened.diff.file(&anchor.path).map(|file| opened.diff.load(file));
+            Topic::at(anchor, file.as_ref().and_then(|it| it.text()).map(|it| &**it), &exchanges)
+        }
         _ => Topic::Code(Anchor::whole()),
     };
     let Some(question) = &args.question else {
-        return recall(&env, &mut client, topic, &args).map(|()| ExitCode::SUCCESS);
+        return recall(&env, &mut client, topic, exchanges, &args).map(|()| ExitCode::SUCCESS);
     };
     let (model, effort) = (args.models.model.clone(), args.models.effort());
     let question = typed_text(question, &env)?;
@@ -84,12 +92,19 @@ pub fn mode(env: Env, args: ModeArgs) -> Result<ExitCode, Failure> {
 }
 
 /// Prints the conversation, applies its latest edits or deletes it.
-fn recall(env: &Env, client: &mut Client, topic: Topic, args: &AskArgs) -> Result<(), Failure> {
-    let mut exchanges: Vec<Arc<Exchange>> =
-        client.fetch(Request::Talk(TalkRequest::Load), |event| match event {
-            Event::Talk(TalkEvent::Exchanges(all)) => Some(all),
-            _ => None,
-        })?;
+fn recall(
+    env: &Env,
+    client: &mut Client,
+    topic: Topic,
+    mut exchanges: Vec<Arc<Exchange>>,
+    args: &AskArgs,
+) -> Result<(), Failure> {
+    // Once its code has been rewritten, a conversation answers to the place that was typed for it.
+    let latest_first = || exchanges.iter().rev().map(|exchange| &exchange.topic);
+    let known = latest_first()
+        .find(|it| **it == topic)
+        .or_else(|| latest_first().find(|it| began_at_same_place(it, &topic)));
+    let topic = known.cloned().unwrap_or(topic);
     exchanges.retain(|exchange| exchange.topic == topic);
     let request = match exchanges.iter().rfind(|exchange| exchange.offer.is_some()) {
         _ if exchanges.is_empty() => {
@@ -101,13 +116,24 @@ fn recall(env: &Env, client: &mut Client, topic: Topic, args: &AskArgs) -> Resul
         _ => {
             let parts = exchanges.iter().map(|exchange| {
                 let quoted = visible(&exchange.question).replace('\n', "\n> ");
-                format!("> {quoted}\n\n{}", answer(env, client, exchange))
+                let ending = match &exchange.progress {
+                    Headway::Failed(why) => format!("[Failed: {}]\n", visible_line(why)),
+                    Headway::Answering | Headway::Stopped => "[Stopped]\n".to_owned(),
+                    Headway::Answered => String::new(),
+                };
+                format!("> {quoted}\n\n{}{ending}", answer(env, client, exchange))
             });
             return output::write(env, None, Vec::from_iter(parts).join("\n"));
         }
     };
     let done = client.ask(Request::Talk(request))?.unwrap_or_default();
     output::write(env, None, format!("{}\n", visible_line(&done)))
+}
+
+fn began_at_same_place(one: &Topic, other: &Topic) -> bool {
+    let (Topic::Code(one), Topic::Code(other)) = (one, other) else { return false };
+    let lines = |anchor: &Anchor| anchor.span.as_ref().map(|span| (span.side, span.lines));
+    one.path == other.path && lines(one) == lines(other)
 }
 
 /// The answer with what the agent did, and the edits that wait for approval.

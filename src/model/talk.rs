@@ -9,7 +9,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Anchor, Effort, FileEdit, Lines, Origin, RepoPath, State, Thread, ThreadId, Usage};
+use super::{
+    Anchor, Effort, FileEdit, Lines, Origin, Reply, RepoPath, State, TextDiff, Thread, ThreadId,
+    Usage,
+};
 
 #[derive(Debug, Clone)]
 pub enum TalkRequest {
@@ -205,8 +208,9 @@ impl Thread {
     pub fn is_users_concern(&self) -> bool {
         let is_adopted =
             self.state != State::Proposed && !matches!(self.origin, Origin::Forge { .. });
+        let has_replied = |reply: &Reply| reply.origin == Origin::User || reply.is_yours();
         self.state.is_open()
-            && (is_adopted || self.replies.iter().any(|it| it.origin == Origin::User))
+            && (is_adopted || self.is_yours() || self.replies.iter().any(has_replied))
     }
 }
 
@@ -216,6 +220,23 @@ impl Topic {
             Self::Thread(id) => Some(*id),
             Self::Code(_) => None,
         }
+    }
+
+    /// The topic for `anchor`, which was just taken from `text`: that of the latest conversation
+    /// whose code is now there, else a new one. Any edit nearby gives the same code another anchor.
+    pub fn at(anchor: Anchor, text: Option<&TextDiff>, earlier: &[Arc<Exchange>]) -> Self {
+        let Some((span, text)) = anchor.span.as_ref().zip(text) else { return Self::Code(anchor) };
+        let is_there = |topic: &&Self| match topic {
+            Self::Code(Anchor { path, span: Some(old) }) => {
+                *path == anchor.path
+                    && old.side == span.side
+                    && old.quote() == span.quote()
+                    && old.locate(text.text(span.side)) == Some(span.lines)
+            }
+            _ => false,
+        };
+        let known = earlier.iter().rev().map(|it| &it.topic).find(is_there).cloned();
+        known.unwrap_or(Self::Code(anchor))
     }
 }
 

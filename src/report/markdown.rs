@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, path::Path};
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-use super::{Entry, Review, counted};
+use super::{Entry, Review, counted, entry::speaker};
 use crate::{
     model::{RepoPath, Text, Thread, visible, visible_line},
     worktree::indent_like,
@@ -69,7 +69,8 @@ pub fn thread(entry: &Entry) -> String {
         None => {}
     }
     for reply in &thread.replies {
-        add(&format!("Reply from {}", inline(reply.origin.name())), quoted(&reply.body));
+        let who = inline(speaker(&reply.origin, reply.is_yours()));
+        add(&format!("Reply from {who}"), quoted(&reply.body));
     }
     if let Some(reason) = &thread.reason {
         add(&format!("Why it was {}", thread.state.name()), quoted(reason));

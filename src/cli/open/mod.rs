@@ -36,6 +36,7 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     // A mistake is reported here, and not in a pane that closes at once.
     let mut client = Client::start(&env);
     client.open(&env, target.clone())?;
+    let is_piped = matches!(target.scope, Scope::PatchText(_));
     #[cfg(unix)]
     let is_shown = opener::show(&env, target, is_named, &args)?;
     #[cfg(not(unix))]
@@ -44,6 +45,11 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
         (true, true) => print_comments(&env, &mut client)?,
         (true, false) => {}
         (false, true) => return Err(Failure::new("--wait needs a Unix system")),
+        (false, false) if is_piped => {
+            return Err(Failure::new(
+                "this is not tmux, zellij or screen, and another terminal cannot read this pipe; save the patch to a file, or add --wait",
+            ));
+        }
         (false, false) => {
             output::note("This is not tmux, zellij or screen. Run this in another terminal:");
             output::write(&env, None, command_line(&env) + "\n")?;

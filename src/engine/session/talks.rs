@@ -17,7 +17,7 @@ use crate::{
     model::{
         Event, FileEdit, Origin, Patch, RepoPath, Revision,
         secrets::Masker,
-        talk::{Ask, Exchange, ExchangeId, Headway, TalkEvent, TalkRequest, Topic},
+        talk::{Ask, Exchange, ExchangeId, Headway, ModeInfo, TalkEvent, TalkRequest, Topic},
         visible_line,
     },
     review::Taken,
@@ -93,6 +93,16 @@ impl Session {
         Ok(Library::new(self.config()?.into()).with_agents_of_skills())
     }
 
+    /// A mode may be missing because its file is broken, which is then said too.
+    fn mode_named(&mut self, name: &str) -> Result<ModeInfo> {
+        let library = self.library_of_modes()?;
+        let mode = library.mode(name);
+        if mode.is_err() {
+            library.take_warnings().into_iter().for_each(|warning| self.board.warn(warning));
+        }
+        Ok(mode?)
+    }
+
     pub(super) fn load_talks(&mut self) -> Result<()> {
         let (view, store) = (self.view()?, self.records.existing()?);
         self.tell(TalkEvent::Mode(store.map(|it| it.mode(&view.review)).transpose()?.flatten()));
@@ -136,8 +146,7 @@ impl Session {
     }
 
     fn set_mode(&mut self, name: Option<&str>) -> Result<String> {
-        let mode =
-            name.map(|name| Ok::<_, Failure>(self.library_of_modes()?.mode(name)?)).transpose()?;
+        let mode = name.map(|name| self.mode_named(name)).transpose()?;
         let name = mode.as_ref().map(|mode| mode.name.clone());
         self.store()?.set_mode(&self.view()?.review, name.as_deref())?;
         self.tell(TalkEvent::Mode(name));
@@ -160,8 +169,16 @@ impl Session {
             return Err(Failure::new("the last question is still being answered"));
         }
         let mode = match &ask.mode {
-            Some(name) => Some(self.library_of_modes()?.mode(name)?.name),
-            None => store.mode(&view.review)?,
+            Some(name) => Some(self.mode_named(name)?.name),
+            None => {
+                let chosen = store.mode(&view.review)?;
+                if let Some(name) = chosen.as_ref().filter(|name| self.mode_named(name).is_err()) {
+                    return Err(Failure::new(format!(
+                        "the chosen mode {name:?} is not defined here; choose another, or `mode reset`"
+                    )));
+                }
+                chosen
+            }
         };
         let exchange = Exchange::new(ask.topic.clone(), &ask.question, mode);
         let id = exchange.id;

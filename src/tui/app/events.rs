@@ -188,7 +188,12 @@ fn finish_review(app: &mut App, options: ReviewOptions, outcome: Outcome) {
                 .iter()
                 .flat_map(|receipt| &receipt.findings)
                 .filter_map(|id| app.findings.get(*id));
-            let news = match found.filter(|placed| placed.thread.state == State::Proposed).count() {
+            let undecided = found.filter(|placed| placed.thread.state == State::Proposed).count();
+            if undecided > 0 && !app.areas.shows(Pane::Findings) {
+                // The list is out of sight, and may have been left on someone's comment.
+                app.findings.select_next(true, |thread| thread.state == State::Proposed);
+            }
+            let news = match undecided {
                 0 => format!(
                     "No findings to decide; {} shows what was covered",
                     app.keymap.way_to(Run::ShowCoverage)

@@ -10,7 +10,7 @@ use crate::{
     command,
     model::{
         Anchor, Diff, Draft, FileEdit, Outcome, RepoPath, Request, Subject,
-        action::{Action, General, Jump, Run, Talk, Triage, View, Work, Write},
+        action::{Action, Flow, General, Jump, Run, Talk, Triage, View, Work, Write},
         talk::{Ask, Exchange, ExchangeId, Headway, ModeInfo, TalkEvent, TalkRequest, Topic},
     },
     report::counted,
@@ -71,7 +71,8 @@ pub fn meaning(app: &App, action: Action) -> Option<Meaning> {
 pub fn act(app: &mut App, meaning: Meaning) {
     match meaning {
         Meaning::Step(direction) => {
-            if let Some(Link::Citation(id, nth)) = app.talk.step(direction)
+            let is_code_shown = app.areas.shows(Pane::Diff);
+            if let Some(Link::Citation(id, nth)) = app.talk.step(direction, is_code_shown)
                 && let Some(citation) = app.talk.get(id).and_then(|it| it.citations.get(nth))
             {
                 app.diff.go_to_code(&citation.anchor);
@@ -251,6 +252,7 @@ pub fn hints(app: &App) -> Vec<(Action, &'static str)> {
         (General::Cancel.into(), "close"),
         (Triage::Accept.into(), "accept"),
         (Triage::Dismiss.into(), "dismiss"),
+        (Flow::Fix.into(), "fix"),
         (Talk::PickMode.into(), "mode"),
     ]);
     hints.extend(meaning(app, Write::Copy.into()).map(|_| (Write::Copy.into(), "copy")));
@@ -286,7 +288,9 @@ fn topic_here(app: &App) -> Topic {
         (_, _, Some(placed)) => return Topic::Thread(placed.thread.id),
         _ => app.diff.anchor().or_else(file),
     };
-    Topic::Code(anchor.unwrap_or_else(Anchor::whole))
+    let anchor = anchor.unwrap_or_else(Anchor::whole);
+    let text = app.diff.text_of(&anchor.path);
+    Topic::at(anchor, text, app.talk.all())
 }
 
 /// A first question is written with its code in view, and a later one with the answers.

@@ -8,7 +8,7 @@ use super::{
     rows::Row,
 };
 use crate::{
-    model::{Anchor, CONTEXT_LINES, Side, ThreadId, action::Motion},
+    model::{Anchor, CONTEXT_LINES, RepoPath, Side, TextDiff, ThreadId, action::Motion},
     tui::{text::code, viewport::Direction},
 };
 
@@ -140,6 +140,11 @@ impl DiffPane {
         (self.selection, self.finder) = (None, None);
         self.go(file, Spot::Line(span.side, lines.start), self.third());
         true
+    }
+
+    /// Both sides of a file, once it has been read.
+    pub fn text_of(&self, path: &RepoPath) -> Option<&TextDiff> {
+        Some(self.document.files[self.document.diff.position(path)?].text()?)
     }
 
     /// Whether the cursor is on a gap or a folded file.

@@ -114,12 +114,13 @@ impl TalkPane {
     }
 
     /// Chooses the link beside this one, going round at the end, and scrolls to it.
-    pub fn step(&mut self, direction: Direction) -> Option<Link> {
+    pub fn step(&mut self, direction: Direction, is_code_shown: bool) -> Option<Link> {
         let links =
             Vec::from_iter(self.rows().enumerate().filter_map(|(y, row)| Some((y, row.link?))));
         let at = links.iter().position(|(_, link)| Some(*link) == self.link())?;
         let (y, link) = links[match direction {
-            Direction::Forward if self.chosen.is_none() => at,
+            // The first step only shows the marked link's code, if there is room for that.
+            Direction::Forward if self.chosen.is_none() && is_code_shown => at,
             Direction::Forward => (at + 1) % links.len(),
             Direction::Backward => (at + links.len() - 1) % links.len(),
         }];

@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use super::{SECRET, fails, has, lacks, mean_change, reviewed, says, served, threads, with_mean};
+use super::{
+    SECRET, edits, fails, has, lacks, mean_change, reviewed, says, served, threads, with_mean,
+};
 use crate::support::model_server::{Answer, ModelServer, Protocol};
 
 #[test]
@@ -132,4 +134,35 @@ fn conversations_follow_a_renamed_branch_and_a_new_remote() {
     repo.git(&["branch", "-m", "trunk"]);
     repo.git(&["remote", "add", "origin", "http://127.0.0.1:9/shop/cart.git"]);
     has(&repo.revdeck_ok(&["ask"]), &["Kept."]);
+}
+
+#[test]
+fn a_conversation_follows_its_lines_and_outlives_them() {
+    let guard = edits("shop/cart.py", "len(items)", "(len(items) or 1)");
+    let (repo, server) = served([says("It divides."), guard, says("Guarded.")]);
+    repo.revdeck_ok(&["ask", "--at", "shop/cart.py:8", "What is this?"]);
+    repo.write("shop/cart.py", format!("import math\n{}", with_mean()));
+    has(&fails(&repo, 2, &["ask", "--at", "shop/cart.py:7"]), &["nothing has been asked"]);
+    repo.revdeck_ok(&["ask", "--at", "shop/cart.py:9", "--mode", "copilot", "Guard it"]);
+    has(&server.requests()[1].text(), &["It divides."]);
+    repo.revdeck_ok(&["ask", "--at", "shop/cart.py:9", "--apply"]);
+    has(&repo.read("shop/cart.py"), &["or 1"]);
+    has(&repo.revdeck_ok(&["ask", "--at", "shop/cart.py:8"]), &["It divides.", "Guarded."]);
+}
+
+#[test]
+fn a_printed_conversation_says_why_an_answer_is_missing() {
+    let (repo, _server) = served([Answer::error(400, "overdrawn")]);
+    fails(&repo, 3, &["ask", "Why?"]);
+    has(&repo.revdeck_ok(&["ask"]), &["> Why?", "[Failed: ", "overdrawn"]);
+}
+
+#[test]
+fn a_chosen_mode_that_breaks_is_named_with_its_file_and_the_way_out() {
+    let (repo, server) = served([]);
+    repo.write_user_file("agents/mode/terse.md", "Be terse.\n");
+    repo.revdeck_ok(&["mode", "terse"]);
+    repo.write_user_file("agents/mode/terse.md", "---\nmodel: [\n---\n");
+    has(&fails(&repo, 2, &["ask", "Why?"]), &["terse.md:", "`mode reset`"]);
+    assert!(server.requests().is_empty());
 }

@@ -110,3 +110,12 @@ fn a_long_answer_is_read_from_its_start_and_cannot_steer_the_terminal() {
     }
     deck.shows("Point 30");
 }
+
+#[test]
+fn asking_about_lines_that_have_moved_goes_on_with_their_conversation() {
+    let (repo, _server) = served([says("It divides.")]);
+    repo.revdeck_ok(&["ask", "--at", "shop/cart.py:8", "What is this?"]);
+    repo.write("shop/cart.py", format!("import math\n{}", with_mean()));
+    repo.revdeck_ok(&["mode", "tutor"]);
+    Deck::open(&repo).awaits("[tutor]").press("GA").shows("It divides.");
+}

@@ -151,6 +151,15 @@ fn elsewhere_the_printed_command_opens_the_cockpit() {
     has(&fails(&repo, 2, &["open", "no-such-branch"]), &["no-such-branch"]);
 }
 
+#[test]
+fn elsewhere_no_command_is_printed_that_would_lack_a_piped_patch() {
+    let repo = awkward_change();
+    let output =
+        repo.command("sh").args(["-c", r#"git diff | "$REVDECK" open -"#]).output().unwrap();
+    assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
+    has(&String::from_utf8_lossy(&output.stderr), &["save the patch to a file"]);
+}
+
 /// Starts `open --wait`, and on a terminal the command that it asks for.
 fn wait_elsewhere(repo: &TestRepo) -> (Child, impl Iterator<Item = String> + use<>, Pty) {
     let mut command = repo.command(REVDECK);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{CART, MEAN, empty_cart_finding, guest::Guest, has, lacks, says, with_mean};
+use super::{CART, MEAN, edits, empty_cart_finding, guest::Guest, has, lacks, says, with_mean};
 use crate::{
     support::{
         TestRepo,
@@ -54,21 +54,47 @@ on_each_forge!(
     }
 );
 
+on_each_forge!(
+    fn what_you_wrote_in_the_browser_is_yours(forge: TestForge) {
+        let number = mean_pull(&forge);
+        let say = |who, line, words| forge.say(who, number, At::Line("shop/cart.py", line), words);
+        say(Account::Reviewer, 6, "Drop this line.");
+        let theirs = say(Account::Author, 7, "Is the name clear?");
+        forge.reply(Account::Reviewer, number, theirs, "Call it average.");
+        say(Account::Author, 8, "A note to self.");
+        let repo = forge.clone_as(Account::Reviewer);
+        let listed = Guest::start(&repo, &[&number.to_string()]).call("list_comments", json!({}));
+        has(&listed, &["· from you ·", "Drop this line.", "Reply from you:\n\n> Call it average."]);
+        lacks(&listed, &["A note to self."]);
+    }
+);
+
 #[test]
 fn review_ask_fix_and_publish_work_in_a_side_pane() {
     let forge = TestForge::github();
     let number = mean_pull(&forge);
+    forge.say(Account::Author, number, At::Line("shop/cart.py", 6), "Ships on Friday.");
     let mut other = empty_cart_finding();
     (other["quote"], other["line"]) = (json!("def mean(items):"), json!(7));
     (other["title"], other["problem"]) = (json!("The name hides a builtin"), json!("Rename it."));
     (other["severity"], other["suggestion"]) = (json!("low"), Value::Null);
-    let server = ModelServer::scripted([
-        Answer::new()
-            .call("report_finding", empty_cart_finding())
-            .call("report_finding", other)
-            .finish(),
-        says("A private answer, from `shop/cart.py:8`."),
-    ]);
+    let mut findings = vec![empty_cart_finding(), other];
+    let server = ModelServer::with(move |request| {
+        let tools = request.tools();
+        if tools.contains(&"fix_verdict") {
+            let ruling = json!({ "number": 1, "verdict": "fixed", "reason": "It is guarded." });
+            Answer::new().call("fix_verdict", ruling).finish()
+        } else if tools.contains(&"report_finding") {
+            let report = |answer: Answer, finding| answer.call("report_finding", finding);
+            findings.drain(..).fold(Answer::new(), report).finish()
+        } else if !tools.contains(&"edit") {
+            says("A private answer, from `shop/cart.py:8` and `shop/cart.py:1`.")
+        } else if request.tool_results().is_empty() {
+            edits("shop/cart.py", "len(items)", "max(len(items), 1)")
+        } else {
+            says("Guarded.")
+        }
+    });
     let mut repo = forge.clone_as(Account::Reviewer);
     server.connect(&mut repo);
     repo.write_user_file("config.yaml", "review: { verify: false }\n");
@@ -76,16 +102,18 @@ fn review_ask_fix_and_publish_work_in_a_side_pane() {
     let target = revdeck::command::target(&[number.to_string()], &repo.env()).unwrap();
     let mut deck =
         Deck::launch(&repo, revdeck::tui::Launch { target, ..Default::default() }, 50, 20);
-    deck.press("r").awaits("2 findings to decide").press("<tab>").shows("An empty cart");
+    deck.awaits("Ships on Friday.").press("r").awaits("2 findings to decide");
+    deck.press("<tab>").shows("┃● HIGH");
     deck.press("AA private question<enter>").awaits("▸shop/cart.py:8");
-    deck.press("s").shows("Apply the").press("y");
+    deck.press("]").shows("▸shop/cart.py:1");
+    deck.press("f").awaits("Q shows it").press("Q").shows("Apply the fix");
+    assert_eq!(repo.read("shop/cart.py"), with_mean());
+    deck.press("y").awaits("fix: succeeded");
     has(&repo.read("shop/cart.py"), &["max(len(items), 1)"]);
-    deck.press("<esc><tab>").shows("hides a builtin").press("GAAnother private question<esc>a");
-    deck.press("P")
-        .awaits("hides a builtin")
-        .until("the preview", |it| it.screen().contains("Enter"));
+    deck.press("<esc>U").shows("┃● LOW").press("AAnother private question<esc>a");
+    deck.press("P").awaits("Enter publish").shows("hides a builtin");
     deck.press("<enter>").awaits("ublished");
     let said = everything_said(&forge, number);
     has(&said, &["hides a builtin"]);
-    lacks(&said, &["private"]);
+    lacks(&said, &["private", "An empty cart"]);
 }
