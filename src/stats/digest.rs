@@ -52,7 +52,7 @@ pub fn write(
     let compared = |name: &str, figure: fn(&Quality) -> String| {
         let was = figure(&before.totals.quality);
         let was =
-            if was == words::NONE { String::new() } else { format!(" (the week before: {was})") };
+            if was == words::NONE { String::new() } else { format!("; the week before, {was}") };
         format!("{name}: {}{was}", figure(&now.totals.quality))
     };
     section(

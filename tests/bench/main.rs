@@ -15,6 +15,8 @@ mod pull;
 mod review;
 #[cfg(unix)]
 mod screen;
+#[cfg(unix)]
+mod stats;
 // Public, since the benchmark uses only part of it.
 #[expect(clippy::new_without_default)]
 #[path = "../it/support/mod.rs"]
@@ -39,6 +41,7 @@ fn main() {
     }
     pull::opening();
     workflow::scheduling();
+    stats::answering();
     println!(
         "\nA finding is drawn {:.1} ms after its last byte is sent.",
         median((0..9).map(|_| finding::latency()))

@@ -38,8 +38,6 @@ pub struct Batch {
 impl Scorebook {
     pub fn open(data_dir: &Path) -> Result<Self> {
         let db = open_database(data_dir, "statistics.db", SCHEMAS)?;
-        // Random ids reach all over each index, which the usual 2 MB would not hold.
-        db.pragma_update(None, "cache_size", -64_000)?;
         Ok(Self { db, data_dir: data_dir.to_owned() })
     }
 
@@ -74,7 +72,7 @@ impl Scorebook {
     /// Each row as an object with the names of the columns.
     fn rows(&self, query: &str, values: impl Params) -> Result<Vec<Value>> {
         let mut query = self.db.prepare(query)?;
-        let names = Vec::from_iter(query.column_names().into_iter().map(str::to_owned));
+        let names = Vec::from_iter(query.column_names().map(str::to_owned));
         let rows = query.query_map(values, |row| {
             let cells = names.iter().enumerate().map(|(at, name)| {
                 let value = match row.get_ref_unwrap(at) {

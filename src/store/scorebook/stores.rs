@@ -39,12 +39,16 @@ impl Scorebook {
                 tx.commit()?;
             }
         }
+        // Writes reach all over each index. The scans of the figures are faster with a small cache.
+        self.db.pragma_update(None, "cache_size", -64_000)?;
         let troubles = stores.iter().filter_map(|(made, folder)| {
             let read = |store| self.read(&store, folder, &format!("{made:?}"), you, mask);
             let error = Store::open_dir(&projects.join(folder)).and_then(read).err()?;
             Some(format!("the figures of {folder} may be out of date: {error}"))
         });
-        Ok(troubles.collect())
+        let troubles = troubles.collect();
+        self.db.pragma_update(None, "cache_size", -2000)?;
+        Ok(troubles)
     }
 
     fn read(

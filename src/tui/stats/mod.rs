@@ -22,7 +22,7 @@ use super::{
     frame::Frame,
     overlay,
     runs::row,
-    text::{markdown, put},
+    text::{markdown, put, spread},
     viewport::{Direction, Viewport},
 };
 use crate::{
@@ -109,7 +109,10 @@ impl StatsPane {
             };
             Span::styled(format!(" {} ", page.name()), style)
         };
-        put(buffer, self.area, 0, &Line::from_iter(Page::ALL.iter().enumerate().map(tab)));
+        let tabs = Page::ALL.iter().enumerate().map(tab).collect();
+        let more = Span::styled("↓ more ", theme.ink(Hue::Accent));
+        let more = Vec::from_iter((self.top < self.last_top()).then_some(more));
+        put(buffer, self.area, 0, &spread(tabs, more, self.area.width.into()));
         let (body, Some(figures)) = (self.body(), &self.figures) else { return };
         if !self.listed().is_empty() {
             return self.draw_list(buffer, figures, theme);
@@ -119,11 +122,6 @@ impl StatsPane {
         self.panels.iter().for_each(|(panel, area)| panel.draw(&mut sheet, *area, theme));
         for at in body.positions() {
             buffer[at] = sheet[(at.x - body.x, at.y - body.y + self.top)].clone();
-        }
-        if self.top < self.last_top() && !body.is_empty() {
-            let more = Line::styled(" ↓ more ", theme.ink(Hue::Accent));
-            let place = Rect { x: body.right().saturating_sub(10), width: 8, ..body };
-            put(buffer, place, usize::from(body.height - 1), &more);
         }
     }
 

@@ -84,7 +84,8 @@ fn comparisons(figures: &Figures) -> Vec<Panel> {
         (it.name.clone(), vec![accepted, rating])
     };
     let chart = |(name, rows): (&str, &[Quality])| {
-        panel(name, Shape::Rows(&["Accepted", "Rating"], rows.iter().map(row).collect()))
+        let shape = Shape::Rows(&["Accepted", "Rating"], rows.iter().map(row).collect());
+        Panel { is_wide: true, ..panel(name, shape) }
     };
     figures.comparisons().map(chart).into()
 }

@@ -18,9 +18,9 @@ use crate::tui::{
 
 /// Bars take whole numbers, so a fraction is counted in these.
 const STEPS: f64 = 10_000.0;
-const CHART_HEIGHT: u16 = 11;
+const CHART_HEIGHT: u16 = 12;
 const MOST_ROWS: usize = 200;
-const LEAST_BAR: u16 = 5;
+const LEAST_BAR: u16 = 3;
 const HUES: [Hue; 2] = [Hue::Accent, Hue::Added];
 
 pub struct Panel {
@@ -85,19 +85,18 @@ fn draw_trend(weeks: &[(String, Option<f64>)], buffer: &mut Buffer, area: Rect, 
     let points =
         weeks.iter().enumerate().filter_map(|(x, (_, rating))| Some((x as f64, (*rating)?)));
     let points = Vec::from_iter(points);
-    let dataset = |marker, graph, hue| {
-        Dataset::default().marker(marker).graph_type(graph).style(theme.ink(hue)).data(&points)
-    };
+    // Not Braille, which many fonts lack. A single quadrant would be hard to see.
+    let marker = if points.len() > 1 { Marker::Quadrant } else { Marker::Block };
+    let line = Dataset::default().marker(marker).graph_type(GraphType::Line).data(&points);
     let axis = || Axis::default().style(theme.ink(Hue::Muted));
     let (bounds, ends) = match weeks {
         [(first, _), .., (last, _)] => ([0.0, (weeks.len() - 1) as f64], [&**first, "", &**last]),
         _ => ([-1.0, 1.0], ["", weeks.first().map_or("", |(only, _)| only), ""]),
     };
-    let line = dataset(Marker::Braille, GraphType::Line, Hue::Accent);
-    // Rows come in whole steps, so the labels are true only at a height that four divides.
-    let spare = area.height.saturating_sub(3) % 4;
+    // Rows come in whole steps, so the five labels are evenly spaced only at some heights.
+    let spare = area.height.saturating_sub(2) % 4;
     let area = Rect { y: area.y + spare / 2, height: area.height - spare, ..area };
-    Chart::new(vec![line, dataset(Marker::Dot, GraphType::Scatter, Hue::Text)])
+    Chart::new(vec![line.style(theme.ink(Hue::Accent))])
         .style(theme.base())
         .x_axis(axis().bounds(bounds))
         .y_axis(axis().bounds([1.0, 5.0]).labels(["1", "2", "3", "4", "5"]))
