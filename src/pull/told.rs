@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 
 use super::{
     Open, Suggestion,
-    marker::{self, Identity, Marker, PLACE, Words},
+    marker::{self, FIXED, Identity, Marker, PLACE, Words},
     open::review_name,
     plain::{self, ShownChange},
     suggestion::cut,
@@ -22,8 +22,6 @@ use crate::{
 
 /// Stands for the code of a commit that the forge has thrown away.
 const LOST_CODE: &str = "⋯ (the forge no longer has this code)";
-/// The record in a finding that a later review saw fixed, whose first line then says so.
-const FIXED: &str = "fixed";
 
 /// The forge's side of a review.
 #[derive(Default)]
@@ -85,7 +83,10 @@ impl Told {
             let commit = discussion.commit.as_ref().unwrap_or(&pull.head.commit);
             let mut current = None;
             for note in &discussion.notes {
-                let markers = marker::read(note, kind, bots);
+                let mut markers = marker::read(note, kind, bots);
+                if let Some(spot) = discussion.spot.as_ref().filter(|_| markers.is_empty()) {
+                    markers = marker::read_unlisted(note, spot, id_of(&review, &note.id, 0));
+                }
                 let said = Said { review: &review, kind, discussion, commit, note, markers };
                 current = told.take(&said, current).or(current);
             }

@@ -128,6 +128,10 @@ pub fn full(
         let (category, poster) = (category.unwrap_or_default(), poster.unwrap_or_default());
         blocks.push(muted(format!("{category}{}{poster}", thread.origin.name())));
     }
+    // A severity takes the place of the name in the heading.
+    if let (Origin::Forge { author }, Some(_)) = (&thread.origin, thread.severity) {
+        blocks.push(muted(format!("posted by {author}")));
+    }
     blocks.retain(|block| !block.is_empty());
     let mut lines = blocks.join(&Line::default());
     lines.iter_mut().for_each(|line| line.spans.insert(0, Span::raw("  ")));

@@ -11,7 +11,7 @@ use super::{
     memory::{MEMORY, Memory},
     notes::Pen,
     pipeline_of, record,
-    scene::{Scene, is_lost},
+    scene::{Own, Scene, followed, is_lost},
     sifting::{Sifted, is_check, sift},
     summary::{Summary, brief, error_comment},
 };
@@ -92,6 +92,9 @@ pub async fn post_failure(
     let pen = Pen::new(open, config);
     let reason = Some(brief(why, &pen.style));
     let run = RunRecord { reason, ..RunRecord::ending(&open.pull.head.commit, started) };
+    if let Err(why) = pen.unlabel(&open.pull).await {
+        tracing::warn!("the label could not be taken off: {why}");
+    }
     report_failure(&pen, pen.look().await?, &run).await
 }
 
@@ -266,8 +269,14 @@ impl Delivery<'_> {
         // A rival run may not have withdrawn its duplicates yet.
         let mut intake = Intake::new(self.pen.open.diff.clone(), Vec::new());
         let own = own.filter(|own| matches!(intake.adopt(own.placed.clone()), Admission::New(_)));
-        let mut standing =
-            Vec::from_iter(own.map(|own| own.placed.clone()).chain(self.echoed(scene)));
+        let placed = |own: &Own| {
+            let (now, before) = (&self.reviewed.trace.grounds, &scene.memory.grounds);
+            let grounds = now.get(&own.id()).or(before.get(&own.id()));
+            let moved =
+                grounds.and_then(|it| followed(&self.pen.open.diff, &own.placed, it.home()));
+            moved.unwrap_or_else(|| own.placed.clone())
+        };
+        let mut standing = Vec::from_iter(own.map(placed).chain(self.echoed(scene)));
         standing.sort_by_cached_key(|placed| rank(&placed.thread));
         standing
     }

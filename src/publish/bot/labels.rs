@@ -32,6 +32,14 @@ impl Pen<'_> {
         self.open.forge.label(pull.number, &add, &remove).await
     }
 
+    /// For a run that has failed, and so cannot vouch for the head.
+    pub async fn unlabel(&self, pull: &Pull) -> Result<()> {
+        match pull.labels.iter().any(|label| label.eq_ignore_ascii_case(REVIEWED)) {
+            true => self.label(pull, false).await,
+            false => Ok(()),
+        }
+    }
+
     /// Only GitLab takes any emoji. Elsewhere people have thumbs.
     pub async fn invite_ratings(&self, comments: &[&Own]) -> Result<()> {
         for own in comments.iter().filter(|_| self.style.kind() == ForgeKind::GitLab) {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{
     BotError, Result,
     memory::shortened,
-    scene::{FIXED, Own, Scene},
+    scene::{Own, Scene},
     short,
 };
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
     publish::{Placer, Style, Voice, comment_body, send_separately, submission, upsert_in},
     pull::{
         Open,
-        marker::{self, DESCRIPTION, Marker},
+        marker::{self, DESCRIPTION, FIXED, Marker},
     },
     report::counted,
     review::{

@@ -13,15 +13,14 @@ use super::{
 use crate::{
     config::Config,
     forge::{Conversation, Note},
-    model::{Anchor, Diff, ForgeKind, Lines, Origin, Place, Placed, State, Thread, ThreadId},
+    model::{
+        Anchor, Diff, ForgeKind, Lines, Origin, Place, Placed, RepoPath, State, Thread, ThreadId,
+    },
     pull::{
         self, Open,
-        marker::{self, Marker, SUMMARY},
+        marker::{self, FIXED, Marker, SUMMARY},
     },
 };
-
-/// The name of the marker on a comment whose finding a later review found fixed.
-pub(super) const FIXED: &str = "fixed";
 
 pub(super) struct Scene {
     pub conversation: Conversation,
@@ -125,7 +124,8 @@ impl Scene {
                     .as_ref()
                     .map(|it| marker::code_signature(&it.quote()));
                 let signature = identity.code.filter(|_| identity.code != was_quoted);
-                let recognised = signature.and_then(|it| recognise(diff, &placed.thread, it));
+                let recognised = signature
+                    .and_then(|it| recognise(diff, &placed.thread, &placed.thread.anchor.path, it));
                 let mut placed = recognised.unwrap_or_else(|| Placed::clone(placed));
                 if is_fixed {
                     placed.thread.state = State::Fixed;
@@ -155,9 +155,16 @@ pub(super) fn as_anchored(thread: Thread) -> Placed {
     Placed { place: span.map_or(Place::File, |span| Place::Lines(span.side, span.lines)), thread }
 }
 
-/// Finds a comment's code by its signature, for when the forge no longer has the commit.
-fn recognise(diff: &Diff, thread: &Thread, signature: u64) -> Option<Placed> {
-    let (file, span) = (diff.file(&thread.anchor.path)?, thread.anchor.span.as_ref()?);
+/// Where a comment's code is, if it has moved to the file `home`.
+pub(super) fn followed(diff: &Diff, placed: &Placed, home: &RepoPath) -> Option<Placed> {
+    let has_moved = is_lost(placed) && *home != placed.thread.anchor.path;
+    let span = placed.thread.anchor.span.as_ref().filter(|_| has_moved)?;
+    recognise(diff, &placed.thread, home, marker::code_signature(&span.quote()))
+}
+
+/// Finds a comment's code in `path` by its signature, which needs no earlier commit.
+fn recognise(diff: &Diff, thread: &Thread, path: &RepoPath, signature: u64) -> Option<Placed> {
+    let (file, span) = (diff.file(path)?, thread.anchor.span.as_ref()?);
     let loaded = diff.load(file);
     let (text, more) = (loaded.text()?.text(span.side), span.lines.end - span.lines.start);
     let windows = (1..=text.line_count().saturating_sub(more)).map(|at| Lines::new(at, at + more));

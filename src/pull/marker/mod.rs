@@ -24,6 +24,8 @@ pub const SIGNATURE: &str = "<!-- revdeck:";
 pub const SUMMARY: &str = "summary";
 pub const ERROR: &str = "error";
 pub const DESCRIPTION: &str = "description";
+/// The record in a finding that a later review saw fixed, whose first line then says so.
+pub const FIXED: &str = "fixed";
 
 const OPEN: &str = "<!--";
 const CLOSE: &str = "-->";
@@ -110,6 +112,24 @@ pub fn read(note: &Note, kind: ForgeKind, bot_accounts: &[String]) -> Vec<Marker
         true => note.body.lines().filter_map(parse).collect(),
         false => Vec::new(),
     }
+}
+
+/// The markers of a finding by an account whose markers do not count, such as a bot that nobody has
+/// listed. They keep only what any author may say of their own comment: its weight, and that it is
+/// fixed. The thread is the author's, under `id`.
+pub fn read_unlisted(note: &Note, spot: &Spot, id: ThreadId) -> Vec<Marker> {
+    let mut markers = Vec::from_iter(note.body.lines().filter_map(parse));
+    let [Marker::Thread(claimed), rest @ ..] = &mut markers[..] else { return Vec::new() };
+    let is_alone = rest.iter().all(|it| matches!(it, Marker::Record { name, .. } if name == FIXED));
+    let shows = |severity| note.body.contains(heading(severity, "").trim_end_matches('*'));
+    let is_here = claimed.about.as_ref().is_none_or(|(head, meant)| {
+        meant.path == spot.path && head.bytes().all(|byte| byte.is_ascii_hexdigit())
+    });
+    if !is_alone || !is_here || !claimed.severity.is_some_and(shows) {
+        return Vec::new();
+    }
+    (claimed.id, claimed.origin) = (id, Origin::Forge { author: note.author.clone() });
+    markers
 }
 
 /// Whether `author` is the forge's CI account or one of `bot_accounts`.

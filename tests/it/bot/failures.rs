@@ -190,3 +190,13 @@ fn what_you_dismissed_on_this_machine_is_not_posted_from_it() {
     assert_eq!(ci.comments(), ["AI review · 1 open finding: 1 high", POSTED[2]]);
     assert!(ci.asked().is_empty());
 }
+
+#[test]
+fn a_job_that_fails_outright_leaves_no_label_for_an_unread_head() {
+    let ci = two_findings(TestForge::github());
+    ci.review();
+    ci.push(&[("new.py", "x = 1\n")]);
+    ci.run(&["post-comments", "-i", "shard-*.json"], 2);
+    assert_has(ci.comment("did not finish").body, "no job left a report");
+    assert_eq!(ci.labels(), ["review effort::1/5"]);
+}

@@ -218,6 +218,9 @@ fn a_finding_follows_a_rename_and_is_fixed_only_by_a_finished_review(forge: Test
     let open = ["AI review · 1 open finding: 1 high", "pay.py High: Refund can be negative"];
     ci.forge.work_on(BRANCH, |repo| drop(repo.git(&["mv", "pay.py", "bank.py"])));
     assert_eq!(ci.review(), ["review bank.py"]);
+    assert_has(ci.summary().body, "`bank.py:");
+    let report = ci.run(&["review", "--post", "--format", "codequality"], 0).stdout;
+    assert_has(String::from_utf8_lossy(&report), r#""path": "bank.py""#);
     assert_eq!((ci.review(), ci.comments()), (vec![], open.map(String::from).into()));
 
     ci.push(&[("bank.py", "amount = 0\n")]);
@@ -260,5 +263,22 @@ fn a_reviewer_finds_the_jobs_findings_as_threads_at_no_cost(forge: TestForge) {
     let fields = ["origin", "severity", "title", "state"].map(|name| found[name].as_str().unwrap());
     assert_eq!(fields, ["agent", "HIGH", "Refund can be negative", "published"]);
     assert_eq!(ci.asked(), NOTHING);
+}
+}
+
+on_each_forge! {
+fn a_colleague_who_has_not_listed_the_bot_still_reads_findings(forge: TestForge) {
+    let ci = Pipeline::new(forge, &borrowed(&faulty_files("a", "high", 2)));
+    let as_a_person = || exits(ci.job_in(ci.forge.outside(Account::Author)).revdeck(POST), 0);
+    as_a_person();
+    ci.push(&[("a02.py", "a = 2\n")]);
+    as_a_person();
+    let (colleague, number) = (ci.forge.clone_as(Account::Reviewer), ci.number.to_string());
+    let listed = exits(colleague.revdeck(&["comments", "list", "--pr", &number]), 0).stdout;
+    let listed = String::from_utf8_lossy(&listed);
+    let rows = Vec::from_iter(listed.lines().map(|row| Vec::from_iter(row.split_whitespace().skip(1)).join(" ")));
+    for row in ["published HIGH a01.py:1 author: Leaks handle a01", "fixed HIGH a02.py:1 author: Leaks handle a02"] {
+        assert!(rows.iter().any(|it| it.starts_with(row)), "{listed}");
+    }
 }
 }

@@ -149,3 +149,32 @@ fn a_fork_is_reviewed_only_from_the_default_branch_and_at_the_approved_commit() 
     assert_eq!(approve(&head), [0]);
     assert_eq!(project.posted(number).0, FILES);
 }
+
+#[test]
+fn the_workflow_rules_take_away_only_the_double_of_a_merge_requests_pipeline() {
+    let file = include_str!("../../../assets/ci/gitlab/pipeline.yml");
+    let file: Value = serde_yaml::from_str(file).unwrap();
+    let runs = |source: &str, branch: &str, open: &str| {
+        let variables = json!({
+            "CI_PIPELINE_SOURCE": source, "CI_COMMIT_BRANCH": branch, "CI_OPEN_MERGE_REQUESTS": open,
+            "CI_DEFAULT_BRANCH": "main", "CI_COMMIT_REF_PROTECTED": (branch == "release").to_string(),
+        });
+        let applies = |rule: &&Value| {
+            let condition = rule["if"].as_str().map(|it| it.replace('$', "").replace('"', "'"));
+            condition.is_none_or(|condition| holds(&condition, &variables))
+        };
+        let mut rules = file["workflow"]["rules"].as_array().unwrap().iter();
+        rules.find(applies).is_some_and(|rule| rule["when"] != "never")
+    };
+    assert!(!runs("push", "topic", "shop!1"));
+    for (source, branch, open) in [
+        ("merge_request_event", "", "shop!1"),
+        ("push", "topic", ""),
+        ("push", "", ""),
+        ("push", "main", "shop!1"),
+        ("push", "release", "shop!1"),
+        ("schedule", "topic", "shop!1"),
+    ] {
+        assert!(runs(source, branch, open), "{source} {branch}");
+    }
+}
