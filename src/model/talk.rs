@@ -206,9 +206,10 @@ impl Ask {
 impl Thread {
     /// Whether it is open, and the user wrote it, stands behind it or has replied to it.
     pub fn is_users_concern(&self) -> bool {
-        let is_adopted =
-            self.state != State::Proposed && !matches!(self.origin, Origin::Forge { .. });
-        let has_replied = |reply: &Reply| reply.origin == Origin::User || reply.is_yours();
+        let is_adopted = self.state != State::Proposed && self.posted.is_none();
+        let has_replied = |reply: &Reply| {
+            reply.posted.as_ref().map_or(reply.origin == Origin::User, |posted| posted.is_yours)
+        };
         self.state.is_open()
             && (is_adopted || self.is_yours() || self.replies.iter().any(has_replied))
     }

@@ -47,7 +47,7 @@ def functions_run(binary: str, repository: str) -> set[str]:
 def pattern(symbol: str) -> str:
     """The part of a symbol that stays the same from one build to the next."""
     if symbol.startswith("_R"):
-        return re.sub(r"Cs\w+?_", "Cs*_", symbol)[:PREFIX] + "*"
+        return re.sub(r"Cs\w+?_", "Cs*_", re.sub(r"\.\d+$", "", symbol))[:PREFIX] + "*"
     if symbol.startswith("_ZN"):
         return re.sub(r"17h[0-9a-f]{16}E.*", "", symbol)[:PREFIX] + "*"
     return symbol

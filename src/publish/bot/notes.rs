@@ -150,11 +150,10 @@ impl<'a> Pen<'a> {
         let posted = own.placed.thread.posted.as_ref().filter(|_| forge.abilities().resolving);
         if let Some(posted) = posted {
             // The usual token of GitHub Actions may not, and the edit says it all.
-            match forge.resolve(pull.number, &posted.discussion, true).await {
-                Err(error @ (ForgeError::Unreachable(_) | ForgeError::RateLimited(_))) => {
-                    return Err(error.into());
-                }
-                _ => {}
+            let resolved = forge.resolve(pull.number, &posted.discussion, true).await;
+            if let Err(error @ (ForgeError::Unreachable(_) | ForgeError::RateLimited(_))) = resolved
+            {
+                return Err(error.into());
             }
         }
         match forge.edit(pull.number, &own.note.id, &body).await {

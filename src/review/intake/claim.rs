@@ -123,7 +123,12 @@ impl Claim {
         let same_fix =
             site == Site::Same && fix(ours).is_some_and(|code| Some(code) == fix(theirs));
         let needed = if same_fix { SAME_CLAIM / 2.0 } else { SAME_CLAIM };
-        let scores = self.meanings().iter().map(|meaning| meaning.likeness(&new.meanings()[0]));
+        // People write a few words, and one of them in common makes no claim the same.
+        let is_terse = matches!(ours.origin, Origin::User | Origin::Forge { .. }) && !same_fix;
+        let theirs = &new.meanings()[0];
+        let alike =
+            self.meanings().iter().filter(|it| !is_terse || it.words_shared_with(theirs) > 1);
+        let scores = alike.map(|meaning| meaning.likeness(theirs));
         scores.reduce(f32::max).filter(|score| *score >= needed)
     }
 

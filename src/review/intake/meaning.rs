@@ -66,6 +66,10 @@ impl Meaning {
         self.cosine(other, |_| true).unwrap_or(0.0) * if other_kind { OTHER_KIND } else { 1.0 }
     }
 
+    pub fn words_shared_with(&self, other: &Self) -> usize {
+        self.weights.keys().filter(|word| other.weights.contains_key(word)).count()
+    }
+
     /// Whether the text uses any of `words`.
     pub fn mentions<'a>(&self, mut words: impl Iterator<Item = &'a Word>) -> bool {
         words.any(|word| self.weights.contains_key(word))

@@ -232,3 +232,11 @@ fn your_own_comment_absorbs_a_finding_that_says_the_same() {
     let comment = Thread::comment(known(State::Proposed).anchor, text, Timestamp::UNIX_EPOCH);
     assert_eq!(outcome(STORE, &comment, first()), "merged");
 }
+
+#[test]
+fn a_short_comment_with_one_word_in_common_absorbs_nothing() {
+    let anchor = known(State::Proposed).anchor;
+    let comment = Thread::comment(anchor, "Is the name clear?", Timestamp::UNIX_EPOCH);
+    let finding = saying("The name hides a builtin", "Choose another name.", first());
+    assert_eq!(outcome(STORE, &comment, finding), "proposed");
+}

@@ -62,10 +62,17 @@ on_each_forge!(
         let theirs = say(Account::Author, 7, "Is the name clear?");
         forge.reply(Account::Reviewer, number, theirs, "Call it average.");
         say(Account::Author, 8, "A note to self.");
+        let (bot, target) = (forge.clone_as(Account::Bot), &number.to_string());
+        bot.revdeck_ok(&["comments", "add", "shop/cart.py:5", "From a pipeline.", "--pr", target]);
+        bot.revdeck_ok(&["review", "publish", target]);
         let repo = forge.clone_as(Account::Reviewer);
-        let listed = Guest::start(&repo, &[&number.to_string()]).call("list_comments", json!({}));
+        let mut guest = Guest::start(&repo, &[target]);
+        let found = guest.call("report_finding", empty_cart_finding());
+        let proposed = threads_of(&repo, target).into_iter().find(|it| it["state"] == "proposed");
+        guest.call("reply", json!({ "id": proposed.expect(&found)["id"], "body": "Mine alone." }));
+        let listed = guest.call("list_comments", json!({}));
         has(&listed, &["· from you ·", "Drop this line.", "Reply from you:\n\n> Call it average."]);
-        lacks(&listed, &["A note to self."]);
+        lacks(&listed, &["A note to self.", "From a pipeline.", "Mine alone."]);
     }
 );
 

@@ -94,6 +94,7 @@ fn a_comment_is_edited_answered_resolved_and_deleted() {
         .lacks("resolved")
         .press("dd<esc>")
         .shows("First thought");
+    deck.press("dd").shows("Delete which?").press("<enter><enter>").lacks("Agreed");
     deck.press("dd<enter>").lacks("First thought");
     assert!(comments(&repo).is_empty());
 }
