@@ -19,7 +19,7 @@ use super::{
 use crate::{
     config::Config,
     git::Repo,
-    model::{Event, Receipt, ReviewOptions, RunRecord, Thread, ThreadId, Verification},
+    model::{Event, Receipt, ReviewOptions, RunRecord, RunStamp, Thread, ThreadId, Verification},
     review::{self, Cache, Job, Stage, Update},
     store::{Author, Lock, Store},
 };
@@ -190,17 +190,17 @@ impl Run {
     }
 }
 
-/// Records a run that ends now and has `raised` these threads. Returns the record's id.
+/// Records a run that ends now and has `raised` these threads.
 pub(super) fn record(
     store: &Store,
     receipt: &Receipt,
     raised: impl Iterator<Item = Thread>,
     started: Timestamp,
-) -> Result<String> {
+) -> Result<RunStamp> {
     let mut run = RunRecord::of(receipt, "", started);
     raised.filter_map(|it| Stage::of(&it)).for_each(|stage| stage.count_in(&mut run.dropped));
     store.record_run(&run)?;
-    Ok(run.id)
+    Ok(run.stamp())
 }
 
 pub(super) fn cache_in(store: &Store) -> Result<Arc<dyn Cache>> {

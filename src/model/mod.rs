@@ -48,7 +48,7 @@ pub use run::{
     AgentUsage, Coverage, CoverageStatus, Effort, Estimate, Progress, Receipt, ReviewOptions,
     Shard, Usage,
 };
-pub use run_record::{Dropped, RunOutcome, RunRecord};
+pub use run_record::{Dropped, RunOutcome, RunRecord, RunStamp};
 pub use target::{Scope, Target};
 pub use text::{MAX_TEXT_BYTES, Text};
 pub use thread::{Origin, Placed, Reply, ReplyKey, State, Thread, ThreadId, Verification};

@@ -4,7 +4,7 @@ use std::{fmt, ops::AddAssign, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Diff, RepoPath, ThreadId, finding::parse_name};
+use super::{Diff, RepoPath, RunStamp, ThreadId, finding::parse_name};
 
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 pub struct ReviewOptions {
@@ -90,9 +90,9 @@ pub struct Receipt {
     pub summaries: Vec<String>,
     /// Why the review is not complete, and what to do about it, in one line.
     pub incomplete: Option<String>,
-    /// The id of the run's record, so that a review which is also posted counts as one run.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub run: Option<String>,
+    /// Names the run's record, so that a review which is also posted counts as one run.
+    #[serde(rename = "stamp", default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunStamp>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,5 +1,7 @@
 //! What one review did, for whoever measures the reviewer.
 
+use std::ops::AddAssign;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +31,19 @@ pub struct RunRecord {
     /// Earlier comments that it marked as fixed.
     pub fixed: usize,
     pub dropped: Dropped,
+    /// The ids of the runs that were joined into this one, and so count no longer.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<String>,
+}
+
+/// What a receipt and a saved review keep of the record of their run.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RunStamp {
+    pub id: String,
+    pub started: Timestamp,
+    pub duration_ms: u64,
+    pub dropped: Dropped,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,15 +72,18 @@ pub struct Dropped {
 }
 
 impl RunRecord {
-    /// Of a run that ends now with this receipt.
+    /// Of a run with this receipt, which ends now unless the receipt is stamped.
     pub fn of(receipt: &Receipt, head: &str, started: Timestamp) -> Self {
         let [reviewed, cached, skipped, failed] = {
             use CoverageStatus::*;
             [Reviewed, Cached, Skipped, Failed].map(|status| receipt.count(status))
         };
         let ending = Self::ending(head, started);
+        let stamp = receipt.run.clone().unwrap_or_else(|| ending.stamp());
         Self {
-            id: receipt.run.clone().unwrap_or(ending.id.clone()),
+            id: stamp.id,
+            started: stamp.started,
+            duration_ms: stamp.duration_ms,
             outcome: match receipt.incomplete {
                 None => RunOutcome::Complete,
                 Some(_) if reviewed + cached == 0 => RunOutcome::Failed,
@@ -79,6 +97,11 @@ impl RunRecord {
             failed,
             ..ending
         }
+    }
+
+    pub fn stamp(&self) -> RunStamp {
+        let &Self { started, duration_ms, dropped, .. } = self;
+        RunStamp { id: self.id.clone(), started, duration_ms, dropped }
     }
 
     pub fn usage(&self) -> Usage {
@@ -106,5 +129,15 @@ impl RunRecord {
             started,
             ..Self::default()
         }
+    }
+}
+
+impl AddAssign for Dropped {
+    fn add_assign(&mut self, other: Self) {
+        self.misplaced = self.misplaced.saturating_add(other.misplaced);
+        self.duplicate = self.duplicate.saturating_add(other.duplicate);
+        self.refuted = self.refuted.saturating_add(other.refuted);
+        self.minor = self.minor.saturating_add(other.minor);
+        self.over_budget = self.over_budget.saturating_add(other.over_budget);
     }
 }

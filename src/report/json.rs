@@ -131,6 +131,8 @@ pub struct Counters {
 struct Metadata<'a> {
     source: &'a str,
     checks_only: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    run: Option<&'a model::RunStamp>,
 }
 
 #[derive(Serialize)]
@@ -202,7 +204,11 @@ impl<'a> Document<'a> {
             issues,
             set_aside: review.set_aside.iter().map(Issue::new).collect(),
             usage: Usage { total: review.receipt.usage().into(), agents: agents.collect() },
-            metadata: Metadata { source: &review.label, checks_only: review.checks_only },
+            metadata: Metadata {
+                source: &review.label,
+                checks_only: review.checks_only,
+                run: review.receipt.run.as_ref(),
+            },
             complete: review.incomplete().is_none(),
             incomplete_reason: review.incomplete(),
             coverage: coverage.collect(),

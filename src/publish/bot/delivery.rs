@@ -185,13 +185,17 @@ impl Delivery<'_> {
 
     fn record(&self) -> RunRecord {
         let (receipt, sifted) = (&self.reviewed.receipt, &self.sifted);
+        let run = RunRecord::of(receipt, &self.pull.head.commit, self.reviewed.started);
+        let mut dropped = sifted.dropped;
+        dropped += self.reviewed.saved.dropped;
         RunRecord {
             reason: receipt.incomplete.as_ref().map(|why| brief(why, &self.pen.style)),
             verbosity: self.budget.verbosity,
             posted: sifted.chosen.len(),
             fixed: sifted.fixed.len(),
-            dropped: sifted.dropped,
-            ..RunRecord::of(receipt, &self.pull.head.commit, self.reviewed.started)
+            dropped,
+            parts: self.reviewed.saved.parts(&run.id),
+            ..run
         }
     }
 
@@ -329,10 +333,13 @@ impl Delivery<'_> {
     }
 }
 
+/// A review that is posted again keeps its first record, in which its findings were news.
 fn runs_with(scene: &Scene, run: &RunRecord) -> Vec<RunRecord> {
     let mut runs = scene.runs();
-    runs.retain(|earlier| earlier.id != run.id);
-    runs.push(run.clone());
+    runs.retain(|earlier| !run.parts.contains(&earlier.id));
+    if runs.iter().all(|earlier| earlier.id != run.id) {
+        runs.push(run.clone());
+    }
     runs
 }
 

@@ -57,6 +57,7 @@ pub struct Reviewed {
     started: Timestamp,
     /// Whether the pull request has a description of just this change.
     is_described: bool,
+    saved: record::Saved,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -86,7 +87,8 @@ impl Reviewed {
     /// For a review that did not start from what the pull request remembers.
     pub fn new(findings: Vec<Placed>, receipt: Receipt) -> Self {
         let (trace, started) = (Trace::default(), Timestamp::now());
-        Self { findings, receipt, description: None, trace, started, is_described: false }
+        let saved = record::Saved::default();
+        Self { findings, receipt, description: None, trace, started, is_described: false, saved }
     }
 
     /// Whether a description would say something new.

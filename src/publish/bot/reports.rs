@@ -1,6 +1,6 @@
 //! Saved reviews, joined into one: the shards of a run, or any reports of the same head.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,8 @@ use crate::{
     git::Repo,
     model::{
         AgentUsage, Anchor, Coverage, CoverageStatus, Diff, Finding, Lines, Origin, Place, Placed,
-        Receipt, RepoPath, SavedReport, Shard, Side, Thread, Usage, Verification,
+        Receipt, RepoPath, RunStamp, SavedReport, Shard, Side, Thread, ThreadId, Usage,
+        Verification,
     },
     publish::Style,
     pull::Open,
@@ -88,6 +89,7 @@ struct Counters {
 struct Metadata {
     commit: Option<String>,
     shard: Option<Shard>,
+    run: Option<RunStamp>,
 }
 
 #[derive(Deserialize)]
@@ -113,6 +115,11 @@ impl Reviewed {
                 Err(why) => absent.push(why.clone()),
             }
         }
+        // A review that is given twice was paid for once.
+        let mut runs = HashSet::new();
+        documents.retain(|(it, _)| {
+            it.metadata.run.as_ref().is_none_or(|run| runs.insert(run.id.clone()))
+        });
         let shards = Vec::from_iter(documents.iter().filter_map(|(it, _)| it.metadata.shard));
         if let (Some(why), None) = (absent.into_iter().next(), shards.first()) {
             return Err(BotError::Refused(why));
@@ -122,9 +129,11 @@ impl Reviewed {
         }
         let missing = missing_shards(&shards)?;
         let mut joined = Self::new(Vec::new(), receipt(&open.diff, &documents, missing));
+        let count = documents.len();
         for (document, findings) in documents {
             joined.take(open, document, findings);
         }
+        joined.receipt.run = Some(joined.saved.stamp(&open.pull, reports, count, joined.started));
         joined.trace.reviewed.sort();
         joined.receipt.findings = joined.findings.iter().map(|it| it.thread.id).collect();
         Ok(joined)
@@ -152,6 +161,12 @@ impl Reviewed {
     }
 
     fn take(&mut self, open: &Open, mut document: Document, findings: Vec<Finding>) {
+        if let Some(stamp) = document.metadata.run.take() {
+            if document.handover.is_none() {
+                self.saved.dropped += stamp.dropped;
+            }
+            self.saved.stamps.push(stamp);
+        }
         let mut exact = Vec::new();
         if let Some(Handover { started, trace, threads }) = document.handover.take() {
             self.started = self.started.min(started);
@@ -166,6 +181,8 @@ impl Reviewed {
         let mut listed =
             HashMap::<_, _>::from_iter(listed.into_iter().map(|it| (it.thread.id.to_string(), it)));
         self.findings.extend(aside);
+        let mut taken = HashSet::<_>::from_iter(self.findings.iter().map(|it| it.thread.id));
+        taken.extend(listed.values().map(|it| it.thread.id));
         let mut intake = Intake::new(open.diff.clone(), Vec::new());
         for (index, mut finding) in findings.into_iter().enumerate() {
             let issue = document.issues.get(index);
@@ -182,8 +199,10 @@ impl Reviewed {
             }
             finding.origin =
                 issue.and_then(|issue| document.origin(issue)).unwrap_or(finding.origin);
+            // With its id kept, it is one finding here and where it was found.
+            let id = issue.and_then(|issue| document.id_of(issue)).filter(|id| taken.insert(*id));
             if let Admission::New(mut thread) | Admission::Merged { duplicate: mut thread, .. } =
-                intake.admit(finding)
+                intake.admit_as(id.unwrap_or_else(ThreadId::random), finding)
             {
                 thread.verification =
                     issue.and_then(|it| it.verification).unwrap_or(thread.verification);
@@ -239,6 +258,12 @@ impl Document {
             Some(_) if !name.contains('/') => Origin::Import { tool: name },
             _ => Origin::Agent { agent: name, model: model.unwrap_or_default() },
         })
+    }
+
+    /// Other tools number their findings as they like.
+    fn id_of(&self, issue: &Issue) -> Option<ThreadId> {
+        let text = self.complete.and(issue.id.as_str()).filter(|text| text.len() == 10)?;
+        u64::from_str_radix(text, 16).ok().map(ThreadId)
     }
 
     fn shortfall(&self) -> Option<String> {

@@ -78,7 +78,7 @@ pub async fn review(
     let described =
         scene.named(DESCRIPTION).into_iter().find_map(|note| scene.record(note, DESCRIBED));
     let is_described = described == Some(change_of(&trace));
-    Ok(Reviewed { findings, receipt, description: None, trace, started, is_described })
+    Ok(Reviewed { trace, started, is_described, ..Reviewed::new(findings, receipt) })
 }
 
 /// A file with forgotten findings is reviewed whole or not at all, so that none is counted twice.

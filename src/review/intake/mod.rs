@@ -47,6 +47,13 @@ impl Intake {
         self.adopt(placed)
     }
 
+    /// As [`Self::admit`], for a finding that is known elsewhere by `id`.
+    pub fn admit_as(&mut self, id: ThreadId, finding: Finding) -> Admission {
+        let mut placed = self.place(finding);
+        placed.thread.id = id;
+        self.adopt(placed)
+    }
+
     /// As [`Self::admit`], for a finding that has its place already.
     pub fn adopt(&mut self, placed: Placed) -> Admission {
         let mut claim = Claim::new(placed, true);

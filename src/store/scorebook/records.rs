@@ -64,11 +64,21 @@ pub(super) fn add_run(
     run: &RunRecord,
 ) -> Result<bool> {
     // No finding has such an id.
-    let id = format!("run-{}", run.id.escape_default());
-    db.prepare_cached("INSERT OR IGNORE INTO run_sources VALUES (?1, ?2)")?
-        .execute([&id, source])?;
+    let key = |kind: &str, id: &str| format!("{kind}-{}", id.escape_default());
+    let id = key("run", &run.id);
+    let mut note = db.prepare_cached("INSERT OR IGNORE INTO run_sources VALUES (?1, ?2)")?;
+    note.execute([&id, source])?;
+    for part in &run.parts {
+        if note.execute([&key("part", part), source])? > 0 {
+            remove(db, RUNS, &key("run", part))?;
+            note_change(db, &key("run", part), project)?;
+        }
+    }
+    let mut joined = db.prepare_cached("SELECT 1 FROM run_sources WHERE id = ?1")?;
     let mut known = db.prepare_cached("SELECT url NOT NULL FROM revdeck_runs WHERE id = ?1")?;
-    if known.query_row([&id], |row| row.get(0)).optional()? == Some(true) {
+    if joined.exists([key("part", &run.id)])?
+        || known.query_row([&id], |row| row.get(0)).optional()? == Some(true)
+    {
         return Ok(false);
     }
     remove(db, RUNS, &id)?;

@@ -124,6 +124,59 @@ fn a_review_posted_from_here_is_one_run_and_a_merge_ends_what_is_open() {
     assert_eq!(totals(&clone, "runs findings ignored acceptance"), "1 1 1 0");
 }
 
+/// The bot's clone of a pull request with a fault in each of two files.
+fn unreviewed() -> (Pipeline, TestRepo) {
+    let cart = fault("total = sum(prices[1:])", "critical", "Skips the first price");
+    let pay = fault("amount = refund(order)", "high", "Refund can be negative");
+    let ci = Pipeline::new(TestForge::github(), &[("cart.py", &cart), ("pay.py", &pay)]);
+    let mut clone = ci.forge.clone_as(Account::Bot);
+    ci.model.connect(&mut clone);
+    clone.git(&["checkout", "-q", BRANCH]);
+    (ci, clone)
+}
+
+#[test]
+fn a_saved_review_counts_once_however_often_it_is_posted() {
+    let (ci, clone) = unreviewed();
+    clone.revdeck_ok(&["review", "--pr", "-o", "../r.json"]);
+    let figures = || totals(&clone, "runs findings tokens cost averageSeconds duplicate");
+    let before = figures();
+    assert!(before.starts_with("1 2 "), "{before}");
+    for inputs in [&["../r.json"][..], &["../r.json"], &["../r.json"; 2]] {
+        clone.revdeck_ok(&[&["post-comments", "-i"], inputs].concat());
+        clone.revdeck_ok(&["collect"]);
+        assert_eq!(figures(), before);
+        assert_eq!(Vec::from_iter(ci.runs().iter().map(|run| run.posted)), [2]);
+    }
+}
+
+#[test]
+fn reviews_that_are_posted_together_become_one_run() {
+    let (ci, clone) = unreviewed();
+    clone.revdeck_ok(&["review", "main", "HEAD", "-o", "../a.json", "--", "cart.py"]);
+    clone.revdeck_ok(&["review", "main", "HEAD", "-o", "../b.json", "--", "pay.py"]);
+    let spent = totals(&clone, "tokens cost");
+    exits(clone.revdeck(&["post-comments", "-i", "../a.json"]), 3);
+    for inputs in [["../a.json", "../b.json"], ["../b.json", "../a.json"]] {
+        clone.revdeck_ok(&[&["post-comments", "-i"][..], &inputs].concat());
+        clone.revdeck_ok(&["collect"]);
+        assert_eq!(totals(&clone, "runs findings tokens cost"), format!("1 2 {spent}"));
+        assert_eq!(ci.runs().len(), 1);
+    }
+}
+
+#[test]
+fn shards_that_are_posted_twice_are_one_run() {
+    let (ci, clone) = unreviewed();
+    clone.revdeck_ok(&["review", "--pr", "--shard", "1/2", "-o", "../1.json"]);
+    clone.revdeck_ok(&["review", "--pr", "--shard", "2/2", "-o", "../2.json"]);
+    for _ in 0..2 {
+        clone.revdeck_ok(&["post-comments", "-i", "../1.json", "../2.json"]);
+    }
+    clone.revdeck_ok(&["collect"]);
+    assert_eq!((totals(&clone, "runs findings"), ci.runs().len()), ("1 2".to_owned(), 1));
+}
+
 #[test]
 fn a_finding_stays_accepted_once_it_is_published() {
     let pay = fault("amount = refund(order)", "high", "Refund can be negative");
