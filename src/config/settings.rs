@@ -39,7 +39,7 @@ pub struct Settings {
     pub gitlab: Forge,
     /// Gitea or Forgejo.
     pub gitea: Forge,
-    /// Accepted and not yet used: accounts whose comments count as revdeck's own.
+    /// Accounts whose comments count as revdeck's own.
     pub bot_accounts: Vec<String>,
     /// Workflows.
     pub workflow: Workflow,

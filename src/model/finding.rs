@@ -77,7 +77,12 @@ impl FromStr for Severity {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        parse_name("severity", text, &Self::ALL, Self::name)
+        // Agents that were written for diffpi use its names.
+        let others = [("blocking", Self::High), ("consider", Self::Medium), ("note", Self::Low)];
+        match others.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim())) {
+            Some((_, severity)) => Ok(severity),
+            None => parse_name("severity", text, &Self::ALL, Self::name),
+        }
     }
 }
 

@@ -76,3 +76,9 @@ fn a_suggestion_that_holds_a_fence_survives_editing() {
     );
     assert_eq!(thread.editable_text(), text);
 }
+
+#[test]
+fn the_severities_of_diffpi_are_taken_as_ours() {
+    use revdeck::model::Severity::{High, Low, Medium};
+    assert_eq!(["BLOCKING", "consider", " Note"].map(str::parse), [High, Medium, Low].map(Ok));
+}
