@@ -23,16 +23,16 @@ pub struct Agents {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct AgentSettings {
-    /// `provider/model`, or a list in order of preference.
+    /// `provider/model`, or a list in order of preference. Unless set, the API key decides.
     #[schemars(with = "ModelChoice")]
     pub model: Option<String>,
     /// Models to try, in order, when the one before has no key or fails.
     pub fallback_models: Vec<String>,
-    /// How hard the model thinks.
+    /// How hard the model thinks. Unless set, the model decides.
     pub thinking_level: Option<ThinkingLevel>,
-    /// Skills that the agent may load.
+    /// Skills that the agent may load. All of them unless set.
     pub skills: Vec<String>,
-    /// Tools by name, on or off.
+    /// Turns a tool on or off. Read, Grep, Glob and Skill need no approval.
     pub tools: BTreeMap<String, bool>,
     /// What `revdeck run-agent` does when given no flags.
     pub run: AgentRun,
@@ -41,9 +41,9 @@ pub struct AgentSettings {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct AgentRun {
-    /// The request.
+    /// The request, when `run-agent` is given none.
     pub prompt: Option<String>,
-    /// A file in the project that holds the request.
+    /// A file in the project that holds that request.
     pub prompt_file: Option<String>,
     /// A file in the project to write the answer to.
     pub output: Option<String>,
@@ -54,9 +54,9 @@ pub struct AgentRun {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct AgentPaths {
-    /// The project's agents.
+    /// The folder of the project's agents, in place of `.revdeck/agents`.
     pub agents: Option<String>,
-    /// The project's skills.
+    /// The one folder of the project's skills, in place of the usual three.
     pub skills: Option<String>,
 }
 

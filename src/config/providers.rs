@@ -18,11 +18,11 @@ pub struct Provider {
     pub api_key: Option<Credential>,
     /// Send the key as `Authorization: Bearer` over `anthropic-messages` too.
     pub auth_header: bool,
-    /// More HTTP headers. Each value is given as `apiKey` is.
+    /// An HTTP header, given as `apiKey` is. It replaces one of revdeck's own.
     pub headers: BTreeMap<String, Credential>,
-    /// Quirks of the server, for all its models.
+    /// Quirks of the server. A built-in provider has its own; else switches are off unless noted.
     pub compat: Compat,
-    /// Facts about its models. A model need not be listed to be used.
+    /// Facts about its models, in place of the catalogue's. A model need not be listed.
     pub models: Vec<ModelSettings>,
 }
 
@@ -46,10 +46,10 @@ pub struct ModelSettings {
     /// Tokens that it can read and write in one request.
     #[schemars(range(min = 1))]
     pub context_window: Option<u64>,
-    /// Tokens that it may write in one answer.
+    /// Tokens for one answer. Unless set, the catalogue's up to 32000, else 8192.
     #[schemars(range(min = 1))]
     pub max_tokens: Option<u64>,
-    /// `true` asks it to think, and `false` never does.
+    /// `true` asks for medium effort unless you set one, and `false` never asks it to think.
     pub reasoning: Option<bool>,
     /// Dollars for a million tokens.
     pub cost: Option<Price>,
@@ -65,11 +65,11 @@ pub struct Compat {
     pub supports_store: Option<bool>,
     /// Send the system prompt in the `developer` role.
     pub supports_developer_role: Option<bool>,
-    /// Send `reasoning_effort`.
+    /// Send `reasoning_effort`. On unless the thinking format is `openrouter` or `qwen`.
     pub supports_reasoning_effort: Option<bool>,
-    /// Ask for token counts with `stream_options`.
+    /// Ask for token counts with `stream_options`. On unless set.
     pub supports_usage_in_streaming: Option<bool>,
-    /// The field that limits the answer's length.
+    /// The field that limits the answer's length. `max_tokens` unless set.
     pub max_tokens_field: Option<MaxTokensField>,
     /// Repeat the tool's name in its result.
     pub requires_tool_result_name: Option<bool>,
@@ -77,7 +77,7 @@ pub struct Compat {
     pub requires_assistant_after_tool_result: Option<bool>,
     /// Send `reasoning_content` in every assistant message, even when empty.
     pub requires_reasoning_content_on_assistant_messages: Option<bool>,
-    /// How thinking is switched on and off.
+    /// How thinking is switched on and off. `openai` unless set.
     pub thinking_format: Option<ThinkingFormat>,
     /// Mark what to cache in this provider's way.
     pub cache_control_format: Option<CacheControlFormat>,
@@ -85,7 +85,7 @@ pub struct Compat {
     pub zai_tool_stream: Option<bool>,
     /// Over `anthropic-messages`, send `eager_input_streaming`.
     pub supports_eager_tool_input_streaming: Option<bool>,
-    /// Over `anthropic-messages`, ask for adaptive thinking and not a token budget.
+    /// Over `anthropic-messages`, think adaptively, with no budget. Unless set, as in the catalogue.
     pub force_adaptive_thinking: Option<bool>,
 }
 
@@ -119,16 +119,20 @@ pub struct Pricing {
     pub models: BTreeMap<String, Price>,
 }
 
-/// A price that is left out stays as it was; for the cache, it is otherwise that of `input`.
+/// A price that is left out stays as it was.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Price {
+    /// The price of input.
     #[schemars(range(min = 0))]
     pub input: Option<f64>,
+    /// The price of output.
     #[schemars(range(min = 0))]
     pub output: Option<f64>,
+    /// The price of input that is read from the cache. That of `input` if none is known.
     #[schemars(range(min = 0))]
     pub cache_read: Option<f64>,
+    /// The price of input that is written to the cache. That of `input` if none is known.
     #[schemars(range(min = 0))]
     pub cache_write: Option<f64>,
 }

@@ -1,4 +1,4 @@
-//! The keys of `config.yaml`. The comments on the fields become the JSON Schema's descriptions.
+//! The keys of `config.yaml`. The comments on the fields go into the JSON Schema and the manual.
 
 use std::{borrow::Cow, collections::BTreeMap};
 
@@ -21,7 +21,7 @@ pub struct Settings {
     pub context_compression: ContextCompression,
     /// Descriptions of pull and merge requests.
     pub describe: Describe,
-    /// Caps on one run. A project that is not trusted can only lower them.
+    /// Caps on one run.
     pub limits: Limits,
     /// Model servers by name: new ones, or changes to the built-in ones.
     pub providers: BTreeMap<String, Provider>,
@@ -31,7 +31,7 @@ pub struct Settings {
     pub runtime: Runtime,
     /// When to send a failed request again.
     pub retry: Retry,
-    /// The cockpit. Read from the user's file only.
+    /// The cockpit. Read only from your own file, never from a project's.
     pub ui: Ui,
     /// GitHub or GitHub Enterprise.
     pub github: Forge,
@@ -41,19 +41,19 @@ pub struct Settings {
     pub gitea: Forge,
     /// Accounts whose comments count as revdeck's own.
     pub bot_accounts: Vec<String>,
-    /// Workflows.
+    /// Running workflows.
     pub workflow: Workflow,
     /// Accepted and not used: each workflow is a file of its own, in `workflows/`.
     pub workflows: Option<Value>,
     /// How findings are fixed.
     pub fix: Fix,
-    /// The commands that check a fix.
+    /// Shell commands that check a fix. Unless set, the project's tasks; `""` turns one off.
     pub gates: Gates,
-    /// How `plan go` watches CI.
+    /// How `plan go` watches CI. Times may be fractions.
     pub plan: super::PlanSettings,
     /// What `revdeck collect` reads.
     pub stats: Stats,
-    /// Where DRS keeps `providers`, `runtime` and `retry`. Loading moves them to the top.
+    /// DRS's names for `providers`, `runtime` and `retry`.
     pi: Option<Pi>,
 }
 
@@ -85,7 +85,7 @@ pub struct Limits {
     /// Model turns for one unit.
     #[schemars(range(min = 1))]
     pub max_turns: u32,
-    /// Units at once.
+    /// Units, or tasks of a plan, at once.
     #[schemars(range(min = 1))]
     pub concurrency: usize,
     /// Time for the whole run.
@@ -135,7 +135,7 @@ pub struct ProviderRetry {
 pub struct Forge {
     /// The address of GitHub's API, or of the GitLab or Gitea server.
     pub url: Option<String>,
-    /// The access token, or the variable that holds it.
+    /// The access token, given as a provider's `apiKey` is.
     pub token: Option<Credential>,
 }
 
@@ -149,7 +149,6 @@ pub struct Fix {
     checks: Option<Value>,
 }
 
-/// Shell commands. One that is not set is found from the project's tasks, and `""` turns it off.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Gates {

@@ -8,9 +8,9 @@ use super::{ConfigError, Env, layer, read_text, schema::schema_for};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Ui {
-    /// A built-in theme, or a file in `themes/` beside this one.
+    /// A built-in theme, or one in `themes/` beside `config.yaml`.
     pub theme: Option<String>,
-    /// A built-in keymap, or a file in `keymaps/` beside this one.
+    /// `default`, `vim`, `emacs`, or one in `keymaps/` beside `config.yaml`.
     pub keymap: Option<String>,
     /// Show old and new side by side.
     pub split: bool,

@@ -16,7 +16,7 @@ pub const DATABASE_URL: &str = "REVDECK_DATABASE_URL";
 pub const WEBHOOK_URL: &str = "REVDECK_WEBHOOK_URL";
 
 /// Names for one setting, the first of which wins, and its path. `[]` marks a list with commas.
-const SETTINGS: [(&[&str], &str); 15] = [
+pub const SETTING_VARIABLES: &[(&[&str], &str)] = &[
     (&DEFAULT_MODEL, "agents.default.model"),
     (&["FALLBACK_LLM_MODEL"], "agents.default.fallbackModels[]"),
     (&["REVIEW_THINKING_LEVEL"], "agents.default.thinkingLevel"),
@@ -79,7 +79,11 @@ pub(super) fn is_known(name: &str) -> bool {
         .any(|start| name.starts_with(start));
     let server: [&[&str]; 4] = [&SERVER_ID, &SERVER_URL, &SERVER_API, &SERVER_KEY];
     (per_agent && name.ends_with("_MODEL"))
-        || SETTINGS.iter().map(|(names, _)| *names).chain(server).any(|names| names.contains(&name))
+        || SETTING_VARIABLES
+            .iter()
+            .map(|(names, _)| *names)
+            .chain(server)
+            .any(|names| names.contains(&name))
         || SERVER_MODEL.iter().any(|(known, _)| *known == name)
         || FORGES.iter().any(|(url, _, tokens)| *url == name || tokens.contains(&name))
         || BUILT_IN.iter().any(|p| p.url_variable == Some(name) || p.key_variables.contains(&name))
@@ -88,7 +92,7 @@ pub(super) fn is_known(name: &str) -> bool {
 /// Lays the environment, with what `.env` added to it, over `tree`.
 pub(super) fn apply(env: &Env, dotenv: &Added, tree: &mut Value) -> Result<(), ConfigError> {
     let mut variables = Variables { env, dotenv, tree };
-    for (names, path) in SETTINGS {
+    for (names, path) in SETTING_VARIABLES {
         let Some((name, text)) = variables.first(names) else { continue };
         let value = if path.ends_with("[]") {
             text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect()

@@ -21,7 +21,6 @@ use crate::{
     },
 };
 
-const USUAL_BUDGET: usize = 50;
 /// Opens the reason of a finding that nothing is wrong with, and that a later run may bring back.
 const HELD_BACK: &str = "held back: ";
 
@@ -107,9 +106,9 @@ impl Ledger {
         };
         Self {
             report,
-            least_severity: settings.min_severity.map_or(Severity::Low, |level| level.0),
-            budget: settings.max_findings.unwrap_or(USUAL_BUDGET),
-            verifies: settings.verify.unwrap_or(true),
+            least_severity: settings.min_severity.0,
+            budget: settings.max_findings,
+            verifies: settings.verify,
             books: books.into(),
         }
     }

@@ -38,7 +38,7 @@ pub fn take_finding(
     let mut finding = parse_finding(workspace, origin.clone(), arguments)?;
     restore_secrets(&workspace.masker, &mut finding);
     let (sender, updates) = mpsc::channel();
-    let settings = Review { verify: Some(false), ..config.settings.review.clone() };
+    let settings = Review { verify: false, ..config.settings.review.clone() };
     let earlier = existing.iter().map(|placed| &placed.thread);
     let earlier =
         earlier.filter(|thread| thread.origin == origin && thread.state == State::Proposed);

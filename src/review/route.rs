@@ -36,11 +36,10 @@ impl<'a> Router<'a> {
         let compile = |key: &str, patterns: &[String]| {
             Patterns::new(patterns, Bare::NameOrPath).map_err(|why| ConfigError::invalid(key, why))
         };
-        let ignored = settings.ignore_patterns.as_deref().unwrap_or_default();
         Ok(Self {
             library,
             team,
-            ignore: compile("review.ignorePatterns", ignored)?,
+            ignore: compile("review.ignorePatterns", &settings.ignore_patterns)?,
             include: compile("review.includePatterns", &settings.include_patterns)?,
             guidance: Mutex::default(),
         })

@@ -108,7 +108,7 @@ impl Team {
             }
             reviewers.push(hire(&id, include_str!("prompts/reviewer.md"))?);
         }
-        let verifier = match settings.verify.unwrap_or(true) {
+        let verifier = match settings.verify {
             true => Some(hire(&VERIFIER.parse()?, include_str!("prompts/verifier.md"))?),
             false => None,
         };

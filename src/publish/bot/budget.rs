@@ -28,14 +28,10 @@ impl Budget {
     pub fn new(pull: &Pull, config: &Config, asked: Option<Verbosity>) -> Self {
         let settings = &config.settings.review;
         let labels = pull.labels.iter().filter_map(|label| Verbosity::of_label(label));
-        let chosen = asked.or(settings.verbosity).unwrap_or_default();
+        let chosen = asked.unwrap_or(settings.verbosity);
         let verbosity = labels.fold(chosen, Verbosity::max);
         let most = if verbosity == Verbosity::Quiet { 10 } else { 30 };
-        Self {
-            verbosity,
-            most: settings.max_findings.map_or(most, |cap| cap.min(most)),
-            floor: settings.min_severity.map_or(Severity::Low, |level| level.0),
-        }
+        Self { verbosity, most: settings.max_findings.min(most), floor: settings.min_severity.0 }
     }
 
     pub fn admits(self, weight: Weight) -> bool {

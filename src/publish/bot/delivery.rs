@@ -100,7 +100,7 @@ pub async fn post_failure(
 
 /// The comment holds the runs too, since there may be no summary yet.
 async fn report_failure(pen: &Pen<'_>, scene: Scene, run: &RunRecord) -> Result<()> {
-    if pen.config.settings.review.post_error_comment == Some(false) {
+    if !pen.config.settings.review.post_error_comment {
         return Ok(());
     }
     let job_url = pipeline_of(&pen.open.pull, &pen.config.env).and_then(|job| job.job_url);

@@ -26,7 +26,7 @@ impl Pen<'_> {
             add.push(format!("{EFFORT}{}/5", effort(&self.open.diff)));
         }
         let remove = Vec::from_iter(reviewed.filter(|_| !is_complete).cloned());
-        if self.config.settings.review.labels == Some(false) || add.len() + remove.len() == 0 {
+        if !self.config.settings.review.labels || add.len() + remove.len() == 0 {
             return Ok(());
         }
         self.open.forge.label(pull.number, &add, &remove).await

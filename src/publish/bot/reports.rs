@@ -222,8 +222,8 @@ pub fn check_checkout(
     skips: (bool, bool),
 ) -> Result<()> {
     let settings = &config.settings.review;
-    let skips_repo = skips.0 || settings.skip_repo_check == Some(true);
-    let skips_branch = skips.1 || settings.skip_branch_check == Some(true);
+    let skips_repo = skips.0 || settings.skip_repo_check;
+    let skips_branch = skips.1 || settings.skip_branch_check;
     let documents =
         reports.iter().filter_map(|it| read(open, it.bytes.as_ref().ok()?).ok()).flatten();
     let is_unnamed = { documents }.any(|(document, _)| document.metadata.commit.is_none());

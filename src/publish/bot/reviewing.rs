@@ -63,7 +63,7 @@ pub async fn review(
 
     // The budget is applied to all findings together, whichever run or shard found them.
     let mut unbudgeted = config.clone();
-    unbudgeted.settings.review.max_findings = Some(usize::MAX);
+    unbudgeted.settings.review.max_findings = usize::MAX;
     let (diff, repo) = (open.diff.clone(), Some(open.repo.clone()));
     let job = Job { diff, repo, config: unbudgeted.into(), options, existing, cache };
     let listener = listener(threads.clone(), report);

@@ -52,7 +52,7 @@ pub async fn describe(cx: &Context, diff: &Diff) -> Result<Description, WriteErr
     if diff.files.is_empty() {
         return Err(WriteError::Failed(format!("there is nothing to describe: {}", diff.label)));
     }
-    let with_context = cx.config.settings.describe.include_project_context.unwrap_or(true);
+    let with_context = cx.config.settings.describe.include_project_context;
     let agent = Hired::reader(cx, AGENT, diff.new.clone(), with_context)?;
     let masker = &agent.workspace.masker;
     let change = material::change(diff, &diff.files, masker, agent.room());

@@ -1,9 +1,11 @@
 //! The dashboards of `assets/grafana` are made from the queries that `stats` runs.
 
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
 use revdeck::store::figure;
 use serde_json::{Value, json};
+
+use crate::support::generated;
 
 pub const NAMES: [&str; 3] = ["health", "quality", "participation"];
 pub const TIME: &str = "$__unixEpochFilter(created)";
@@ -23,12 +25,7 @@ pub fn file(name: &str) -> PathBuf {
 #[test]
 fn the_dashboards_hold_the_queries_of_stats() {
     for (name, dashboard) in NAMES.into_iter().zip([health(), quality(), participation()]) {
-        let text = format!("{dashboard:#}\n");
-        if std::env::var_os("REVDECK_UPDATE").is_some() {
-            fs::write(file(name), &text).unwrap();
-        }
-        let is_current = fs::read_to_string(file(name)).unwrap() == text;
-        assert!(is_current, "{name}.json is out of date; run the tests with REVDECK_UPDATE=1");
+        generated::assert_file(file(name), &format!("{dashboard:#}\n"));
     }
 }
 

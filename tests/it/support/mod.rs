@@ -1,6 +1,7 @@
 //! Real repositories and stand-in servers for the tests.
 
 pub mod forge;
+pub mod generated;
 pub mod http;
 pub mod model_server;
 #[cfg(unix)]
