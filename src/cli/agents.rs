@@ -18,6 +18,7 @@ use crate::{
         FileEdit, Patch, Receipt, RepoPath, Request, Revision, RunMode, RunOrder, Work,
         secrets::Masker, visible, visible_line,
     },
+    net,
     report::json::{Counters, pretty},
     workflow::writers::{EDITING, Written, confine_edits},
     worktree,
@@ -172,8 +173,8 @@ fn converse(
     };
     let limits = &config.settings.limits;
     let runner = Runner::new(workspace.clone(), limits, CancellationToken::new(), watch);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let answer = runtime.block_on(runner.run(&Brief { agent, models, contract, request }, None));
+    let answer =
+        net::runtime()?.block_on(runner.run(&Brief { agent, models, contract, request }, None));
     let (patch, agents) = (workspace.patch(&agent.id), runner.bills());
     Ok(answer.map(|answer| Written { response: answer.text, patch, agents }))
 }

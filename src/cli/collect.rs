@@ -9,6 +9,7 @@ use crate::{
     engine::load_config,
     forge::ForgeError,
     git::Repo,
+    net,
     report::counted,
     stats::{self, Collected, Collector, Depth, Mirror, StatsError},
 };
@@ -26,7 +27,7 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     let database = args.database.as_deref().or(env.var(DATABASE_URL));
     let mirror = database.map(|url| Mirror::new(url, &env)).transpose()?;
     let remotes = Repo::discover(&env).map(|repo| repo.remote_urls()).unwrap_or_default();
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+    net::runtime()?.block_on(async {
         let collectors = &Collector::all(&config, &args.projects, &remotes).await?;
         let round = Round { env: &env, config: &config, collectors, mirror: mirror.as_ref() };
         let mut depth = Depth { since: args.since, full: args.full };

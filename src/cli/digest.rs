@@ -6,6 +6,7 @@ use super::{Failure, output, stats::warn};
 use crate::{
     command::digest::Args,
     config::{Env, WEBHOOK_URL},
+    net,
     stats::{self, digest},
 };
 
@@ -19,8 +20,7 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     };
     let missing = || Failure::new(format!("give --webhook an address, or set {WEBHOOK_URL}"));
     let address = given.as_deref().or(env.var(WEBHOOK_URL)).ok_or_else(missing)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    runtime.block_on(digest::send(address, &text))?;
+    net::runtime()?.block_on(digest::send(address, &text))?;
     output::note("Sent the digest");
     Ok(ExitCode::SUCCESS)
 }

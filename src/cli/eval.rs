@@ -10,6 +10,7 @@ use crate::{
     config::Env,
     engine::load_config,
     model::{Lines, RepoPath, ReviewOptions, Thread, Usage, visible_line},
+    net,
     review::eval::{self, Case, Trial},
 };
 
@@ -33,11 +34,11 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     let mut result = output::Output::open(&env, args.output.as_deref())?;
     let options =
         ReviewOptions { model: args.model, effort: args.reasoning_effort, ..Default::default() };
-    let runtime = tokio::runtime::Runtime::new()?;
+
     let mut trials = Vec::new();
     for (case, number) in cases.iter().zip(1..) {
         output::note(&format!("[{number}/{}] {}", cases.len(), case.name));
-        trials.push(runtime.block_on(eval::run(case, config.clone(), options.clone()))?);
+        trials.push(net::runtime()?.block_on(eval::run(case, config.clone(), options.clone()))?);
     }
     let totals = Totals::of(&trials);
     result.write(match args.json || args.format == Format::Json {

@@ -1,7 +1,5 @@
 //! `revdeck review`.
 
-mod github;
-
 use std::{collections::HashMap, path::Path, process::ExitCode};
 
 use super::{
@@ -18,9 +16,10 @@ use crate::{
     config::Env,
     forge,
     model::{
-        Diff, Event, Placed, PostResult, PostSource, Receipt, Request, ReviewOptions, Revision,
-        Scope, Target, ThreadId, secrets::Masker,
+        Diff, Event, Placed, PostResult, PostSource, PullEvent, PullRequest, Receipt, Request,
+        ReviewOptions, Revision, Scope, Target, ThreadId, secrets::Masker,
     },
+    publish::{GitHubDiff, github_review},
     report::{Entry, Review, code_quality, counted, json, markdown, sarif, text},
 };
 
@@ -116,7 +115,7 @@ impl Headless<'_> {
             Format::Jsonl => json::closing_lines(&review, |id| stream.written.contains_key(&id)),
             Format::Sarif => sarif::review(&review),
             Format::CodeQuality => code_quality::review(&review),
-            Format::Github => github::write(env, &review, &diff, &client.threads)?,
+            Format::Github => github_call(&mut client, &review, &diff, self::masker(env))?,
         };
         let is_in_log = is_bot && format == Format::Text && self.report.output.is_none();
         out.write(if is_in_log { as_plain_text(env, report) } else { report })?;
@@ -178,6 +177,25 @@ impl Stream {
         self.written.insert(placed.thread.id, update);
         self.failure = self.failure.take().or(out.write(line).err());
     }
+}
+
+/// Comments are placed on GitHub's own diff, if the change is a pull request there.
+fn github_call(
+    client: &mut Client,
+    review: &Review,
+    diff: &Diff,
+    masker: Masker,
+) -> Result<String, Failure> {
+    let mut hosted = None;
+    if matches!(diff.target.scope, Scope::Pull(_)) {
+        hosted = client.fetch(Request::Pull(PullRequest::ReadPatches), |event| match event {
+            Event::Pull(PullEvent::Patches(pull, patches)) => Some(GitHubDiff::of(*pull, patches)),
+            _ => None,
+        })?;
+    }
+    let findings = Vec::from_iter(review.finding_ids().filter_map(|id| client.threads.get(&id)));
+    let places = hosted.unwrap_or_else(|| GitHubDiff::expected(diff, &findings));
+    Ok(github_review(review, &findings, places, masker))
 }
 
 /// The runner of Actions obeys commands in a job's log, and a report quotes strangers and models.

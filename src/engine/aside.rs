@@ -1,11 +1,10 @@
 //! Slow work that goes on beside the worker, so that the network or a model holds up no other request.
 
-use std::{io, sync::LazyLock};
-
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 
 use super::{failure::Result, session::Session};
+use crate::net;
 
 /// What is left to do on the worker's thread. It may start more work aside.
 pub(super) type Sequel = Box<dyn FnOnce(&mut Session) -> Result<Served> + Send>;
@@ -25,15 +24,17 @@ impl Served {
         then: impl FnOnce(&mut Session, T) -> Result<Self> + Send + 'static,
     ) -> Self {
         Self::Aside(Box::new(move |cancel| {
-            let result = runtime()?.block_on(work(cancel))?;
+            let result = net::runtime()?.block_on(work(cancel))?;
             Ok(Box::new(move |session: &mut Session| then(session, result)))
         }))
     }
 }
 
-/// One for the process, so that a connection outlives the request that opened it.
-pub(super) fn runtime() -> Result<&'static Runtime> {
-    static RUNTIME: LazyLock<io::Result<Runtime>> =
-        LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).enable_all().build());
-    Ok(RUNTIME.as_ref()?)
+/// Awaits a review or a run on threads of its own, which its tools may block.
+pub(super) fn on_own_runtime<T>(work: impl Future<Output = T>) -> Result<T> {
+    let runtime = Runtime::new()?;
+    let result = runtime.block_on(work);
+    // A cancelled tool may still be reading files; nothing waits for its answer.
+    runtime.shutdown_background();
+    Ok(result)
 }

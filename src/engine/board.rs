@@ -7,7 +7,6 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use super::placing;
 use crate::model::{Diff, Event, Locked, Place, Placed, Thread, ThreadId};
 
 pub(super) struct Board {
@@ -67,18 +66,17 @@ impl Board {
         save: impl FnOnce(Thread),
     ) {
         let open = self.shown.locked().diff.clone().unwrap_or_else(|| found_in.clone());
-        let place = if Arc::ptr_eq(&open, found_in) {
-            placing::as_anchored(&open, &thread.anchor)
-        } else {
-            open.file(&thread.anchor.path)
-                .map_or(Place::Elsewhere, |file| thread.anchor.place(&open.load(file)))
+        let placed = match open.file(&thread.anchor.path) {
+            None => Placed { thread, place: Place::Elsewhere },
+            Some(_) if Arc::ptr_eq(&open, found_in) => Placed::as_anchored(thread),
+            Some(file) => Placed { place: thread.anchor.place(&open.load(file)), thread },
         };
         let mut shown = self.shown.locked();
-        shown.unsaved.insert(thread.id, (review.to_owned(), thread.clone()));
-        save(thread.clone());
+        shown.unsaved.insert(placed.thread.id, (review.to_owned(), placed.thread.clone()));
+        save(placed.thread.clone());
         // After a reload the place is stale; the worker shows the finding when it stores it.
         if shown.review == review && shown.diff.as_ref().is_some_and(|it| Arc::ptr_eq(it, &open)) {
-            self.show_one(&mut shown, Placed { thread, place });
+            self.show_one(&mut shown, placed);
         }
     }
 

@@ -5,12 +5,12 @@ use std::{collections::HashMap, fs, path::Path};
 use super::{
     edits,
     failure::Result,
-    placing,
     view::{BRANCH, View, base_commit},
 };
 use crate::{
     git::{Identity, Repo, Snapshot},
     model::{Place, RepoPath, Side, Text},
+    review::placing,
     store::{Store, Stray},
 };
 
@@ -25,10 +25,10 @@ pub(super) fn catch_up(view: &View, repo: &Repo, identity: &Identity, store: &St
 /// Takes in the threads on uncommitted work that has been carried from another branch to this one.
 fn carried_work(view: &View, repo: &Repo, store: &Store) -> Result<()> {
     let strays = if view.is_checked_out { store.strays(&view.review)? } else { Vec::new() };
-    let anchors: Vec<_> = strays.iter().map(|stray| &stray.thread.anchor).collect();
+    let anchors = strays.iter().map(|stray| &stray.thread.anchor);
     let mut commits = Commits { repo, snapshots: HashMap::new() };
     let (mut followed, mut stayed) = (Vec::new(), Vec::new());
-    for (stray, found) in strays.iter().zip(placing::find(&view.diff, &anchors)) {
+    for (stray, found) in strays.iter().zip(placing::find(&view.diff, anchors)) {
         let is_same_work = match found.place {
             Place::Elsewhere => false,
             Place::Outdated => view.review.loose.as_ref() == Some(&stray.loose),

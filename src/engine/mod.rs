@@ -11,7 +11,7 @@ mod fingerprint;
 mod follow;
 mod import;
 mod input;
-mod placing;
+
 mod project;
 mod pulls;
 mod records;

@@ -5,7 +5,7 @@ use std::{io, sync::Arc};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Board, aside,
+    Board,
     failure::{Failure, Result},
 };
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
     forge,
     git::{GitError, Repo},
     model::{PullName, Revision},
-    pull,
+    net, pull,
 };
 
 struct NoFiles;
@@ -30,8 +30,7 @@ pub fn load_config(env: &Env) -> Result<Config> {
 pub fn load_pull_config(env: &Env, name: &PullName) -> Result<Config> {
     let (here, cancel) = (Repo::discover(env).ok(), CancellationToken::new());
     let config = forge_config(env, here.as_ref(), &Board::new(drop))?;
-    let open =
-        aside::runtime()?.block_on(pull::open(&config, here.as_ref(), name, &[], &cancel))?;
+    let open = net::runtime()?.block_on(pull::open(&config, here.as_ref(), name, &[], &cancel))?;
     Ok(open.config(env)?)
 }
 

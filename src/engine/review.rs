@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Message,
+    aside::on_own_runtime,
     failure::{Failure, Result, guarded},
     fingerprint::Witness,
     verdicts,
@@ -77,16 +78,15 @@ impl Run {
                 }
                 tracing::info!("reviewing {:?}", view.diff);
                 let job = Job { diff, repo, config, options, existing, cache };
-                let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
-                let ending =
-                    runtime.block_on(review::run(job, relay(view, worker.clone()), cancel));
-                // A cancelled tool may still be reading files; nothing waits for its answer.
-                runtime.shutdown_background();
-                Ok(ending?)
+                Ok(on_own_runtime(review::run(job, relay(view, worker.clone()), cancel))??)
             });
             let _ = worker.send(Message::Ended(ending));
         })?;
         Ok(run)
+    }
+
+    pub fn is_of(&self, open: &View) -> bool {
+        Arc::ptr_eq(&self.view.diff, &open.diff)
     }
 
     /// Stores a finding or a verdict. `open` is what the front end is looking at by now.

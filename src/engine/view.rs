@@ -2,11 +2,12 @@
 
 use std::{path::Path, sync::Arc};
 
-use super::{Board, failure::Result, placing};
+use super::{Board, failure::Result};
 use crate::{
     git::{Identity, Repo},
-    model::{Diff, Placed, Revision, Scope, Thread},
+    model::{Diff, Place, Placed, Revision, Scope, Thread},
     pull::Open,
+    review::placing,
     store::{Loose, ReviewKey, Store},
 };
 
@@ -83,11 +84,25 @@ impl View {
         self.board.show(self.place(store, threads));
     }
 
+    /// Only the working tree renews anchors: it is where the code goes on changing, and an anchor
+    /// that keeps up with it outlasts any number of small edits.
     fn place(&self, store: &Store, threads: Vec<Thread>) -> Vec<Placed> {
-        let (placed, renewed) =
-            placing::place(&self.diff, threads, |thread| self.board.known_place(thread));
-        let renewed = renewed.into_iter().map(|index| &placed[index].thread);
-        let moves: Vec<_> = renewed.map(|thread| (thread.id, thread.anchor.clone())).collect();
+        let (mut placed, mut unknown) = (Vec::with_capacity(threads.len()), Vec::new());
+        for thread in threads {
+            let known = self.board.known_place(&thread);
+            unknown.extend(known.is_none().then_some(placed.len()));
+            placed.push(Placed { thread, place: known.unwrap_or(Place::Elsewhere) });
+        }
+        let found = placing::find(&self.diff, unknown.iter().map(|at| &placed[*at].thread.anchor));
+        let mut moves = Vec::new();
+        for (at, found) in unknown.into_iter().zip(found) {
+            let Placed { thread, place } = &mut placed[at];
+            *place = found.place;
+            if let Some(anchor) = found.fresher.filter(|_| self.diff.new == Revision::Worktree) {
+                thread.anchor.clone_from(&anchor);
+                moves.push((thread.id, anchor));
+            }
+        }
         if !moves.is_empty()
             && let Err(error) = store.move_anchors(&moves)
         {

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
-pub use crate::model::MergeMethod;
 use crate::model::{DiscussionId, Lines, NoteId, Reaction, RepoPath, Side, Stance, Verdict};
+pub use crate::model::{FilePatch, MergeMethod};
 
 /// What the forge's API can do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,14 +61,6 @@ pub struct Note {
     pub created: Timestamp,
     /// None if they take a request of their own.
     pub reactions: Option<Vec<Reaction>>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct FilePatch {
-    pub path: RepoPath,
-    pub old_path: RepoPath,
-    /// From the first `@@`. None for a binary, a pure rename or a diff that the forge finds too large.
-    pub hunks: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

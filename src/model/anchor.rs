@@ -82,6 +82,19 @@ impl Anchor {
         Some(Self { path, span: Some(Span::new(side, lines, text)?) })
     }
 
+    /// `src/cache.rs:42-43`, as the lines were when it was taken.
+    pub fn location(&self) -> String {
+        self.location_at(self.span.as_ref().map(|span| span.lines))
+    }
+
+    pub fn location_at(&self, lines: Option<Lines>) -> String {
+        match lines {
+            Some(lines) => format!("{}:{lines}", self.path),
+            None if self.is_whole() => "the whole change".to_owned(),
+            None => self.path.to_string(),
+        }
+    }
+
     /// Finds this anchor in its file's diff.
     pub fn place(&self, file: &FileDiff) -> Place {
         let Some(span) = &self.span else { return Place::File };

@@ -20,6 +20,7 @@ mod run;
 mod run_record;
 pub mod secrets;
 pub mod stats;
+mod suggestion;
 pub mod talk;
 mod target;
 mod text;
@@ -40,8 +41,8 @@ pub use path::RepoPath;
 pub use posting::{PostOrder, PostResult, PostSource, SavedReport, Verbosity};
 pub use protocol::{Draft, Event, Outcome, Request, Staging, Subject, Ticket};
 pub use pull::{
-    Check, CheckState, DiscussionId, ForgeKind, Hosted, NoteId, Posted, Pull, PullName, PullState,
-    Reaction, Stance, Tip, Verdict,
+    Check, CheckState, DiscussionId, FilePatch, ForgeKind, Hosted, NoteId, Posted, Pull, PullName,
+    PullState, Reaction, Stance, Tip, Verdict,
 };
 pub use pull_protocol::{Outgoing, Preview, Publication, PullEvent, PullPage, PullRequest};
 pub use run::{
@@ -49,6 +50,7 @@ pub use run::{
     Shard, Usage,
 };
 pub use run_record::{Dropped, RunOutcome, RunRecord, RunStamp};
+pub use suggestion::Suggestion;
 pub use target::{Scope, Target};
 pub use text::{MAX_TEXT_BYTES, Text};
 pub use thread::{Origin, Placed, Reply, ReplyKey, State, Thread, ThreadId, Verification};

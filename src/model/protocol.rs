@@ -25,7 +25,7 @@ pub enum Request {
     /// the review that was open.
     Open(Target),
     /// Sends `Threads`, `Marks` and `Drafts`; then, after `Done`, the last `Reviewed` receipt if
-    /// it is of this same change. From then on every `Opened` is followed by them.
+    /// it is of this same change, else `Unreviewed`. From then on every `Opened` is followed by them.
     LoadReview,
     /// Sends `Threads`, once, and nothing else of the review.
     LoadThreads,
@@ -125,6 +125,8 @@ pub enum Event {
     Estimate(Estimate),
     Progress(Progress),
     Reviewed(Receipt),
+    /// The last receipt is not of the change that is open now.
+    Unreviewed,
     Proposed(Patch),
     /// Sorted by name.
     Workflows(Vec<WorkflowInfo>),

@@ -5,6 +5,8 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::RepoPath;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ForgeKind {
@@ -143,6 +145,23 @@ pub struct Reaction {
     /// GitHub's name where it has one (`+1`, `heart`), else the forge's own (`three`).
     pub emoji: String,
     pub accounts: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FilePatch {
+    pub path: RepoPath,
+    pub old_path: RepoPath,
+    /// From the first `@@`. None for a binary, a pure rename or a diff that the forge finds too large.
+    pub hunks: Option<String>,
+}
+
+impl PullName {
+    /// `12`, `#12`, `!12` or an address.
+    pub fn parse(word: &str) -> Option<Self> {
+        let digits = word.strip_prefix(['#', '!']).unwrap_or(word);
+        let number = digits.parse().ok().filter(|_| digits.bytes().all(|b| b.is_ascii_digit()));
+        number.map(Self::Number).or(word.contains("://").then(|| Self::Url(word.trim().into())))
+    }
 }
 
 impl ForgeKind {

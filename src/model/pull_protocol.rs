@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Pull, ReplyKey, Stance, ThreadId, Verdict};
+use super::{Check, FilePatch, Pull, ReplyKey, Stance, ThreadId, Verdict};
 
 /// Each goes on beside the requests that follow it, so the network holds nothing up.
 ///
@@ -26,6 +26,8 @@ pub enum PullRequest {
     See,
     /// Adds a reply and, if its thread is on the forge, sends it at once, and nothing else.
     Reply { thread: ThreadId, text: String },
+    /// Sends `Patches`.
+    ReadPatches,
     /// Sends `Preview`.
     Preview(Publication),
     /// Fails, having sent nothing, unless it would send just what the preview with this `seal` showed.
@@ -40,6 +42,8 @@ pub enum PullEvent {
     /// Open ones. Those that await your review come first, and are marked true.
     Listed(Vec<(Pull, bool)>),
     Preview(Box<Preview>),
+    /// The pull request at its latest head, and the forge's own diff of that.
+    Patches(Box<Pull>, Vec<FilePatch>),
     /// A line that says why an `Open` is taking a while.
     Fetching(String),
 }

@@ -10,7 +10,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Anchor, Category, Finding, Lines, Place, Posted, Setback, Severity, finding::parse_name,
+    Anchor, Category, Finding, Lines, Place, Posted, Setback, Severity, Suggestion,
+    finding::parse_name,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -186,7 +187,10 @@ impl Thread {
         if self.origin != Origin::User {
             self.original.get_or_insert_with(|| (self.title.clone(), self.body.clone()));
         }
-        let (prose, suggestion) = split_suggestion(text);
+        let text = text.replace("\r\n", "\n");
+        let suggestion = Suggestion::find(&text);
+        let prose =
+            suggestion.as_ref().map_or(text.clone(), |it| Suggestion::cut(&text, &it.range));
         let mut body = prose.trim();
         if !self.title.is_empty() {
             let (title, rest) = body.split_once('\n').unwrap_or((body, ""));
@@ -198,7 +202,7 @@ impl Thread {
             None => self.solution.clear(),
         }
         self.body = body.to_owned();
-        self.suggestion = suggestion;
+        self.suggestion = suggestion.map(|it| it.code);
     }
 
     /// Takes the pipeline's verdict: dropped for a reason, or else standing.
@@ -223,28 +227,6 @@ impl Thread {
         let ticks = "`".repeat(longest.max(2) + 1);
         let newline = if code.is_empty() { "" } else { "\n" };
         format!("{ticks}{language}\n{code}{newline}{ticks}")
-    }
-}
-
-/// Takes the first closed `suggestion` fence out of `text`.
-fn split_suggestion(text: &str) -> (String, Option<String>) {
-    let lines: Vec<&str> = text.lines().collect();
-    let fence = lines.iter().enumerate().find_map(|(open, line)| {
-        let line = line.trim();
-        let language = line.trim_start_matches('`');
-        let ticks = &line[..line.len() - language.len()];
-        if ticks.len() < 3 || !language.trim().eq_ignore_ascii_case("suggestion") {
-            return None;
-        }
-        let length = lines[open + 1..].iter().position(|line| line.trim() == ticks)?;
-        Some((open, open + 1 + length))
-    });
-    match fence {
-        Some((open, close)) => (
-            [&lines[..open], &lines[close + 1..]].concat().join("\n"),
-            Some(lines[open + 1..close].join("\n")),
-        ),
-        None => (lines.join("\n"), None),
     }
 }
 
@@ -361,6 +343,17 @@ impl FromStr for State {
 }
 
 impl Placed {
+    /// For a thread whose anchor was taken from the diff in question.
+    pub fn as_anchored(thread: Thread) -> Self {
+        let span = thread.anchor.span.as_ref();
+        Self { place: span.map_or(Place::File, |span| Place::Lines(span.side, span.lines)), thread }
+    }
+
+    /// `src/cache.rs:42-43`
+    pub fn location(&self) -> String {
+        self.thread.anchor.location_at(self.lines())
+    }
+
     /// Where the code is now, else where it was last seen.
     pub fn lines(&self) -> Option<Lines> {
         match self.place {

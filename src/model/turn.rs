@@ -8,6 +8,10 @@ impl Thread {
         is_yours(&self.origin, self.posted.as_deref())
     }
 
+    pub fn speaker(&self) -> &str {
+        speaker(&self.origin, self.is_yours())
+    }
+
     /// The link to the forge of the comment that starts it, or of one of its replies.
     pub fn posted_note(&self, reply: Option<ReplyKey>) -> Option<&Posted> {
         match reply {
@@ -71,10 +75,23 @@ impl Reply {
     pub fn is_yours(&self) -> bool {
         self.posted.as_ref().is_none_or(|posted| posted.is_yours)
     }
+
+    pub fn speaker(&self) -> &str {
+        speaker(&self.origin, self.is_yours())
+    }
 }
 
 fn is_yours(origin: &Origin, posted: Option<&Posted>) -> bool {
     posted.map_or(*origin == Origin::User, |posted| posted.is_yours)
+}
+
+/// Agents take the words of "you" as requests, so that is the user on a forge too, and nobody else.
+fn speaker(origin: &Origin, is_yours: bool) -> &str {
+    match origin {
+        Origin::Forge { .. } if is_yours => Origin::User.name(),
+        Origin::Forge { author } if author.eq_ignore_ascii_case("you") => "@you",
+        _ => origin.name(),
+    }
 }
 
 fn mentions(text: &str, account: &str) -> bool {

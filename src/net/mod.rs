@@ -1,7 +1,9 @@
-//! What every HTTP client here shares: the connection, and the credential that goes over it.
+//! What every HTTP client here shares: the connection, its runtime and its credential.
 
 mod client;
 mod credential;
+mod runtime;
 
 pub use client::{http_client, is_loopback, retry_after, root_cause};
 pub use credential::read_credential;
+pub use runtime::runtime;

@@ -62,16 +62,6 @@ pub fn reply_body(thread: ThreadId, reply: &Reply, style: &Style) -> String {
     blocks.join("\n\n")
 }
 
-/// `src/cache.rs:42-43`
-pub(super) fn location(placed: &Placed) -> String {
-    let anchor = &placed.thread.anchor;
-    match placed.lines() {
-        Some(lines) => format!("{}:{lines}", anchor.path),
-        None if anchor.is_whole() => "the whole change".to_owned(),
-        None => anchor.path.to_string(),
-    }
-}
-
 /// Whether the thread's suggestion is left out, because it would show a secret.
 pub(super) fn withholds_suggestion(thread: &Thread, style: &Style) -> bool {
     thread.suggestion.as_deref().is_some_and(|code| {
@@ -123,7 +113,8 @@ fn body(placed: &Placed, site: Site, style: &Style) -> String {
 
 /// The place as code, and as a link if the head has it.
 fn whereabouts(placed: &Placed, style: &Style) -> String {
-    let name = marker::defuse(&code_span(&redacted(&location(placed), &style.masker))).into_owned();
+    let name =
+        marker::defuse(&code_span(&redacted(&placed.location(), &style.masker))).into_owned();
     match placed.place {
         Place::Lines(Side::Old, _) => format!("{name}, before the change"),
         Place::Outdated => format!("{name}, which has changed since"),
@@ -172,7 +163,7 @@ fn small_print(placed: &Placed, site: Site, style: &Style) -> Vec<String> {
         notes.push("Not verified".to_owned());
     }
     if let Some(workspace) = style.cursor.as_deref().filter(|_| thread.severity.is_some()) {
-        let link = cursor::link(thread, &location(placed), workspace, &style.masker);
+        let link = cursor::link(thread, &placed.location(), workspace, &style.masker);
         notes.push(format!("[Fix in Cursor]({link})"));
     }
     notes

@@ -6,7 +6,7 @@ use super::{MAX_BODY, Placer, Style, comment_body, safe_line};
 use crate::{
     forge::{self, Abilities, FilePatch, Remark},
     git,
-    model::{Diff, ForgeKind, Hosted, Placed, Revision, secrets::Masker},
+    model::{Diff, ForgeKind, Hosted, Placed, Pull, Revision, secrets::Masker},
     report::{Review, counted, json::pretty},
 };
 
@@ -20,12 +20,19 @@ const RESERVE: usize = 200;
 
 /// The diff that decides where GitHub lets a comment go.
 pub struct GitHubDiff {
-    pub repository: Option<Hosted>,
-    pub head: Option<String>,
-    pub patches: Vec<FilePatch>,
+    repository: Option<Hosted>,
+    head: Option<String>,
+    patches: Vec<FilePatch>,
 }
 
 impl GitHubDiff {
+    /// None for a pull request of another forge.
+    pub fn of(pull: Pull, patches: Vec<FilePatch>) -> Option<Self> {
+        let is_github = pull.repository.kind == ForgeKind::GitHub;
+        let (repository, head) = (Some(pull.repository), Some(pull.head.commit));
+        is_github.then_some(Self { repository, head, patches })
+    }
+
     /// For a change that is no pull request on GitHub. Its hunks are those of git, or wider.
     pub fn expected(diff: &Diff, findings: &[&Placed]) -> Self {
         let mut files =

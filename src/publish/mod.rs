@@ -22,7 +22,7 @@ pub use held::Held;
 pub use named::{Upserted, upsert, upsert_in};
 pub use outbox::Tally;
 pub use placer::Placer;
-pub use review::{Prepared, PublishError, Sent, moved_head, prepare, publish};
+pub use review::{Sent, moved_head, preview, publish};
 pub use split::{MAX_BODY, split};
 pub use style::Style;
 pub use text::{Voice, redacted, safe_line, safe_text};

@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 
 use super::{
-    Held, MAX_BODY, Placer, Style, Voice,
-    comment::{location, withholds_suggestion},
-    comment_body, edited_body, reply_body, safe_line, split,
+    Held, MAX_BODY, Placer, Style, Voice, comment::withholds_suggestion, comment_body, edited_body,
+    reply_body, safe_line, split,
 };
 use crate::{
     forge::Remark,
@@ -108,7 +107,7 @@ impl Outbox {
         sections: &mut Vec<Vec<String>>,
     ) -> Option<Destination> {
         let Situation { publication, held, placer, refused, style, .. } = situation;
-        let (thread, place) = (&placed.thread, location(placed));
+        let (thread, place) = (&placed.thread, placed.location());
         let name = format!("thread {}", thread.id);
         let position = || placer.position(placed).filter(|_| !refused.contains(&thread.id));
         if let Some(found) = held.thread(thread.id) {
@@ -163,8 +162,8 @@ impl Outbox {
             _ => (self.comments.last().is_some_and(|(id, _)| *id == thread.id), destination),
         };
         let place = || match &thread.posted {
-            Some(posted) => format!("reply to {} on {}", posted.author, location(placed)),
-            None => format!("reply on {}", location(placed)),
+            Some(posted) => format!("reply to {} on {}", posted.author, placed.location()),
+            None => format!("reply on {}", placed.location()),
         };
         for reply in &thread.replies {
             let found = held.reply(thread.id, reply.key());
@@ -185,7 +184,7 @@ impl Outbox {
             if let Some(first) = parts.first().filter(|_| is_due) {
                 self.tally.replies += 1;
                 if thread.state == State::Fixed && matches!(placed.place, Place::Lines(..)) {
-                    let place = location(placed);
+                    let place = placed.location();
                     self.remarks
                         .push(format!("{place} is unchanged on the forge; push its fix too"));
                 }

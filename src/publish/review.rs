@@ -18,14 +18,6 @@ use crate::{
     report::counted,
 };
 
-pub type PublishError = PullError;
-
-/// A publication, compared with the forge as it is now.
-pub struct Prepared {
-    preview: Preview,
-    outbox: Outbox,
-}
-
 /// What a publication added to the forge.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Sent {
@@ -45,14 +37,14 @@ struct Reading {
 }
 
 /// `threads` are all those of the review, the posted ones too. Sends nothing.
-pub async fn prepare(
+pub async fn preview(
     open: &Open,
     config: &Config,
     threads: &[Placed],
     publication: &Publication,
-) -> Result<Prepared, PublishError> {
+) -> Result<Preview, PullError> {
     let style = Style::new(config, &*open.forge, &open.pull.head.commit);
-    Ok(Reading::take(open, config, threads).await?.prepare(threads, publication, &style))
+    Ok(Reading::take(open, config, threads).await?.prepare(threads, publication, &style).0)
 }
 
 /// With a `seal`, fails unless it would send just what that preview showed. After an error, the
@@ -63,12 +55,12 @@ pub async fn publish(
     threads: &[Placed],
     publication: &Publication,
     seal: Option<u64>,
-) -> Result<Sent, PublishError> {
+) -> Result<Sent, PullError> {
     let _turn = lock::wait(&config.env, &open.pull.url).await.map_err(PullError::Refused)?;
     let (forge, bots) = (&*open.forge, &config.settings.bot_accounts);
     let style = Style::new(config, forge, &open.pull.head.commit);
     let mut reading = Reading::take(open, config, threads).await?;
-    let Prepared { preview, mut outbox } = reading.prepare(threads, publication, &style);
+    let (preview, mut outbox) = reading.prepare(threads, publication, &style);
     if let Some(obstacle) = preview.obstacle {
         return Err(PullError::Refused(obstacle));
     } else if !outbox.is_empty() && seal.is_some_and(|seal| seal != preview.seal) {
@@ -107,12 +99,6 @@ pub async fn publish(
     Ok(sent)
 }
 
-impl Prepared {
-    pub fn preview(&self) -> &Preview {
-        &self.preview
-    }
-}
-
 impl Reading {
     async fn take(open: &Open, config: &Config, threads: &[Placed]) -> Result<Self, ForgeError> {
         let (forge, number) = (&*open.forge, open.pull.number);
@@ -128,7 +114,12 @@ impl Reading {
         Ok(Self { pull, account, held, patches })
     }
 
-    fn prepare(&self, threads: &[Placed], publication: &Publication, style: &Style) -> Prepared {
+    fn prepare(
+        &self,
+        threads: &[Placed],
+        publication: &Publication,
+        style: &Style,
+    ) -> (Preview, Outbox) {
         let outbox = self.outbox(threads, publication, style, &HashSet::new());
         let mut remarks = outbox.remarks.clone();
         if self.pull.head.commit != style.head && !outbox.comments.is_empty() {
@@ -149,7 +140,7 @@ impl Reading {
             obstacle: outbox.verdict.and_then(|_| self.obstacle(publication, style)),
             seal: outbox.seal(&self.pull.head.commit),
         };
-        Prepared { preview, outbox }
+        (preview, outbox)
     }
 
     fn outbox(

@@ -7,15 +7,15 @@ mod open;
 mod plain;
 mod refresh;
 mod since;
-mod suggestion;
+
 mod sync;
 mod told;
 
 pub use find::{Found, Project, list};
 pub use open::{Open, open, review_address};
 pub use refresh::{first_page, read_threads, refresh, remember};
-pub use suggestion::Suggestion;
-pub use sync::{digest, sync};
+
+pub use sync::digest;
 pub use told::{threads, unquoted_threads};
 
 use crate::{config::ConfigError, forge::ForgeError, git::GitError, store::StoreError};

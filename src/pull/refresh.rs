@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     Open, Result,
     marker::{self, Marker},
-    sync::sync_as_of,
+    sync::sync,
     told::has_lost_its_code,
 };
 use crate::{
@@ -82,7 +82,7 @@ pub async fn read_threads(
         let is_new = |it: &&Discussion| it.notes.first().is_some_and(|it| !quoted.contains(&it.id));
         let new = Vec::from_iter(conversation.discussions.iter().filter(is_new));
         open.fetch_quoted(new, bots, cancel).await;
-        if sync_as_of(asked, store, &review, open, &conversation, bots)? || tries == READINGS {
+        if sync(asked, store, &review, open, &conversation, bots)? || tries == READINGS {
             return Ok(conversation);
         }
         tries += 1;

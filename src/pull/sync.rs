@@ -29,24 +29,14 @@ struct Hearing<'a> {
     now: HashMap<NoteId, Heard>,
 }
 
-/// Merges the forge's discussions into the review, and links the drafts that it has been sent.
-pub fn sync(
-    store: &Store,
-    review: &ReviewKey,
-    open: &Open,
-    conversation: &Conversation,
-    bots: &[String],
-) -> Result<()> {
-    sync_as_of(Timestamp::now(), store, review, open, conversation, bots).map(drop)
-}
-
 /// The same for every way in which a forge gives back one text.
 pub fn digest(body: &str) -> u64 {
     MarkKey::of(&Vec::from_iter(body.trim().lines().map(str::as_bytes))).0
 }
 
-/// As [`sync`], for a conversation that was asked for at `asked`. False if it is out of date.
-pub(super) fn sync_as_of(
+/// Merges the forge's discussions into the review, and links the drafts that it has been sent.
+/// False if a `conversation` that was asked for at `asked` is out of date.
+pub(super) fn sync(
     asked: Timestamp,
     store: &Store,
     review: &ReviewKey,

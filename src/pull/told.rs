@@ -5,18 +5,17 @@ use std::collections::{BTreeMap, HashMap};
 use jiff::SignedDuration;
 
 use super::{
-    Open, Suggestion,
+    Open,
     marker::{self, FIXED, Identity, Marker, PLACE, Words},
     open::review_name,
     plain::{self, ShownChange},
-    suggestion::cut,
 };
 use crate::{
     agent::map_in_parallel,
     forge::{Conversation, Discussion, Note, Spot},
     model::{
         Anchor, ForgeKind, Lines, MarkKey, NoteId, Origin, Posted, Pull, Reply, ReplyKey, RepoPath,
-        Severity, Side, State, Text, Thread, ThreadId,
+        Severity, Side, State, Suggestion, Text, Thread, ThreadId,
     },
 };
 
@@ -157,7 +156,7 @@ impl Told {
         thread.body = said.prose(body);
         if let Some(suggestion) = said.suggestion(&thread.body, &mut spot) {
             (thread.body, thread.suggestion) =
-                (cut(&thread.body, &suggestion.range), Some(suggestion.code));
+                (Suggestion::cut(&thread.body, &suggestion.range), Some(suggestion.code));
         }
         if spot.is_some() && said.markers.iter().any(|it| matches!(it, Marker::Fingerprint(_))) {
             read_as_drs(&mut thread);
@@ -242,7 +241,7 @@ impl Told {
             if let Some((change, is_first)) = self.changes.remove(&position).filter(|_| is_changed)
             {
                 if is_first {
-                    thread.body = cut(&thread.body, &change.range);
+                    thread.body = Suggestion::cut(&thread.body, &change.range);
                 }
                 thread.suggestion = Some(change.code);
             }

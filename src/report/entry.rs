@@ -33,12 +33,7 @@ impl Entry {
 
     /// `src/cache.rs:42-43`
     pub(super) fn location(&self) -> String {
-        let path = &self.thread.anchor.path;
-        match self.lines {
-            Some(lines) => format!("{path}:{lines}"),
-            None if self.thread.anchor.is_whole() => "(whole change)".to_owned(),
-            None => path.to_string(),
-        }
+        self.thread.anchor.location_at(self.lines)
     }
 
     pub(super) fn side(&self) -> Side {
@@ -64,16 +59,7 @@ impl Entry {
         let category = thread.category.map(|category| category.name().to_lowercase());
         let state = (thread.state != State::Proposed).then(|| thread.state.name().to_owned());
         let check = if matches!(thread.origin, Origin::Check { .. }) { " check" } else { "" };
-        let who = format!("from {}{check}", speaker(&thread.origin, thread.is_yours()));
+        let who = format!("from {}{check}", thread.speaker());
         [thread.id.to_string()].into_iter().chain(category).chain([who]).chain(state).collect()
-    }
-}
-
-/// Agents take the words of "you" as requests, so that is the user on a forge too, and nobody else.
-pub(super) fn speaker(origin: &Origin, is_yours: bool) -> &str {
-    match origin {
-        Origin::Forge { .. } if is_yours => "you",
-        Origin::Forge { author } if author.eq_ignore_ascii_case("you") => "@you",
-        _ => origin.name(),
     }
 }

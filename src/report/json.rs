@@ -11,11 +11,6 @@ use super::{Entry, Review, fingerprint::fingerprints};
 use crate::model::{self, Category, Place, Severity, Side, Verification, stand_in};
 
 /// The review document of DRS, with the receipt.
-pub fn review(review: &Review) -> String {
-    pretty(&Document::new(review))
-}
-
-/// As [`review`], to be part of something larger.
 pub fn review_value(review: &Review) -> Value {
     serde_json::to_value(Document::new(review)).unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, path::Path};
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-use super::{Entry, Review, counted, entry::speaker};
+use super::{Entry, Review, counted};
 use crate::{
     model::{RepoPath, Text, Thread, visible, visible_line},
     worktree::indent_like,
@@ -69,7 +69,7 @@ pub fn thread(entry: &Entry) -> String {
         None => {}
     }
     for reply in &thread.replies {
-        let who = inline(speaker(&reply.origin, reply.is_yours()));
+        let who = inline(reply.speaker());
         add(&format!("Reply from {who}"), quoted(&reply.body));
     }
     if let Some(reason) = &thread.reason {

@@ -48,6 +48,21 @@ pub enum Update {
     Notice(String),
 }
 
+impl Update {
+    /// For a caller that keeps the threads in memory. Returns the one that is new or changed.
+    pub fn apply(self, threads: &mut Vec<Thread>) -> Option<&Thread> {
+        match self {
+            Self::Found(thread) => Some(threads.push_mut(thread)),
+            Self::Verdict { id, verification, severity, dropped } => {
+                let thread = threads.iter_mut().rfind(|thread| thread.id == id)?;
+                thread.judge(verification, severity, dropped);
+                Some(thread)
+            }
+            Self::Progress(_) | Self::Notice(_) => None,
+        }
+    }
+}
+
 pub(super) type Report = Arc<dyn Fn(Update) + Send + Sync>;
 
 #[derive(Debug, Clone)]

@@ -4,6 +4,7 @@ pub mod checks;
 pub mod eval;
 pub mod import;
 pub mod intake;
+pub mod placing;
 
 mod cache;
 mod coverage;

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::{
     custom::{Hue, Theme},
-    diff::Note,
+    diff::{Look, Note},
     replies,
     text::{ago, clip, clip_start, markdown, spread, wrap},
 };
@@ -17,15 +17,10 @@ use crate::model::{
 const INLINE_LINES: usize = 5;
 
 /// A thread under its code.
-pub fn inline(
-    thread: &Thread,
-    place: Place,
-    title_only: bool,
-    width: usize,
-    theme: &Theme,
-) -> Vec<Line<'static>> {
+pub fn inline(thread: &Thread, place: Place, width: usize, look: &Look) -> Vec<Line<'static>> {
+    let theme = &*look.theme;
     let mut heading = badge(thread, theme);
-    let mut labels = labels(thread, place, theme);
+    let mut labels = labels(thread, place, look);
     labels.extend(age(thread, theme).filter(|_| labels.is_empty()));
     if !thread.state.is_open() {
         heading.push(Span::styled(thread.headline().to_owned(), theme.ink(Hue::Muted)));
@@ -55,7 +50,7 @@ pub fn inline(
         }
         lines.extend(block);
     };
-    if !title_only || thread.title.is_empty() {
+    if !look.brief_cards || thread.title.is_empty() {
         add(markdown::render(&thread.body, width, theme));
         let code = thread
             .suggestion
@@ -77,10 +72,11 @@ pub fn draft(draft: &Draft, width: usize, theme: &Theme) -> Vec<Line<'static>> {
 }
 
 /// A thread in the findings pane, in two lines.
-pub fn brief(placed: &Placed, width: usize, theme: &Theme) -> [Line<'static>; 2] {
+pub fn brief(placed: &Placed, width: usize, look: &Look) -> [Line<'static>; 2] {
+    let theme = &*look.theme;
     let hue = if placed.thread.state.is_open() { Hue::Text } else { Hue::Muted };
     let headline = Span::styled(format!("  {}", placed.thread.headline()), theme.ink(hue));
-    let (heading, mut labels) = heading(placed, width, theme);
+    let (heading, mut labels) = heading(placed, width, look);
     if let count @ 1.. = placed.thread.replies.len() {
         labels.push(Span::styled(format!(" ↳{count}"), theme.ink(Hue::Muted)));
     }
@@ -92,9 +88,9 @@ pub fn full(
     placed: &Placed,
     absorbed: &[&Thread],
     width: usize,
-    theme: &Theme,
+    look: &Look,
 ) -> Vec<Line<'static>> {
-    let thread = &placed.thread;
+    let (thread, theme) = (&placed.thread, &*look.theme);
     let inner = width.saturating_sub(2);
     let muted = |text: String| paragraph(Span::styled(text, theme.ink(Hue::Muted)), inner);
     let mut first = Vec::new();
@@ -135,7 +131,7 @@ pub fn full(
     blocks.retain(|block| !block.is_empty());
     let mut lines = blocks.join(&Line::default());
     lines.iter_mut().for_each(|line| line.spans.insert(0, Span::raw("  ")));
-    let (heading, labels) = heading(placed, width, theme);
+    let (heading, labels) = heading(placed, width, look);
     let labels = (!labels.is_empty()).then(|| spread(Vec::new(), labels, width));
     lines.splice(0..0, [heading].into_iter().chain(labels));
     lines
@@ -229,19 +225,20 @@ fn mark(thread: &Thread) -> (&'static str, Hue) {
 
 fn badge(thread: &Thread, theme: &Theme) -> Vec<Span<'static>> {
     let (symbol, hue) = mark(thread);
-    let speaker = replies::speaker(&thread.origin, thread.posted.as_deref());
-    let name = thread.severity.map_or(speaker, |severity| severity.name());
+    let name = thread.severity.map_or(thread.speaker(), |severity| severity.name());
     vec![Span::styled(format!("{symbol} {name} "), theme.bold(hue))]
 }
 
 /// The words that say what the colour and symbol cannot.
-fn labels(thread: &Thread, place: Place, theme: &Theme) -> Vec<Span<'static>> {
+fn labels(thread: &Thread, place: Place, look: &Look) -> Vec<Span<'static>> {
+    let theme = &*look.theme;
     let state = match (thread.state, thread.verification) {
         (State::Published, _) if thread.unpublished() > 0 => Some(("to publish", Hue::Medium)),
         (State::Published, _) if thread.posted.is_some() => None,
         (State::Proposed, Verification::Checking) => Some(("checking", Hue::Muted)),
         (State::Proposed, Verification::Unverified) => Some(("unverified", Hue::Medium)),
         (State::Proposed, _) => None,
+        (State::Accepted, _) if look.is_pull => Some(("to publish", Hue::Medium)),
         (State::Accepted, _) if thread.origin == Origin::User => None,
         (state @ (State::Dismissed | State::Dropped), _) => Some((state.name(), Hue::Muted)),
         (state, _) => Some((state.name(), Hue::Added)),
@@ -272,7 +269,8 @@ fn age(thread: &Thread, theme: &Theme) -> Option<Span<'static>> {
 }
 
 /// The first line, and the labels that did not fit on it: the location matters more.
-fn heading(placed: &Placed, width: usize, theme: &Theme) -> (Line<'static>, Vec<Span<'static>>) {
+fn heading(placed: &Placed, width: usize, look: &Look) -> (Line<'static>, Vec<Span<'static>>) {
+    let theme = &*look.theme;
     let mut left = badge(&placed.thread, theme);
     let room = width.saturating_sub(left.iter().map(Span::width).sum());
     let old = if matches!(placed.place, Place::Lines(Side::Old, _)) { " (old)" } else { "" };
@@ -280,7 +278,7 @@ fn heading(placed: &Placed, width: usize, theme: &Theme) -> (Line<'static>, Vec<
     let anchor = &placed.thread.anchor;
     let name = if anchor.is_whole() { "general".into() } else { anchor.path.name() };
     let location = Span::styled(clip_start(&format!("{name}{lines}"), room), theme.ink(Hue::Muted));
-    let mut labels = labels(&placed.thread, placed.place, theme);
+    let mut labels = labels(&placed.thread, placed.place, look);
     let fits =
         |labels: &[Span]| labels.iter().chain([&location]).map(Span::width).sum::<usize>() <= room;
     let age = age(&placed.thread, theme)

@@ -8,7 +8,7 @@ use super::{
     custom::{Hue, Theme},
     text::{ago, markdown},
 };
-use crate::model::{Origin, Posted, Reaction, Reply, Thread};
+use crate::model::{Posted, Reaction, Reply, Thread};
 
 /// Replies that show under the code; the findings pane has them all.
 const INLINE_REPLIES: usize = 3;
@@ -51,14 +51,6 @@ pub fn reactions(posted: Option<&Posted>, width: usize, theme: &Theme) -> Vec<Li
     paragraph(Span::styled(counts.join("  "), theme.ink(Hue::Muted)), width)
 }
 
-/// You are `you`, whether you wrote it here or on the forge.
-pub fn speaker<'a>(origin: &'a Origin, posted: Option<&Posted>) -> &'a str {
-    match origin {
-        Origin::Forge { .. } if posted.is_some_and(|it| it.is_yours) => Origin::User.name(),
-        origin => origin.name(),
-    }
-}
-
 /// Only those whose width terminals agree on are drawn; the rest keep their names.
 pub fn emoji(name: &str) -> String {
     let drawn = ["👍", "👎", "😄", "🎉", "😕", "💖", "🚀", "👀"];
@@ -74,10 +66,7 @@ fn heading(thread: &Thread, reply: &Reply, theme: &Theme) -> Line<'static> {
         None => (String::new(), Hue::Muted),
     };
     Line::from(vec![
-        Span::styled(
-            format!("↳ {} ", speaker(&reply.origin, reply.posted.as_deref())),
-            theme.ink(Hue::Accent),
-        ),
+        Span::styled(format!("↳ {} ", reply.speaker()), theme.ink(Hue::Accent)),
         Span::styled(note, theme.ink(hue)),
     ])
 }

@@ -27,8 +27,6 @@ pub enum Pace {
     Alone,
     /// It counts against `limits.concurrency`.
     Shared,
-    /// It only waits for something outside, and holds nothing up.
-    Idle,
 }
 
 impl JobStep {

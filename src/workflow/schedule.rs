@@ -163,7 +163,6 @@ async fn attempt(seat: &Seat) -> Result<Option<String>, WriteError> {
     let (turn, _place) = match seat.pace()? {
         Pace::Alone => (Some(stage.turn.lock().await), None),
         Pace::Shared => (None, Some(stage.places.acquire().await)),
-        Pace::Idle => (None, None),
     };
     if stage.stop.is_cancelled() {
         return Err(WriteError::Cancelled);

@@ -66,6 +66,16 @@ fn a_short_line_among_strangers_is_not_the_same_code() {
 }
 
 #[test]
+fn a_typed_suggestion_is_read_as_the_forge_would_read_it() {
+    let typed = |text| Thread::comment(Anchor::file("a.rs".into()), text, Timestamp::UNIX_EPOCH);
+    for text in ["Try:\r\n\r\n```Suggestion\r\nx();\r\n```\r\n", "Try:\n~~~suggestion\nx();\n~~~"] {
+        let thread = typed(text);
+        assert_eq!((&*thread.body, thread.suggestion.as_deref()), ("Try:", Some("x();")));
+    }
+    assert_eq!(typed("Write it so:\n\n````\n```suggestion\nx();\n```\n````").suggestion, None);
+}
+
+#[test]
 fn a_suggestion_that_holds_a_fence_survives_editing() {
     let code = "```sh\nmake\n```";
     let text = format!("Say how to build.\n\n{}", Thread::fence("suggestion", code));

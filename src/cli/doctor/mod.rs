@@ -12,7 +12,7 @@ use crate::{
     engine::load_config,
     git::Repo,
     model::{ForgeKind, visible_line},
-    process, review,
+    net, process, review,
 };
 
 struct Check {
@@ -50,7 +50,7 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     match Ui::load(&env).map_err(Failure::from).and_then(|_| load_config(&env)) {
         Ok(config) => {
             settings(&config).into_iter().try_for_each(&mut show)?;
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+            let runtime = net::runtime()?;
             show(model::keys(&config))?;
             runtime
                 .block_on(model::check(&config, args.ask_model))

@@ -7,15 +7,16 @@ use crate::{
     config::Config,
     engine::{
         failure::{Failure, Result},
-        placing, verdicts,
+        verdicts,
     },
     forge::{ForgeError, Note},
     model::{
         Draft, NoteId, Origin, Placed, Posted, Preview, Publication, Reaction, Reply, ReplyKey,
-        State, Subject, Thread, ThreadId,
+        State, Subject, Suggestion, Thread, ThreadId,
     },
     publish::{self, Style},
-    pull::{self, Open, Suggestion, marker},
+    pull::{self, Open, marker},
+    review::placing,
     store::{Author, Heard, Store},
 };
 
@@ -138,8 +139,7 @@ impl Errand {
 
     pub async fn preview(&self, publication: &Publication) -> Result<Preview> {
         let threads = self.place(self.store.threads(&self.open.review())?);
-        let prepared = publish::prepare(&self.open, &self.config, &threads, publication).await?;
-        Ok(prepared.preview().clone())
+        Ok(publish::preview(&self.open, &self.config, &threads, publication).await?)
     }
 
     pub async fn publish(
@@ -198,7 +198,7 @@ impl Errand {
     }
 
     fn place(&self, threads: Vec<Thread>) -> Vec<Placed> {
-        placing::place(&self.open.diff, threads, |_| None).0
+        placing::place(&self.open.diff, threads)
     }
 
     fn yours(&self, thread: &Thread, reply: Option<ReplyKey>) -> Result<Posted> {

@@ -17,6 +17,7 @@ use crate::{
     config::{Config, Env},
     engine::{
         Message,
+        aside::on_own_runtime,
         failure::{Failure, Result, guarded},
         review::cache_in,
     },
@@ -55,13 +56,7 @@ pub fn on_a_thread(plan: Plan, config: Arc<Config>, desk: Desk, lock: Lock) -> R
                 }
             });
             let _running = running;
-            guarded(|| {
-                let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
-                runtime.block_on(workflow::execute(plan, desk.ledger.clone(), setting));
-                // A cancelled tool may still be reading files; nothing waits for its answer.
-                runtime.shutdown_background();
-                Ok(())
-            })
+            guarded(|| on_own_runtime(workflow::execute(plan, desk.ledger.clone(), setting)))
         });
         if let Err(failure) = ending {
             desk.ledger.change_run(|run| {

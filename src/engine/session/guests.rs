@@ -11,7 +11,7 @@ use crate::{
     config::Config,
     engine::{
         failure::{Failure, Result},
-        placing, verdicts,
+        verdicts,
         view::View,
     },
     model::{Origin, Placed, Reply, State, Thread, ThreadId, secrets::Masker, talk::GuestCall},
@@ -112,7 +112,7 @@ pub(super) fn take_finding(
     arguments: Arguments,
 ) -> Result<Taken> {
     let started = Timestamp::now();
-    let (existing, _) = placing::place(&view.diff, store.threads(&view.review)?, |_| None);
+    let existing = review::placing::place(&view.diff, store.threads(&view.review)?);
     let taken =
         review::take_finding(view.diff.clone(), existing, config, workspace, origin, arguments);
     let mut taken = taken.map_err(Failure::new)?;

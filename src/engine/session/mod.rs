@@ -86,26 +86,17 @@ impl Session {
     /// A review only starts here.
     pub fn serve(&mut self, request: Request, cancel: &CancellationToken) -> Result<Served> {
         match request {
-            Request::Submit(draft) => self.submit(draft),
-            Request::Decide { threads, state, reason } => self.decide(threads, state, reason),
-            Request::Delete(id) => self.delete(id, None),
-            Request::DeleteReply(id, key) => self.delete(id, Some(key)),
-            Request::Post(order) => self.serve_post(order),
-            Request::Pull(request) => self.serve_pull(request),
-            Request::Plan(request) => self.serve_plan(request),
-            Request::Talk(request) => self.serve_talk(request),
-            Request::Stats(request) => self.serve_stats(request),
-            request => self.serve_at_once(request, cancel).map(Served::Done),
-        }
-    }
-
-    /// Returns a line for the user, if there is anything to say.
-    fn serve_at_once(
-        &mut self,
-        request: Request,
-        cancel: &CancellationToken,
-    ) -> Result<Option<String>> {
-        match request {
+            Request::Submit(draft) => return self.submit(draft),
+            Request::Decide { threads, state, reason } => {
+                return self.decide(threads, state, reason);
+            }
+            Request::Delete(id) => return self.delete(id, None),
+            Request::DeleteReply(id, key) => return self.delete(id, Some(key)),
+            Request::Post(order) => return self.serve_post(order),
+            Request::Pull(request) => return self.serve_pull(request),
+            Request::Plan(request) => return self.serve_plan(request),
+            Request::Talk(request) => return self.serve_talk(request),
+            Request::Stats(request) => return self.serve_stats(request),
             Request::Open(target) => self.open(target)?,
             Request::Reload => self.reload()?,
             Request::LoadReview => {
@@ -146,23 +137,29 @@ impl Session {
             }
             Request::Apply(patch) => {
                 self.checkout()?;
-                return self.edit(|store, root| edits::apply(store, root, patch));
+                return self.edit(|store, root| edits::apply(store, root, patch)).map(Served::Done);
             }
             Request::Recover => self.recover_or_warn(),
-            Request::Undo => return self.edit(edits::undo),
-            Request::KeepPatch => return self.edit(edits::keep),
+            Request::Undo => return self.edit(edits::undo).map(Served::Done),
+            Request::KeepPatch => return self.edit(edits::keep).map(Served::Done),
             Request::Mark { keys, viewed } => {
                 let (view, store) = (self.view()?, self.records.any()?);
                 store.mark(&view.review, &keys, viewed)?;
                 self.board.emit(Event::Marks(store.marks(&view.review)?));
             }
-            Request::Stage(staging) => return self.stage(Repo::stage, "Staged", &staging),
-            Request::Unstage(staging) => return self.stage(Repo::unstage, "Unstaged", &staging),
-            Request::Import(report) => return self.import(&report),
+            Request::Stage(staging) => {
+                return self.stage(Repo::stage, "Staged", &staging).map(Served::Done);
+            }
+            Request::Unstage(staging) => {
+                return self.stage(Repo::unstage, "Unstaged", &staging).map(Served::Done);
+            }
+            Request::Import(report) => return self.import(&report).map(Served::Done),
             Request::ImportFile(path) if path == Path::new("-") => {
                 return Err(Failure::new("name the file that holds the report"));
             }
-            Request::ImportFile(path) => return self.import(&read_input(&path, &self.env)?),
+            Request::ImportFile(path) => {
+                return self.import(&read_input(&path, &self.env)?).map(Served::Done);
+            }
             Request::ListWorkflows => self.list_workflows()?,
             Request::ListRuns => self.list_runs()?,
             Request::LoadRun(id) => self.load_run(id)?,
@@ -172,17 +169,8 @@ impl Session {
             Request::Answer(question, decision) => self.runs.answer(question, decision)?,
             // The worker takes these to `start_run`.
             Request::Start(_) | Request::Rerun(..) | Request::TakeOver(_) => {}
-            Request::Submit(_)
-            | Request::Decide { .. }
-            | Request::Delete(_)
-            | Request::DeleteReply(..) => {}
-            Request::Post(_)
-            | Request::Pull(_)
-            | Request::Plan(_)
-            | Request::Talk(_)
-            | Request::Stats(_) => {}
         }
-        Ok(None)
+        Ok(Served::Done(None))
     }
 
     /// If the remote changed while a cockpit was open, what was written since goes with it.

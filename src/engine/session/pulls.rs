@@ -36,6 +36,17 @@ impl Session {
             PullRequest::Reply { thread, text } => {
                 self.submit(Draft { subject: Subject::Reply(thread), text })
             }
+            PullRequest::ReadPatches => {
+                let (open, board) = (self.pull()?, self.board.clone());
+                let read = async move {
+                    let pull = open.forge.pull(open.pull.number).await?;
+                    let patches = open.forge.patches(&pull).await?;
+                    board.emit(Event::Pull(PullEvent::Patches(pull.into(), patches)));
+                    Ok(())
+                };
+                let work = async |cancel: CancellationToken| unless_cancelled(&cancel, read).await;
+                Ok(Served::aside(work, |_, ()| Ok(Served::Done(None))))
+            }
             PullRequest::Preview(publication) => {
                 let board = self.board.clone();
                 self.errand(async move |errand| {

@@ -8,6 +8,7 @@ use crate::{
         failure::Result,
         fingerprint, import, project,
         review::{Order, Run},
+        worker::Message,
     },
     git::Repo,
     model::{Event, ReviewOptions},
@@ -17,11 +18,12 @@ use crate::{
 impl Session {
     pub fn send_receipt(&mut self) -> Result<()> {
         let view = self.view()?;
-        if let Some((change, receipt)) = self.records.any()?.receipt(&view.review)?
-            && self.run.is_none()
-            && fingerprint::matches(&change, &view.diff)
-        {
-            self.board.emit(Event::Reviewed(receipt));
+        match self.records.any()?.receipt(&view.review) {
+            _ if self.run.is_some() => {}
+            Ok(Some((change, receipt))) if fingerprint::matches(&change, &view.diff) => {
+                self.board.emit(Event::Reviewed(receipt))
+            }
+            _ => self.board.emit(Event::Unreviewed),
         }
         Ok(())
     }
@@ -40,6 +42,10 @@ impl Session {
                 stored = stored.and(run.finish(&view, &store, &mut receipt))
             }
             Ending::TooCostly(estimate) => self.board.emit(Event::Estimate(estimate)),
+        }
+        // Its receipt may be of code that has been edited since.
+        if self.shows_review && !run.is_of(&view) {
+            let _ = self.worker.send(Message::ReceiptWanted);
         }
         // The review itself is done, and its findings have been shown.
         stored.unwrap_or_else(|failure| self.board.warn(failure.to_string()));

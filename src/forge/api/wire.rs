@@ -1,27 +1,19 @@
 //! One exchange with a server: no retry, no redirect.
 
-use std::{
-    sync::{Arc, LazyLock},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use http::{HeaderMap, Request};
 use octocrab::Octocrab;
 use reqwest::{Client, Url};
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Runtime;
 
 use crate::{
     model::ForgeKind,
-    net::{http_client, root_cause},
+    net::{self, http_client, root_cause},
 };
 
 /// A forge may take most of a minute over a large review.
 const TIMEOUT: Duration = Duration::from_secs(60);
-
-/// A connection lives on the runtime that opened it, and callers come with runtimes that stop.
-static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
-    Builder::new_multi_thread().worker_threads(1).thread_name("forge").enable_all().build()
-});
 
 #[derive(Clone)]
 pub(super) enum Wire {
@@ -89,6 +81,7 @@ impl Answer {
     }
 }
 
+/// A connection lives on the runtime that opened it, and callers come with runtimes that stop.
 fn runtime() -> Result<&'static Runtime, String> {
-    RUNTIME.as_ref().map_err(ToString::to_string)
+    net::runtime().map_err(ToString::to_string)
 }

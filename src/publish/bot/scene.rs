@@ -1,6 +1,6 @@
 //! What is on the pull request at one moment.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use bstr::ByteSlice;
 use tokio_util::sync::CancellationToken;
@@ -20,6 +20,7 @@ use crate::{
         self, Open,
         marker::{self, FIXED, Marker, SUMMARY},
     },
+    review::placing::reanchor,
 };
 
 pub(super) struct Scene {
@@ -50,7 +51,7 @@ impl Scene {
 
     pub fn of(open: &Open, config: &Config, conversation: Conversation) -> Self {
         let bot_accounts = config.settings.bot_accounts.clone();
-        let threads = place(&open.diff, pull::threads(open, &conversation, &bot_accounts));
+        let threads = reanchor(&open.diff, pull::threads(open, &conversation, &bot_accounts));
         let (kind, own, memory) = (open.pull.repository.kind, Vec::new(), Memory::default());
         let mut scene = Self { conversation, threads, own, memory, kind, bot_accounts };
         let data = scene.named(SUMMARY).into_iter().find_map(|note| scene.record(note, MEMORY));
@@ -94,7 +95,7 @@ impl Scene {
     /// The findings in the memory that have not been posted since, in their places.
     pub fn kept(&self, diff: &Diff) -> Vec<Placed> {
         let is_posted = |id| self.own.iter().any(|own| own.id() == id);
-        place(diff, self.memory.kept.iter().filter(|it| !is_posted(it.id)).cloned().collect())
+        reanchor(diff, self.memory.kept.iter().filter(|it| !is_posted(it.id)).cloned().collect())
     }
 
     fn markers(&self, note: &Note) -> Vec<Marker> {
@@ -149,12 +150,6 @@ pub(super) fn is_lost(placed: &Placed) -> bool {
     matches!(placed.place, Place::Outdated | Place::Elsewhere)
 }
 
-/// For a thread whose anchor was taken from the open diff.
-pub(super) fn as_anchored(thread: Thread) -> Placed {
-    let span = thread.anchor.span.as_ref();
-    Placed { place: span.map_or(Place::File, |span| Place::Lines(span.side, span.lines)), thread }
-}
-
 /// Where a comment's code is, if it has moved to the file `home`.
 pub(super) fn followed(diff: &Diff, placed: &Placed, home: &RepoPath) -> Option<Placed> {
     let has_moved = is_lost(placed) && *home != placed.thread.anchor.path;
@@ -173,32 +168,11 @@ fn recognise(diff: &Diff, thread: &Thread, path: &RepoPath, signature: u64) -> O
     let mut copies = windows.filter(|lines| signed(lines) == signature);
     let lines = copies.next().filter(|_| copies.next().is_none())?;
     let anchor = Anchor::lines(file.path.clone(), span.side, lines, text)?;
-    Some(as_anchored(Thread { anchor, ..thread.clone() }))
+    Some(Placed::as_anchored(Thread { anchor, ..thread.clone() }))
 }
 
-/// Anchors each of `threads` afresh where its code is in `diff`. Each file is read once.
-pub(super) fn place(diff: &Diff, threads: Vec<Thread>) -> Vec<Placed> {
-    let unplaced = |thread| Placed { thread, place: Place::Elsewhere };
-    let mut all = Vec::from_iter(threads.into_iter().map(unplaced));
-    let mut by_file = BTreeMap::<usize, Vec<&mut Placed>>::new();
-    for placed in &mut all {
-        if let Some(file) = diff.position(&placed.thread.anchor.path) {
-            by_file.entry(file).or_default().push(placed);
-        }
-    }
-    for (file, threads) in by_file {
-        let (path, loaded) = (&diff.files[file].path, diff.load(&diff.files[file]));
-        for Placed { thread, place } in threads {
-            *place = thread.anchor.place(&loaded);
-            let now = match (*place, loaded.text()) {
-                (Place::Lines(side, at), Some(text)) => {
-                    Anchor::lines(path.clone(), side, at, text.text(side))
-                }
-                _ => None,
-            };
-            thread.anchor =
-                now.unwrap_or_else(|| Anchor { path: path.clone(), ..thread.anchor.clone() });
-        }
-    }
-    all
+pub(super) use crate::review::placing::reanchor as place;
+
+pub(super) fn as_anchored(thread: Thread) -> Placed {
+    Placed::as_anchored(thread)
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     model::{CoverageStatus, Origin, Placed, Receipt, Severity, Usage},
-    publish::{Style, comment::location, safe_line, text::redacted},
+    publish::{Style, safe_line, text::redacted},
     pull::marker,
     report::{counted, markdown::code_span},
 };
@@ -87,7 +87,7 @@ impl Summary<'_> {
                     _ => String::new(),
                 };
                 let sign = dot(Weight::of(&placed.thread).severity);
-                format!("- {sign} {title} · {}{by}", self.code(&location(placed)))
+                format!("- {sign} {title} · {}{by}", self.code(&placed.location()))
             }));
         if let more @ 1.. = self.open.len().saturating_sub(LISTED_FINDINGS) {
             rows.push(format!("- and {more} more"));

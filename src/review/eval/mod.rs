@@ -97,17 +97,9 @@ fn why_unreviewed(case: &Case, receipt: &Receipt) -> Option<String> {
 
 /// The findings that a user would have been left with.
 fn proposed(updates: impl Iterator<Item = Update>) -> Vec<Thread> {
-    let mut threads: Vec<Thread> = Vec::new();
+    let mut threads = Vec::new();
     for update in updates {
-        match update {
-            Update::Found(thread) => threads.push(thread),
-            Update::Verdict { id, dropped, .. } => {
-                if let Some(thread) = threads.iter_mut().find(|thread| thread.id == id) {
-                    thread.state = if dropped.is_some() { State::Dropped } else { State::Proposed };
-                }
-            }
-            Update::Progress(_) | Update::Notice(_) => {}
-        }
+        update.apply(&mut threads);
     }
     threads.retain(|thread| thread.state == State::Proposed);
     threads

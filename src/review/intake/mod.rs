@@ -18,7 +18,7 @@ use self::{
     claim::Claim,
     memory::{Match, Memory},
 };
-use crate::model::{Diff, Finding, Place, Placed, Severity, State, Thread, ThreadId};
+use crate::model::{Diff, Finding, Placed, Severity, State, Thread, ThreadId};
 
 /// The door that every finding comes through, whether from an agent, a check or an import.
 pub struct Intake {
@@ -94,11 +94,10 @@ impl Intake {
         let landing = self.anchoring.land(&finding);
         suggestion::settle(&mut finding, &landing);
         let reason = landing.refusal.map(|refusal| refusal.reason(&finding));
-        let span = landing.anchor.span.as_ref();
-        let place = span.map_or(Place::File, |span| Place::Lines(span.side, span.lines));
+
         let state = if reason.is_some() { State::Dropped } else { State::Proposed };
         let thread = Thread::proposed(landing.anchor, finding, Timestamp::now());
-        Placed { thread: Thread { state, reason, ..thread }, place }
+        Placed::as_anchored(Thread { state, reason, ..thread })
     }
 }
 

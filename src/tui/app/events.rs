@@ -30,7 +30,7 @@ pub fn receive(app: &mut App, event: Event) {
             talk::opened(app, &diff);
             app.diff.replace(diff);
             app.files.rebuild(app.diff.document());
-            (app.root, app.run.is_stale, app.notes_changed) = (root, true, true);
+            (app.root, app.run.is_reloaded, app.notes_changed) = (root, true, true);
         }
         Event::Threads(threads) => {
             let had_none = app.findings.listed().is_empty();
@@ -70,7 +70,10 @@ pub fn receive(app: &mut App, event: Event) {
         }
         Event::Estimate(estimate) => app.run.estimate = Some(estimate),
         Event::Progress(progress) => app.run.progress = app.run.progress.take().and(Some(progress)),
-        Event::Reviewed(receipt) => (app.run.receipt, app.run.is_stale) = (Some(receipt), false),
+        Event::Reviewed(receipt) => {
+            (app.run.receipt, app.run.is_reloaded, app.run.is_stale) = (Some(receipt), false, false)
+        }
+        Event::Unreviewed => (app.run.is_reloaded, app.run.is_stale) = (true, true),
         Event::Proposed(patch) => {
             let dialog =
                 Dialog::new(format!("Apply the {}?", patch.title), pages::edits(&patch.edits));
@@ -88,7 +91,10 @@ pub fn receive(app: &mut App, event: Event) {
         Event::Question(question) => app.workflows.questions.push(question),
         Event::Withdrawn(id) => questions::forget(app, id),
         Event::Edited => app.history.push(Deed::Edit),
-        Event::Offered(target) => app.send(Request::Open(target)),
+        Event::Offered(target) => {
+            workflows::close_runs(app);
+            app.send(Request::Open(target));
+        }
         Event::Notice(text) => app.say(text),
         Event::Talk(event) => talk::receive(app, event),
         Event::Pull(event) => pulls::receive(app, event),
@@ -107,7 +113,7 @@ pub fn receive_product(app: &mut App, product: Product) {
                 .count(|thread| matches!(thread.origin, Origin::Check { .. }))
                 .max(app.run.faults_raised)
         && app.run.progress.is_none()
-        && (app.run.receipt.is_none() || app.run.is_stale)
+        && (app.run.receipt.is_none() || app.run.is_reloaded)
     {
         app.run.faults_raised = faults;
         app.send(Request::Review(ReviewOptions { checks_only: true, ..ReviewOptions::default() }));

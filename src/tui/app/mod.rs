@@ -134,6 +134,7 @@ impl App {
             tab_width: ui.tab_width,
             only_new: false,
             brief_cards: false,
+            is_pull: false,
             whitespace: Whitespace::Exact,
         };
         let mut pull = PullState::default();
@@ -144,7 +145,7 @@ impl App {
         Self {
             diff,
             files,
-            findings: FindingsPane::new(Rc::clone(&look.theme)),
+            findings: FindingsPane::new(look.clone()),
             talk: TalkPane::default(),
             panes: Panes::default(),
             overlays: Vec::new(),
@@ -227,6 +228,7 @@ impl App {
         let diff_area = self.areas.inner(Pane::Diff);
         (self.look.width, self.look.brief_cards) =
             (diff_area.width, self.areas.shows(Pane::Findings));
+        self.look.is_pull = self.pull.is_open();
         self.diff.resize(self.look.clone(), diff_area.height);
         if std::mem::take(&mut self.notes_changed) {
             self.findings.relist();
@@ -241,7 +243,7 @@ impl App {
                 threads.chain(drafts.cloned().map(Note::Draft)),
             ));
         }
-        self.findings.resize(view::findings_list_area(self), &self.look.theme);
+        self.findings.resize(view::findings_list_area(self), &self.look);
         talk::resize(self);
         if self.look.only_new {
             self.files.rebuild(self.diff.document());

@@ -74,6 +74,7 @@ pub fn receive(app: &mut App, event: PullEvent) {
             }
         }
         PullEvent::Fetching(line) => app.say(line),
+        PullEvent::Patches(..) => {}
         PullEvent::Preview(preview) => publishing::show(app, *preview),
     }
 }

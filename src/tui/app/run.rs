@@ -17,6 +17,8 @@ pub struct RunState {
     pub progress: Option<Progress>,
     pub receipt: Option<Receipt>,
     /// The diff has been reloaded since the receipt, and the engine has not said that it still holds.
+    pub is_reloaded: bool,
+    /// The engine has said that it does not. The screen waits for this, so as not to flicker.
     pub is_stale: bool,
     pub estimate: Option<Estimate>,
     /// Why the last review could not run.

@@ -203,7 +203,7 @@ pub fn resize(app: &mut App) {
         |text: &str, width| Line::from(Span::styled(clip(text, width), theme.ink(Hue::Muted)));
     app.talk.resize(app.areas.inner(Pane::Talk), theme, |width| match &topic {
         Topic::Thread(id) => match findings.get(*id) {
-            Some(placed) => card::brief(placed, width, theme).into(),
+            Some(placed) => card::brief(placed, width, &app.look).into(),
             None => vec![muted("This thread has been deleted.", width)],
         },
         Topic::Code(anchor) => {

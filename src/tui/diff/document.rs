@@ -36,6 +36,8 @@ pub struct Look {
     pub only_new: bool,
     /// The findings pane is in view, so a finding needs only its title here.
     pub brief_cards: bool,
+    /// A pull request is open, so what is accepted waits to be published.
+    pub is_pull: bool,
     pub whitespace: Whitespace,
 }
 

@@ -205,9 +205,7 @@ impl Card {
         self.lines.get_or_init(|| {
             let width = usize::from(look.width).saturating_sub(CARD_INDENT + 1).min(110);
             match &self.note {
-                Note::Thread(placed) => {
-                    card::inline(&placed.thread, self.place, look.brief_cards, width, &look.theme)
-                }
+                Note::Thread(placed) => card::inline(&placed.thread, self.place, width, look),
                 Note::Draft(draft) => card::draft(draft, width, &look.theme),
             }
         })

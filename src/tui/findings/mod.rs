@@ -14,7 +14,8 @@ use ratatui::{
 
 use super::{
     card,
-    custom::{Hue, Theme},
+    custom::Hue,
+    diff::Look,
     text::put,
     viewport::{Direction, Rows, Viewport},
 };
@@ -31,14 +32,14 @@ struct List {
     /// Those that pass the filter, in order.
     listed: Vec<Rc<Placed>>,
     absorbed: HashMap<ThreadId, Vec<ThreadId>>,
-    theme: Rc<Theme>,
+    look: Look,
     width: usize,
 }
 
 impl FindingsPane {
-    pub fn new(theme: Rc<Theme>) -> Self {
+    pub fn new(look: Look) -> Self {
         let (threads, listed, absorbed) = Default::default();
-        let list = List { threads, listed, absorbed, theme, width: 0 };
+        let list = List { threads, listed, absorbed, look, width: 0 };
         Self { list, filter: Filter::default(), viewport: Viewport::default() }
     }
 
@@ -118,9 +119,9 @@ impl FindingsPane {
         self.viewport.settle(&self.list);
     }
 
-    pub fn resize(&mut self, area: Rect, theme: &Rc<Theme>) {
-        (self.list.width, self.list.theme) =
-            (usize::from(area.width).saturating_sub(2), Rc::clone(theme));
+    pub fn resize(&mut self, area: Rect, look: &Look) {
+        (self.list.width, self.list.look) =
+            (usize::from(area.width).saturating_sub(2), look.clone());
         self.viewport.resize(area.height);
         self.viewport.settle(&self.list);
     }
@@ -160,7 +161,7 @@ impl FindingsPane {
     }
 
     pub fn draw(&self, buffer: &mut Buffer, area: Rect, focused: bool) {
-        let theme = &self.list.theme;
+        let theme = &self.list.look.theme;
         let bar = Span::styled(
             if focused { "┃" } else { "│" },
             theme.ink(if focused { Hue::Accent } else { Hue::Muted }),
@@ -189,12 +190,12 @@ impl List {
     fn lines(&self, index: usize, is_selected: bool) -> Vec<Line<'static>> {
         let Some(placed) = self.listed.get(index) else { return Vec::new() };
         if !is_selected {
-            return card::brief(placed, self.width, &self.theme).into();
+            return card::brief(placed, self.width, &self.look).into();
         }
         let absorbed = self.absorbed.get(&placed.thread.id).into_iter().flatten();
         let absorbed: Vec<&Thread> =
             absorbed.filter_map(|id| Some(&self.threads.get(id)?.thread)).collect();
-        card::full(placed, &absorbed, self.width, &self.theme)
+        card::full(placed, &absorbed, self.width, &self.look)
     }
 }
 

@@ -17,7 +17,7 @@ use super::{draw_field, text_field};
 use crate::{
     command,
     model::{
-        Draft, ReplyKey, RepoPath, Request, ThreadId, WorkflowInfo,
+        Draft, PullName, ReplyKey, RepoPath, Request, ThreadId, WorkflowInfo,
         action::{Action, Motion, Plans},
         talk::Topic,
     },
@@ -347,16 +347,12 @@ fn typed_items(purpose: Purpose, text: &str) -> Vec<Item> {
         Purpose::Target if !text.trim().is_empty() => {
             vec![Item::new(text, "as typed", Choice::Target(text.to_owned()))]
         }
-        Purpose::Pulls if names_pull(text.trim()) => {
+        Purpose::Pulls if PullName::parse(text.trim()).is_some() => {
             let open = Choice::Target(text.trim().trim_start_matches(['#', '!']).to_owned());
             vec![Item::new(format!("Open {}", text.trim()), "as typed", open)]
         }
         Purpose::Target | Purpose::List | Purpose::Workflows | Purpose::Pulls => Vec::new(),
     }
-}
-
-fn names_pull(text: &str) -> bool {
-    text.trim_start_matches(['#', '!']).parse::<u32>().is_ok() || text.contains("://")
 }
 
 fn line(item: &Item, is_selected: bool, width: usize, theme: &Theme) -> Line<'static> {

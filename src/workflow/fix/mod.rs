@@ -262,7 +262,7 @@ impl Fix<'_> {
     fn title(&self) -> String {
         match &self.targets[..] {
             [only] if !request::has_file(only) => "fix of the review".to_owned(),
-            [only] => format!("fix of {}", report::location(only)),
+            [only] => format!("fix of {}", only.anchor.location()),
             all => format!("fix of {} findings", all.len()),
         }
     }

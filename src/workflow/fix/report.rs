@@ -63,7 +63,13 @@ impl Report {
             lines.extend((!reason.is_empty()).then(|| format!("{:10}  {reason}", "")));
         }
         for new in &self.regressions {
-            lines.push(format!("{:10}  {}  {}  {}", "new", new.id, location(new), new.headline()));
+            lines.push(format!(
+                "{:10}  {}  {}  {}",
+                "new",
+                new.id,
+                new.anchor.location(),
+                new.headline()
+            ));
         }
         for edit in self.patch.iter().flat_map(|patch| &patch.edits) {
             let label = match (&edit.before, &edit.after) {
@@ -175,9 +181,4 @@ impl Verdict {
             Self::Regressed => "regressed",
         }
     }
-}
-
-pub(super) fn location(thread: &Thread) -> String {
-    let lines = thread.anchor.span.as_ref().map(|span| format!(":{}", span.lines));
-    format!("{}{}", thread.anchor.path, lines.unwrap_or_default())
 }

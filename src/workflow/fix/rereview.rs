@@ -6,7 +6,7 @@ use crate::{
     model::{
         Diff, Locked, Place, Placed, ReviewOptions, Side, State, Thread, ThreadId, Verification,
     },
-    review::{self, Ending, Job, Update},
+    review::{self, Ending, Job, Update, placing::place},
     workflow::writers::{Context, WriteError, charge_up_to},
 };
 
@@ -32,7 +32,7 @@ pub async fn run(
         ..thread.clone()
     });
     let is_other = |thread: &&Thread| targets.iter().all(|target| target.id != thread.id);
-    let removed = targets.iter().filter_map(|thread| as_removed(diff, thread));
+    let removed = as_removed(diff, targets);
     let earlier = reopened.chain(known.iter().filter(is_other).cloned()).chain(removed);
     let earlier = Vec::from_iter(earlier);
     let job = Job {
@@ -40,7 +40,7 @@ pub async fn run(
         repo: Some(cx.repo.clone()),
         config: cx.with_what_is_left(),
         options: ReviewOptions { model: cx.model.clone(), effort: cx.effort, ..Default::default() },
-        existing: earlier.iter().map(|thread| place(diff, thread)).collect(),
+        existing: place(diff, earlier.clone()),
         cache: cx.cache.clone(),
     };
     let (count, threads) = (earlier.len(), Arc::new(Mutex::new(earlier)));
@@ -62,19 +62,17 @@ pub async fn run(
     Ok(Rereview { new, raised_again, incomplete: receipt.incomplete })
 }
 
-/// A closed copy of `thread` on its lines, if the fix has removed them. A reviewer who quotes
-/// those lines is describing the fault that was, and this copy takes that finding.
-fn as_removed(diff: &Diff, thread: &Thread) -> Option<Thread> {
-    let mut copy = Thread { id: ThreadId::random(), state: State::Dismissed, ..thread.clone() };
-    copy.anchor.span.as_mut().filter(|span| span.side == Side::New)?.side = Side::Old;
-    let is_gone = place(diff, thread).place == Place::Outdated;
-    (is_gone && matches!(place(diff, &copy).place, Place::Lines(..))).then_some(copy)
-}
-
-fn place(diff: &Diff, thread: &Thread) -> Placed {
-    let file = diff.file(&thread.anchor.path);
-    let place = file.map_or(Place::Elsewhere, |file| thread.anchor.place(&diff.load(file)));
-    Placed { thread: thread.clone(), place }
+/// A closed copy of each of `threads` whose lines the fix has removed. A reviewer who quotes those
+/// lines is describing the fault that was, and the copy takes that finding.
+fn as_removed(diff: &Diff, threads: &[Thread]) -> Vec<Thread> {
+    let on_old_side = |Placed { thread, place }| {
+        let mut copy = Thread { id: ThreadId::random(), state: State::Dismissed, ..thread };
+        copy.anchor.span.as_mut().filter(|span| span.side == Side::New)?.side = Side::Old;
+        (place == Place::Outdated).then_some(copy)
+    };
+    let copies = place(diff, threads.to_vec()).into_iter().filter_map(on_old_side).collect();
+    let found = place(diff, copies).into_iter().filter(|it| matches!(it.place, Place::Lines(..)));
+    found.map(|placed| placed.thread).collect()
 }
 
 fn listener(
@@ -82,17 +80,9 @@ fn listener(
     threads: Arc<Mutex<Vec<Thread>>>,
 ) -> impl Fn(Update) + Send + Sync + 'static {
     let (host, charged) = (cx.host.clone(), Mutex::default());
-    move |update| {
-        let threads = || threads.locked();
-        match update {
-            Update::Found(thread) => threads().push(thread),
-            Update::Verdict { id, verification, severity, dropped } => {
-                if let Some(thread) = threads().iter_mut().find(|thread| thread.id == id) {
-                    thread.judge(verification, severity, dropped);
-                }
-            }
-            Update::Progress(progress) => charge_up_to(&*host, &charged, progress.usage),
-            Update::Notice(notice) => host.output(&notice),
-        }
+    move |update| match update {
+        Update::Progress(progress) => charge_up_to(&*host, &charged, progress.usage),
+        Update::Notice(notice) => host.output(&notice),
+        update => _ = update.apply(&mut threads.locked()),
     }
 }

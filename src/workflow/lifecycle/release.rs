@@ -23,9 +23,8 @@ pub async fn run(seat: &Seat, release: &Release) -> Result<Product> {
     let left_out = (undecided > 0)
         .then(|| format!("Left out {undecided} that nobody has accepted; --all sends those too"));
     if release.dry_run {
-        let prepared =
-            awaited(seat, publish::prepare(&open, &config, &threads, publication)).await?;
-        let mut preview = prepared.preview().clone();
+        let mut preview =
+            awaited(seat, publish::preview(&open, &config, &threads, publication)).await?;
         preview.obstacle = preview.obstacle.or(obstacle);
         preview.remarks.extend(left_out);
         let shortfall = preview.obstacle.clone().map(WriteError::Failed);

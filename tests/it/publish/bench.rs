@@ -133,8 +133,7 @@ impl Desk {
     }
 
     pub async fn preview(&self, publication: &Publication) -> Preview {
-        let prepared = publish::prepare(&self.open, &self.config, &self.threads, publication);
-        prepared.await.unwrap().preview().clone()
+        publish::preview(&self.open, &self.config, &self.threads, publication).await.unwrap()
     }
 
     /// What the user is told, either way.

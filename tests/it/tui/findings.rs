@@ -165,9 +165,21 @@ fn a_costly_review_asks_before_any_request() {
 fn a_review_is_not_shown_as_current_after_an_edit() {
     let (repo, _server) = served(Answer::new().finish());
     let mut deck = Deck::open(&repo);
-    deck.press("r").awaits("reviewed 2/2").press("<ctrl-l>").awaits("reviewed 2/2");
+    deck.press("r").awaits("reviewed 2/2").press("<ctrl-l>").shows("reviewed 2/2");
     repo.write("schema.sql", "DROP TABLE sessions;\n");
-    deck.press("<ctrl-l>").shows("changed since review").lacks("No findings.");
+    deck.press("<ctrl-l>").awaits("changed since review").lacks("No findings.");
+}
+
+#[test]
+fn a_review_of_code_that_changed_while_it_ran_is_not_shown_as_current() {
+    let (repo, server) = served(Answer::new().hold().finish());
+    let mut deck = Deck::open(&repo);
+    deck.press("r").awaits("reviewing 0/2");
+    server.wait_for_holds(1);
+    repo.write("schema.sql", "DROP TABLE sessions;\n");
+    deck.press("<ctrl-l>").shows("DROP TABLE sessions");
+    server.release();
+    deck.awaits("changed since review");
 }
 
 #[test]

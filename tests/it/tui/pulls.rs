@@ -70,7 +70,9 @@ on_each_forge! {
         let mut deck = open(&repo, PullName::Number(number), 160, 40);
         deck.press("r").awaits("1 finding to decide");
         deck.press("/clock<enter>cWhich clock?<ctrl-s>").shows("1 to publish");
-        deck.press("P").awaits("│ Which clock?").shows("Not sent: 1 thread with no verdict");
+let is_labelled = |row: &str| row.contains("◆ you") && row.contains("to publish");
+assert!(deck.screen().lines().any(is_labelled));
+deck.press("P").awaits("│ Which clock?").shows("Not sent: 1 thread with no verdict");
         deck.press("eNearly there<ctrl-s>").awaits("│ Nearly there");
         deck.press("v").awaits("Enter approve");
         assert!(forge.writes().is_empty());

@@ -1,10 +1,10 @@
-//! A reviewer's `suggestion` block.
+//! The `suggestion` block of a comment, whether typed here or read from a forge.
 
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use crate::model::{ForgeKind, Lines};
+use super::{ForgeKind, Lines};
 
 pub struct Suggestion {
     /// What follows the opening fence, such as `suggestion:-2+0`.
@@ -43,7 +43,7 @@ impl Suggestion {
     }
 
     /// The lines that it replaces, in a comment on `lines`. On GitLab only its offsets count.
-    pub(super) fn lines(&self, lines: Lines, kind: ForgeKind) -> Lines {
+    pub fn lines(&self, lines: Lines, kind: ForgeKind) -> Lines {
         if kind != ForgeKind::GitLab {
             return lines;
         }
@@ -54,10 +54,10 @@ impl Suggestion {
         let (above, below) = offsets.unwrap_or((0, 0));
         Lines::new(lines.end.saturating_sub(above).max(1), lines.end.saturating_add(below))
     }
-}
 
-/// `comment` without the block that was found at `range`.
-pub(super) fn cut(comment: &str, range: &Range<usize>) -> String {
-    let (before, after) = (&comment[..range.start], &comment[range.end..]);
-    format!("{}\n\n{}", before.trim_end(), after.trim_start()).trim().to_owned()
+    /// `comment` without the block that was found at `range`.
+    pub fn cut(comment: &str, range: &Range<usize>) -> String {
+        let (before, after) = (&comment[..range.start], &comment[range.end..]);
+        format!("{}\n\n{}", before.trim_end(), after.trim_start()).trim().to_owned()
+    }
 }
