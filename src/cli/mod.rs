@@ -13,6 +13,7 @@ mod eval;
 mod init;
 mod inquiry;
 mod lifecycle;
+mod man;
 mod mcp;
 mod open;
 mod plan;
@@ -111,6 +112,7 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
         Some(Verb::Doctor(args)) => doctor::run(env, args),
         Some(Verb::Trust(args)) => trust::run(env, args),
         Some(Verb::Completions { shell }) => completions::run(&env, shell),
+        Some(Verb::Man { folder }) => man::run(&env, folder.as_deref()),
     }
 }
 

@@ -5,6 +5,10 @@ use std::path::PathBuf;
 use super::shared::{LogArgs, ModelArgs};
 
 #[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  revdeck list-agents
+  revdeck list-agents --all --json")]
 pub struct ListArgs {
     /// Include hidden agents, such as the verifier
     #[arg(long)]
@@ -17,12 +21,12 @@ pub struct ListArgs {
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
-  revdeck run-agent task/docs-updater --prompt \"Summarize the API changes\"
-  git log -5 | revdeck run task/release-notes --stdin --json")]
+  revdeck run-agent task/notes --prompt 'Summarize the API changes'
+  git log -5 | revdeck run task/notes --stdin --json")]
 pub struct RunArgs {
     /// The agent, as namespace/name
     pub agent: String,
-    /// The request  [default: run.prompt or run.promptFile in the agent's settings]
+    /// The request [default: run.prompt or run.promptFile in the agent's settings]
     #[arg(short, long, value_name = "TEXT", group = "request", allow_hyphen_values = true)]
     pub prompt: Option<String>,
     /// Read the request from a file

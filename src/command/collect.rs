@@ -7,9 +7,9 @@ use jiff::{Span, SpanRelativeTo, Timestamp, Unit};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
-  revdeck collect                    The projects of stats.projects, else this clone's
+  revdeck collect  # stats.projects, else the project of this clone
   revdeck collect https://github.com/acme/shop --since 26w
-  revdeck collect --every 30m --database postgres://revdeck@db.example.com/revdeck")]
+  revdeck collect --every 30m --database postgres://revdeck@db/revdeck")]
 pub struct Args {
     /// The address of a project
     #[arg(value_name = "PROJECT")]

@@ -9,15 +9,10 @@ use crate::model::{Lines, Severity, State, Thread};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
-An ID may be cut to any prefix that only one thread has.
-
 Examples:
   revdeck comments list --state proposed --severity high
   revdeck comments add src/cache.rs:42-44 'Is this still needed?'
   revdeck comments dismiss 3fa9 --reason 'Checked by the caller'
-  revdeck comments apply 81c0
-  revdeck comments reply 5d02 'Done' --pr 12
-  revdeck comments import eslint.sarif
   revdeck comments export --state accepted")]
 pub struct Args {
     #[command(subcommand)]
@@ -27,6 +22,10 @@ pub struct Args {
 #[derive(Debug, Subcommand)]
 pub enum Verb {
     /// List the threads of this branch or pull request, in every state
+    #[command(after_help = "\
+Examples:
+  revdeck comments list --state proposed --severity high
+  revdeck comments list --pr 12 --origin forge --json")]
     List {
         /// Print JSON
         #[arg(long)]
@@ -37,11 +36,15 @@ pub enum Verb {
         target: TargetFlags,
     },
     /// Comment on a line, a range or a file, and print the new thread's id
+    #[command(after_help = "\
+Examples:
+  revdeck comments add src/cache.rs:42-44 'Is this still needed?'
+  revdeck comments add . 'This needs a test' --pr 12")]
     Add {
         /// PATH:LINE, PATH:FIRST-LAST, PATH, or . for the change as a whole
         #[arg(value_name = "PATH:LINE")]
         location: Location,
-        /// Markdown, or - for standard input. A ```suggestion block can be applied later
+        /// Markdown, or - for standard input. A `suggestion` code block can be applied later
         #[arg(allow_hyphen_values = true)]
         body: String,
         /// Count lines in the old version of the file, to comment on removed code
@@ -50,9 +53,15 @@ pub enum Verb {
         #[command(flatten)]
         target: TargetFlags,
     },
-    /// Stand behind findings
+    /// Accept findings as your own comments
+    #[command(after_help = "\
+Examples:
+  revdeck comments accept 3fa9 b07c")]
     Accept(Ids),
     /// Reject findings, so that later reviews do not raise them again
+    #[command(after_help = "\
+Examples:
+  revdeck comments dismiss 3fa9 --reason 'Checked by the caller'")]
     Dismiss {
         /// Why they are wrong or unwanted
         #[arg(long, value_name = "TEXT")]
@@ -61,7 +70,11 @@ pub enum Verb {
         ids: Ids,
     },
     /// Answer a thread, on the forge at once if it has the thread
+    #[command(after_help = "\
+Examples:
+  revdeck comments reply 5d02 'Done' --pr 12")]
     Reply {
+        /// The thread, by its id or the start of it
         id: String,
         /// Markdown, or - for standard input
         #[arg(allow_hyphen_values = true)]
@@ -73,16 +86,30 @@ pub enum Verb {
         target: TargetFlags,
     },
     /// Close threads that need nothing more, on the forge too if it has them
+    #[command(after_help = "\
+Examples:
+  revdeck comments resolve 5d02 --pr 12")]
     Resolve(Ids),
     /// Take back `resolve` or `dismiss`
+    #[command(after_help = "\
+Examples:
+  revdeck comments reopen 3fa9")]
     Reopen(Ids),
     /// Apply a thread's suggestion to the working tree; `revdeck undo` takes it back
+    #[command(after_help = "\
+Examples:
+  revdeck comments apply 81c0")]
     Apply {
+        /// The thread, by its id or the start of it
         id: String,
         #[command(flatten)]
         target: TargetFlags,
     },
     /// Print open threads as Markdown with their code, for a coding agent
+    #[command(after_help = "\
+Examples:
+  revdeck comments export --state accepted
+  revdeck comments export --pr 12 -o todo.md")]
     Export {
         /// Write to a file instead of standard output
         #[arg(short, long, value_name = "FILE")]
@@ -93,6 +120,10 @@ pub enum Verb {
         target: TargetFlags,
     },
     /// Add the findings of a DRS, SARIF or GitLab Code Quality report
+    #[command(after_help = "\
+Examples:
+  revdeck comments import eslint.sarif
+  ruff check --output-format sarif | revdeck comments import -")]
     Import {
         /// The report, or - for standard input
         file: PathBuf,
@@ -103,6 +134,7 @@ pub enum Verb {
 
 #[derive(Debug, clap::Args)]
 pub struct Ids {
+    /// Threads, each by its id or the start of it
     #[arg(required = true, value_name = "ID")]
     pub ids: Vec<String>,
     #[command(flatten)]

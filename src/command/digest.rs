@@ -7,7 +7,7 @@ use jiff::Timestamp;
 Examples:
   revdeck digest
   revdeck digest --week 2026-03-02 --project shop
-  REVDECK_WEBHOOK_URL=https://chat.example.com/hooks/… revdeck digest --webhook")]
+  revdeck digest --webhook  # to $REVDECK_WEBHOOK_URL")]
 pub struct Args {
     /// The seven days from this date [default: the last seven]
     #[arg(long, value_name = "DATE", value_parser = super::stats::moment)]

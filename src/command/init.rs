@@ -1,6 +1,11 @@
 //! The arguments of `revdeck init`.
 
 #[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  revdeck init         # .revdeck/config.yaml; never overwrites
+  revdeck init --user  # the same for all your projects
+  revdeck init --ci github --source https://example.com/acme/revdeck.git")]
 pub struct Args {
     /// Write your own config.yaml, for all projects
     #[arg(long)]

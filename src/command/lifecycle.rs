@@ -11,6 +11,10 @@ use crate::model::{
 #[derive(Debug, Subcommand)]
 pub enum Verb {
     /// Open a draft pull request for this branch, and read it
+    #[command(after_help = "\
+Examples:
+  revdeck review new --push
+  revdeck review new --base release --title 'Let entries expire'")]
     New {
         #[command(flatten)]
         opening: OpeningArgs,
@@ -21,11 +25,19 @@ pub enum Verb {
         how: HowArgs,
     },
     /// Go back to the review of a pull request; creates nothing
+    #[command(after_help = "\
+Examples:
+  revdeck review edit  # the pull request of this branch
+  revdeck review edit 12")]
     Edit {
         #[command(flatten)]
         which: Which,
     },
     /// Open the review, run the gates and the reviewers, and publish nothing
+    #[command(after_help = "\
+Examples:
+  revdeck review auto 12
+  revdeck review auto --local --base main")]
     Auto {
         #[command(flatten)]
         opening: OpeningArgs,
@@ -33,6 +45,10 @@ pub enum Verb {
         which: Which,
     },
     /// Sort the open threads, fix what they ask for, and draft a reply to each
+    #[command(after_help = "\
+Examples:
+  revdeck review address
+  revdeck review address 12 --commit")]
     Address {
         /// Commit the fixes if all are accepted; nothing is pushed
         #[arg(long)]
@@ -46,9 +62,9 @@ pub enum Verb {
     /// Send your accepted comments and replies as one review
     #[command(after_help = "\
 Examples:
-  revdeck review publish --dry-run                See exactly what would be sent
-  revdeck review publish 12 --approve -m 'Nice'
-  revdeck review publish --all --ready            The undecided too, then end the draft")]
+  revdeck review publish --dry-run      # see what would be sent
+  revdeck review publish --all --ready  # send all, then end the draft
+  revdeck review publish 12 --approve -m 'Nice'")]
     Publish {
         /// Give no verdict; this is the default
         #[arg(long, group = "ending")]
@@ -71,6 +87,10 @@ Examples:
         which: Which,
     },
     /// End a review: with a verdict on the forge, or in an archive with --local
+    #[command(after_help = "\
+Examples:
+  revdeck review complete 12 --reject -m 'This needs a test'
+  revdeck review complete --local")]
     Complete {
         /// Publish and approve
         #[arg(long, group = "ending", conflicts_with = "local")]
@@ -87,6 +107,10 @@ Examples:
         which: Which,
     },
     /// Merge a pull request at the head that was reviewed, if its checks have passed
+    #[command(after_help = "\
+Examples:
+  revdeck review merge 12
+  revdeck review merge 12 --rebase --head 4f2a9c1")]
     Merge {
         /// As one commit; this is the default
         #[arg(long, group = "method")]
@@ -97,7 +121,7 @@ Examples:
         /// Commit by commit
         #[arg(long, group = "method")]
         rebase: bool,
-        /// The commit that was reviewed  [default: the one that you last read or reviewed]
+        /// The commit that was reviewed [default: the one that you last read or reviewed]
         #[arg(long, value_name = "COMMIT", value_parser = commit)]
         head: Option<String>,
         /// Merge a head that no check reports on, though its base has checks
@@ -111,7 +135,7 @@ Examples:
 /// The review that a verb is for, and how it runs.
 #[derive(Debug, Args)]
 pub struct Which {
-    /// A number, a URL or a branch  [default: the pull request of this branch]
+    /// A number, a URL or a branch [default: the pull request of this branch]
     #[arg(value_name = "PULL")]
     pull: Option<String>,
     /// PULL as an option
@@ -126,10 +150,10 @@ pub struct Which {
 
 #[derive(Debug, Args)]
 pub struct OpeningArgs {
-    /// The branch to merge into  [default: the repository's default branch]
+    /// The branch to merge into [default: the repository's default branch]
     #[arg(long, value_name = "BRANCH")]
     base: Option<String>,
-    /// The title  [default: the subject of the only commit, else the branch's name]
+    /// The title [default: the subject of the only commit, else the branch's name]
     #[arg(long, value_name = "TEXT", value_parser = title)]
     title: Option<String>,
     /// Push the branch first

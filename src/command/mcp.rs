@@ -4,11 +4,13 @@ use super::TargetArgs;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
-Speaks the Model Context Protocol on standard input and output. It cannot publish or merge.
+Speaks the Model Context Protocol on standard input and output. It cannot
+publish or merge.
 
-Set-up:
+Examples:
   claude mcp add revdeck -- revdeck mcp
-  codex mcp add revdeck -- revdeck mcp")]
+  codex mcp add revdeck -- revdeck mcp
+  revdeck mcp --skill > SKILL.md")]
 pub struct Args {
     /// Print a SKILL.md that teaches an agent to use revdeck, and serve nothing
     #[arg(long, exclusive = true)]

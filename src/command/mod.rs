@@ -30,18 +30,20 @@ pub use palette::{target, verb, verbs};
 pub use target::{TargetArgs, TargetFlags};
 
 const EXAMPLES: &str = "\
+With no command, revdeck opens the cockpit, where ? lists the keys.
+
 Examples:
-  revdeck                        Read uncommitted work, else the branch, else the last commit
-  revdeck --review               The same, with the reviewers already running
-  revdeck main -- src/           What this branch changed under src/
-  git diff | revdeck             Read a patch
-  revdeck 482                    Read a pull or merge request, with its threads
-  revdeck review --fail-on high  Review without the cockpit; exit 1 on a serious finding
-  revdeck fix --severity high    Fix the serious findings, and test the fix
-  revdeck comments export        Open threads as Markdown, for a coding agent
+  revdeck                        # uncommitted work, else the branch
+  revdeck --review               # the same, with the reviewers running
+  revdeck main -- src/           # what this branch changed under src/
+  git diff | revdeck             # a patch
+  revdeck 482                    # a pull request, with its threads
+  revdeck review --fail-on high  # no cockpit; exit 1 on a serious finding
+  revdeck fix --severity high    # fix those findings, and test the fix
+  revdeck comments export        # open threads, for a coding agent
 
 Exit codes:
-  0 done   1 a finding reached --fail-on   2 error   3 incomplete";
+  0 done, 1 a finding reached --fail-on, 2 error, 3 incomplete";
 
 /// Read a diff, triage review findings as they stream in, and apply their suggestions
 #[derive(Debug, Parser)]
@@ -75,7 +77,7 @@ pub enum Verb {
     Review(review::Args),
     /// List, add and decide threads from a script
     Comments(comments::Args),
-    /// Have an agent fix findings, then run the gates and review the fix
+    /// Have an agent fix findings, then test and review the fix
     Fix(workflow::FixArgs),
     /// Ask an agent about a finding, some lines or the whole change
     Ask(talk::AskArgs),
@@ -91,6 +93,10 @@ pub enum Verb {
     /// List, wait for, cancel and rerun past and background runs
     Runs(workflow::RunsArgs),
     /// Take back the last edit that revdeck made in this working tree
+    #[command(after_help = "\
+Examples:
+  revdeck undo         # repeat it to go back further
+  revdeck undo --skip  # if you have since changed the same lines")]
     Undo {
         /// Keep that edit, so that the next undo reaches the one before it
         #[arg(long)]
@@ -125,15 +131,26 @@ pub enum Verb {
     Doctor(doctor::Args),
     /// Approve the project settings, gates and workflows that run commands, write or name endpoints
     Trust(trust::Args),
-    /// Print a script that completes revdeck's commands and options in a shell
+    /// Print a shell's completion script
     #[command(after_help = "\
 Examples:
-  revdeck completions bash > ~/.local/share/bash-completion/completions/revdeck
-  revdeck completions zsh > \"${fpath[1]}/_revdeck\"
+  revdeck completions bash > ~/.revdeck.bash   # source it in ~/.bashrc
+  revdeck completions zsh > ~/.zfunc/_revdeck  # a folder in $fpath
   revdeck completions fish > ~/.config/fish/completions/revdeck.fish")]
     Completions {
+        /// The shell that will read it
         #[arg(ignore_case = true)]
         shell: clap_complete::Shell,
+    },
+    /// Print the man page, or write one for each command
+    #[command(after_help = "\
+Examples:
+  revdeck man > revdeck.1
+  revdeck man ~/.local/share/man/man1  # then `man revdeck-review`")]
+    Man {
+        /// Write all the pages into this folder
+        #[arg(value_hint = clap::ValueHint::DirPath)]
+        folder: Option<PathBuf>,
     },
 }
 

@@ -6,8 +6,8 @@ use super::TargetArgs;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
-A pane that is already open for this working tree is used again. Outside tmux, zellij and screen the
-command to run is printed.
+A pane that is already open for this working tree is used again. Outside tmux,
+zellij and screen the command to run is printed.
 
 Examples:
   revdeck open

@@ -8,19 +8,17 @@ use crate::model::{
     plan::{NewPlan, PlanOrder, PlanRequest},
 };
 
-const EXAMPLES: &str = "\
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
 Examples:
   revdeck plan new cache-expiry 'Let cache entries expire'
-  revdeck plan annotate cache-expiry     Comment on its lines in the cockpit
-  revdeck plan update cache-expiry       Have the comments worked in
-  revdeck plan finalize cache-expiry
-  revdeck plan go cache-expiry --commit
+  revdeck plan annotate  # comment on its lines in the cockpit
+  revdeck plan update    # have the comments worked in
+  revdeck plan finalize
+  revdeck plan go --commit
 
 Exit codes:
-  0 done   2 error, or the plan is not valid   3 the plan is blocked";
-
-#[derive(Debug, clap::Args)]
-#[command(after_help = EXAMPLES)]
+  0 done, 2 error or a plan that is not valid, 3 the plan is blocked")]
 pub struct Args {
     #[command(subcommand)]
     pub verb: Verb,
@@ -29,8 +27,14 @@ pub struct Args {
 #[derive(Debug, Subcommand)]
 pub enum Verb {
     /// Start an empty draft from the template, to write by hand
+    #[command(after_help = "\
+Examples:
+  revdeck plan init cache-expiry --ticket ABC-123")]
     Init(NameArgs),
     /// Have the planner read the repository and write a plan
+    #[command(after_help = "\
+Examples:
+  revdeck plan new cache-expiry 'Let cache entries expire'")]
     New {
         #[command(flatten)]
         name: NameArgs,
@@ -40,6 +44,10 @@ pub enum Verb {
         how: HowArgs,
     },
     /// Have the planner work in the annotations, and any instructions
+    #[command(after_help = "\
+Examples:
+  revdeck plan update
+  revdeck plan update cache-expiry 'Keep the old API working'")]
     Update {
         /// The plan, unless it is this branch's; then instructions, or answers to the planner
         #[arg(value_name = "[PLAN] INSTRUCTIONS")]
@@ -51,6 +59,10 @@ pub enum Verb {
         how: HowArgs,
     },
     /// Open the plan in the cockpit, to comment on its lines
+    #[command(after_help = "\
+Examples:
+  revdeck plan annotate
+  revdeck plan annotate cache-expiry --line 12 -m 'Split this task'")]
     Annotate {
         #[command(flatten)]
         which: Which,
@@ -62,6 +74,9 @@ pub enum Verb {
         message: Option<String>,
     },
     /// Work in the annotations, validate the plan strictly and mark it ready
+    #[command(after_help = "\
+Examples:
+  revdeck plan finalize cache-expiry")]
     Finalize {
         #[command(flatten)]
         which: Which,
@@ -69,6 +84,10 @@ pub enum Verb {
         how: HowArgs,
     },
     /// Carry the plan out, or go on from where it stopped
+    #[command(after_help = "\
+Examples:
+  revdeck plan go --no-commit
+  revdeck plan go cache-expiry --commit --bg")]
     Go {
         #[command(flatten)]
         which: Which,
@@ -82,12 +101,19 @@ pub enum Verb {
         how: HowArgs,
     },
     /// List this project's plans
+    #[command(after_help = "\
+Examples:
+  revdeck plan list --json")]
     List {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
     /// Show a plan's phases, tasks, gates, CI and problems
+    #[command(after_help = "\
+Examples:
+  revdeck plan show
+  revdeck plan show cache-expiry --markdown")]
     Show {
         #[command(flatten)]
         which: Which,
@@ -107,17 +133,17 @@ pub enum Verb {
 pub struct NameArgs {
     /// A short name, such as cache-expiry
     slug: String,
-    /// The branch that the work goes on  [default: the current one]
+    /// The branch that the work goes on [default: the current one]
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
-    /// Goes into the plan's id  [default: one such as ABC-123 in the branch's name]
+    /// Goes into the plan's id [default: one such as ABC-123 in the branch's name]
     #[arg(long, value_name = "ID")]
     ticket: Option<String>,
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Which {
-    /// Its id or its slug  [default: this branch's unfinished plan]
+    /// Its id or its slug [default: this branch's unfinished plan]
     plan: Option<String>,
 }
 

@@ -11,10 +11,10 @@ Examples:
   revdeck post-comments -i review.json --pr 12
   revdeck post-comments -i review.json --owner acme --repo shop --pr 12
   revdeck post-comments -i review.json --project acme/shop --mr 12
-  revdeck post-comments -i shard-*.json           In a pipeline, after `review --shard`
+  revdeck post-comments -i shard-*.json  # after `review --shard`
 
 Exit codes:
-  0 posted   1 a finding reached --fail-on   2 error   3 incomplete")]
+  0 posted, 1 a finding reached --fail-on, 2 error, 3 incomplete")]
 pub struct Args {
     /// A review document or a workflow's envelope, or - for standard input; several are joined
     #[arg(short, long = "input", value_name = "FILE", required = true, num_args = 1..)]
@@ -36,13 +36,18 @@ pub struct Args {
 #[derive(Debug, Default, PartialEq, clap::Args)]
 pub struct PostingArgs {
     /// How much to post: quiet, v, vv or vvv. A label such as review::-vv can raise it
-    #[arg(long, value_name = "LEVEL", allow_hyphen_values = true)]
+    #[arg(long, value_name = "LEVEL", allow_hyphen_values = true, help_heading = "Posting")]
     verbosity: Option<Verbosity>,
     /// Give each posted finding a link that opens it in Cursor
-    #[arg(long, overrides_with = "skip_fix_in_cursor", hide_short_help = true)]
+    #[arg(
+        long,
+        overrides_with = "skip_fix_in_cursor",
+        hide_short_help = true,
+        help_heading = "Posting"
+    )]
     fix_in_cursor: bool,
-    /// Give none, whatever the settings say
-    #[arg(long, hide_short_help = true)]
+    /// Give no link to Cursor, whatever the settings say
+    #[arg(long, hide_short_help = true, help_heading = "Posting")]
     skip_fix_in_cursor: bool,
 }
 

@@ -12,15 +12,15 @@ use crate::model::{
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
-  revdeck review                              Uncommitted work, else this branch
-  revdeck review --staged --checks-only       Secrets and conflict markers; needs no model
-  revdeck review main --fail-on high          Fail a CI job on a serious finding
+  revdeck review                         # uncommitted work or the branch
+  revdeck review --staged --checks-only  # needs no model
+  revdeck review main --fail-on high     # exit 1 on a serious finding
+  revdeck review --post                  # in a pipeline: review and post
   revdeck review --format json -o review.json
-  revdeck review --post                       In a pipeline: review its pull request and post
   revdeck review --agent review/security -- src/auth
 
 Exit codes:
-  0 done   1 a finding reached --fail-on   2 error   3 incomplete")]
+  0 done, 1 a finding reached --fail-on, 2 error, 3 incomplete")]
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 pub struct Args {
     #[command(subcommand)]
@@ -59,16 +59,16 @@ pub struct Args {
 #[derive(Debug, Default, PartialEq, clap::Args)]
 pub struct ReportArgs {
     /// The form of the report [default: from the extension of --output, else text]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, help_heading = "Report")]
     format: Option<Format>,
     /// Write the report to a file instead of standard output
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", help_heading = "Report")]
     pub output: Option<PathBuf>,
     /// Write GitLab's Code Quality report to a file as well
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Report")]
     pub code_quality_report: Option<PathBuf>,
     /// Exit 1 if an open finding is this severe or worse: critical, high, medium or low
-    #[arg(long, value_name = "SEVERITY")]
+    #[arg(long, value_name = "SEVERITY", help_heading = "Report")]
     pub fail_on: Option<Severity>,
 }
 

@@ -7,13 +7,13 @@ use crate::model::Effort;
 #[derive(Debug, Args)]
 pub struct ModelArgs {
     /// The model, in place of each agent's own
-    #[arg(long, value_name = "PROVIDER/MODEL")]
+    #[arg(long, value_name = "PROVIDER/MODEL", help_heading = "Model")]
     pub model: Option<String>,
     /// How hard the model thinks: off, minimal, low, medium, high or xhigh
-    #[arg(long, value_name = "LEVEL")]
+    #[arg(long, value_name = "LEVEL", help_heading = "Model")]
     reasoning_effort: Option<Effort>,
     /// The same as --reasoning-effort high
-    #[arg(long)]
+    #[arg(long, help_heading = "Model")]
     ultrathink: bool,
 }
 

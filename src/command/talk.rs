@@ -7,8 +7,9 @@ use crate::model::talk::TalkRequest;
 
 #[derive(Debug, Args)]
 #[command(after_help = "\
-There is one conversation for each thread, each place and the change as a whole, shared with the
-cockpit. Without QUESTION it is printed. It is never published or exported.
+There is one conversation for each thread, each place and the change as a whole,
+shared with the cockpit. Without QUESTION it is printed. It is never published
+or exported.
 
 Examples:
   revdeck ask --thread 3fa9 'Can the list really be empty here?'
@@ -40,6 +41,11 @@ pub struct AskArgs {
 }
 
 #[derive(Debug, Args)]
+#[command(after_help = "\
+Examples:
+  revdeck mode
+  revdeck mode tutor
+  revdeck mode reset")]
 pub struct ModeArgs {
     /// The mode, or `reset` for none [default: list them]
     pub name: Option<String>,

@@ -14,23 +14,24 @@ use crate::{
 const FORMS: &str = "\
 What to look at
 
-  (nothing)   uncommitted work; if there is none, the branch against its base
-  REV         the working tree against its merge base with REV
-  BASE HEAD   from the merge base to HEAD, the same as BASE...HEAD
-  A..B        from one revision to another
-  REV^!       one commit
-  NUMBER, URL a pull or merge request
-  FILE, -     a patch, from a file or from standard input";
+  (nothing)    uncommitted work, else the branch against its base
+  REV          the working tree against its merge base with REV
+  BASE HEAD    from the merge base to HEAD; also BASE...HEAD
+  A..B         from one revision to another
+  REV^!        one commit
+  NUMBER, URL  a pull or merge request
+  FILE, -      a patch, from a file or from standard input";
 
 #[derive(Debug, Default, Args)]
 pub struct TargetArgs {
-    /// REV, BASE HEAD, A..B, A...B, REV^!, a pull request, a patch file or - [default: uncommitted work]
-    #[arg(value_name = "TARGET", num_args = 0..=2, long_help = FORMS)]
+    /// Revisions, a pull request, a patch file or - [default: uncommitted work, else the branch]
+    #[arg(value_name = "TARGET", num_args = 0..=2, long_help = FORMS, help_heading = None)]
     words: Vec<String>,
     #[command(flatten)]
     flags: TargetFlags,
     /// Only these paths, as git pathspecs
     #[arg(last = true, value_name = "PATH", help_heading = None)]
+    #[arg(value_hint = clap::ValueHint::AnyPath)]
     paths: Vec<String>,
 }
 

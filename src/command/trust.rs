@@ -1,6 +1,11 @@
 //! The arguments of `revdeck trust`.
 
 #[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  revdeck trust --show  # read what would be approved
+  revdeck trust
+  revdeck trust --pr 12")]
 pub struct Args {
     /// Show what needs approval, and approve nothing
     #[arg(long)]

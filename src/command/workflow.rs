@@ -14,36 +14,50 @@ use crate::model::{FixOrder, RunId, RunMode, RunOrder, Severity, Target, Work};
 #[command(after_help = "\
 Examples:
   revdeck workflow list
-  revdeck workflow run local-changelog-update
-  revdeck workflow run tag-changelog-update --input from=v1.0.0 --input to=v1.1.0
-  revdeck workflow run local-review --json -o review.json")]
+  revdeck workflow show local-review
+  revdeck workflow run local-changelog-update")]
 pub enum WorkflowVerb {
     /// Run a workflow
     Run(RunArgs),
     /// List the packaged workflows, your own and the project's
+    #[command(after_help = "\
+Examples:
+  revdeck workflow list --json")]
     List {
         /// Print JSON, with each workflow's file and inputs
         #[arg(long)]
         json: bool,
     },
     /// Print a workflow's file
+    #[command(after_help = "\
+Examples:
+  revdeck workflow show local-review")]
     Show {
+        /// The workflow
         name: String,
         /// Print its entry in `workflow list --json`
         #[arg(long)]
         json: bool,
     },
     /// Check workflows without running them
+    #[command(after_help = "\
+Examples:
+  revdeck workflow validate
+  revdeck workflow validate .revdeck/workflows/release.yaml")]
     Validate {
-        /// A workflow's name or file  [default: all]
+        /// A workflow's name or file [default: all]
         #[arg(value_name = "NAME|FILE")]
         names: Vec<String>,
     },
 }
 
 #[derive(Debug, Args)]
+#[command(after_help = "\
+Examples:
+  revdeck workflow run local-review --json -o review.json
+  revdeck workflow run tag-changelog-update -i from=v1.0 -i to=v1.1 --bg")]
 pub struct RunArgs {
-    /// The workflow  [default: workflow.default in the settings]
+    /// The workflow [default: workflow.default in the settings]
     name: Option<String>,
     /// Set an input; repeat it for each
     #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
@@ -58,20 +72,21 @@ pub struct RunArgs {
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:
-  revdeck fix                          Every open finding and comment
-  revdeck fix 3fa9 b07c                These two
+  revdeck fix            # every open finding and comment
+  revdeck fix 3fa9 b07c  # these two
   revdeck fix --severity high --dry-run > fix.patch
 
 Exit codes:
-  0 all fixed   1 something is still open, regressed, or fails a gate   2 error   3 incomplete")]
+  0 all fixed, 1 something is still open, regressed or fails a gate,
+  2 error, 3 incomplete")]
 pub struct FixArgs {
-    /// Findings or comments, by id or the start of one  [default: every open one]
+    /// Findings or comments, by id or the start of one [default: every open one]
     #[arg(value_name = "ID")]
     ids: Vec<String>,
     /// Only findings this severe or worse: critical, high, medium or low
     #[arg(long, conflicts_with = "ids")]
     severity: Option<Severity>,
-    /// How often the agent may try, the first time included  [default: fix.maxIterations, else 3]
+    /// How often the agent may try, the first time included [default: fix.maxIterations, else 3]
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..))]
     attempts: Option<u32>,
     /// Change nothing, and print the patch
@@ -86,11 +101,11 @@ pub struct FixArgs {
 #[derive(Debug, Args)]
 #[command(after_help = "\
 Examples:
-  revdeck changelog                    Uncommitted work, else this branch, under Unreleased
-  revdeck changelog v1.0.0..v1.1.0     A range that ends at a tag goes under that release
+  revdeck changelog                 # under the unreleased heading
+  revdeck changelog v1.0.0..v1.1.0  # under the release that the tag names
   revdeck changelog --dry-run")]
 pub struct ChangelogArgs {
-    /// The changelog, from the top of the repository  [default: the project's]
+    /// The changelog, from the top of the repository [default: the project's]
     #[arg(long, value_name = "PATH")]
     file: Option<String>,
     /// Change nothing, and print the patch
@@ -103,6 +118,10 @@ pub struct ChangelogArgs {
 }
 
 #[derive(Debug, Args)]
+#[command(after_help = "\
+Examples:
+  revdeck describe  # uncommitted work, else this branch
+  revdeck describe main --json -o description.json")]
 pub struct DescribeArgs {
     #[command(flatten)]
     pub how: HowArgs,
@@ -111,6 +130,11 @@ pub struct DescribeArgs {
 }
 
 #[derive(Debug, Args)]
+#[command(after_help = "\
+Examples:
+  revdeck runs
+  revdeck runs show 7 --logs
+  revdeck runs wait 7")]
 #[command(args_conflicts_with_subcommands = true)]
 pub struct RunsArgs {
     #[command(subcommand)]
@@ -123,13 +147,20 @@ pub struct RunsArgs {
 #[derive(Debug, Subcommand)]
 pub enum RunsVerb {
     /// List the latest runs in this working tree; the same as no command
+    #[command(after_help = "\
+Examples:
+  revdeck runs list --json")]
     List {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
     /// Show each node of a run, and its result
+    #[command(after_help = "\
+Examples:
+  revdeck runs show 7 --logs")]
     Show {
+        /// The number of the run
         #[arg(value_parser = run_id)]
         id: RunId,
         /// Include what each node printed
@@ -139,19 +170,31 @@ pub enum RunsVerb {
         result: ResultArgs,
     },
     /// Wait for a run to end, then print its result and exit as it did
+    #[command(after_help = "\
+Examples:
+  revdeck runs wait 7 --json -o result.json")]
     Wait {
+        /// The number of the run
         #[arg(value_parser = run_id)]
         id: RunId,
         #[command(flatten)]
         result: ResultArgs,
     },
     /// Stop a run
+    #[command(after_help = "\
+Examples:
+  revdeck runs cancel 7")]
     Cancel {
+        /// The number of the run
         #[arg(value_parser = run_id)]
         id: RunId,
     },
     /// Run again from the node that failed, keeping the results of the finished ones
+    #[command(after_help = "\
+Examples:
+  revdeck runs rerun 7 --bg")]
     Rerun {
+        /// The number of the run
         #[arg(value_parser = run_id)]
         id: RunId,
         /// Go on in the background; `revdeck runs` shows it
@@ -163,6 +206,7 @@ pub enum RunsVerb {
     /// What `--bg` starts
     #[command(hide = true)]
     TakeOver {
+        /// The number of the run
         #[arg(value_parser = run_id)]
         id: RunId,
     },
@@ -170,6 +214,7 @@ pub enum RunsVerb {
 
 /// What every command that starts a run takes.
 #[derive(Debug, Args)]
+#[command(next_help_heading = "Run")]
 pub struct HowArgs {
     /// Go on in the background; `revdeck runs` shows it
     #[arg(long, conflicts_with_all = ["json", "output"])]

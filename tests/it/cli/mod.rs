@@ -2,6 +2,7 @@
 
 mod changes;
 mod comments;
+mod help;
 mod markdown;
 mod review;
 mod targets;
