@@ -46,6 +46,8 @@ fn page(command: &Command) -> io::Result<Vec<u8>> {
     // The synopsis that clap_mangen would write shows no option's value.
     let usage = command.clone().render_usage().to_string().replacen("Usage: ", "", 1);
     let command = command.clone().override_usage(usage).long_about(description);
+    // It would also leave out the help of an option that only `--help` shows.
+    let command = command.mut_args(|argument| argument.hide_short_help(false));
     let has_commands = command.has_subcommands();
     let man = Man::new(command.subcommand_help_heading("COMMANDS"))
         .source(concat!("revdeck ", env!("CARGO_PKG_VERSION")));

@@ -142,7 +142,7 @@ pub struct Ids {
 }
 
 #[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Filters")]
+#[command(next_help_heading = "Filter")]
 pub struct Filter {
     /// proposed, accepted, published, dismissed, dropped, fixed or resolved; separate with commas
     #[arg(long, value_delimiter = ',')]

@@ -14,7 +14,7 @@ use crate::{
 const FORMS: &str = "\
 What to look at
 
-  (nothing)    uncommitted work, else the branch against its base
+  (nothing)    uncommitted work, else the branch
   REV          the working tree against its merge base with REV
   BASE HEAD    from the merge base to HEAD; also BASE...HEAD
   A..B         from one revision to another

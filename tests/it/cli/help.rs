@@ -65,7 +65,8 @@ fn every_command_has_a_man_page() {
         let page = page.replace("\\-", "-");
         assert!(page.contains("\n.SH EXAMPLES\n.nf\n"), "{page}");
         for long in arguments(&command).filter_map(Arg::get_long) {
-            assert!(page.contains(&format!("\\fB--{long}\\fR")), "--{long} is not in {page}");
+            let entry = page.split_once(&format!("\\fB--{long}\\fR")).map(|it| it.1.lines().nth(1));
+            assert!(entry.flatten().is_some_and(|help| help.len() > 5), "--{long} in {page}");
         }
     }
     assert_eq!(repo.revdeck_ok(&["man"]), repo.read("share/man1/revdeck.1"));
