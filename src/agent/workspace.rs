@@ -113,14 +113,7 @@ impl Workspace {
         if inside.len() > 1 && inside.starts_with('/') {
             return Err(outside());
         }
-        let mut parts = Vec::new();
-        for part in inside.split('/').filter(|part| !matches!(*part, "" | ".")) {
-            match part {
-                ".." => drop(parts.pop().ok_or_else(outside)?),
-                part => parts.push(part),
-            }
-        }
-        Ok(parts.join("/"))
+        Ok(RepoPath::normalised(inside).ok_or_else(outside)?.to_string())
     }
 
     /// The files at or under `scope`, which is a result of [`Self::relative`].

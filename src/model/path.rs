@@ -16,6 +16,18 @@ impl RepoPath {
         Self(path.as_ref().into())
     }
 
+    /// `text` with each `.` and `..` worked out, unless it leaves the top that it is read from.
+    pub fn normalised(text: &str) -> Option<Self> {
+        let mut parts = Vec::new();
+        for part in text.split('/').filter(|part| !matches!(*part, "" | ".")) {
+            match part {
+                ".." => drop(parts.pop()?),
+                part => parts.push(part),
+            }
+        }
+        Some(Self::new(parts.join("/")))
+    }
+
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }

@@ -2,8 +2,6 @@
 
 use ratatui::layout::{Margin, Rect};
 
-use crate::model::action::Motion;
-
 /// The least width that has room for the list.
 const TWO_COLUMNS: u16 = 110;
 
@@ -14,22 +12,6 @@ pub fn arrange(area: Rect, list_width: u16, row_count: usize, most_height: u16) 
     let height = (row_count.clamp(1, 1000) as u16 + 2).min(most_height).min(area.height);
     let text = Rect { y: rest.y + height, height: rest.height - height, ..rest };
     [Rect { width: beside, ..area }, Rect { height, ..rest }, text]
-}
-
-/// How many lines `motion` scrolls the text in `frame` by.
-pub fn scrolled(motion: Motion, frame: Rect) -> isize {
-    let page = usize::from(inside(frame).height).max(2) as isize;
-    match motion {
-        Motion::Down | Motion::Up | Motion::Left | Motion::Right => 0,
-        Motion::ScrollDown => 1,
-        Motion::ScrollUp => -1,
-        Motion::HalfPageDown => page / 2,
-        Motion::HalfPageUp => -page / 2,
-        Motion::PageDown => page - 1,
-        Motion::PageUp => 1 - page,
-        Motion::Top => isize::MIN,
-        Motion::Bottom => isize::MAX,
-    }
 }
 
 pub fn inside(frame: Rect) -> Rect {

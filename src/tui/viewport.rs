@@ -230,3 +230,19 @@ impl Rows for usize {
         direction.from(at, *self)
     }
 }
+
+/// How many lines `motion` scrolls a text by, of which `height` lines show.
+pub fn scrolled(motion: Motion, height: usize) -> isize {
+    let page = height.max(2) as isize;
+    match motion {
+        Motion::Left | Motion::Right => 0,
+        Motion::Down | Motion::ScrollDown => 1,
+        Motion::Up | Motion::ScrollUp => -1,
+        Motion::HalfPageDown => page / 2,
+        Motion::HalfPageUp => -page / 2,
+        Motion::PageDown => page - 1,
+        Motion::PageUp => 1 - page,
+        Motion::Top => isize::MIN,
+        Motion::Bottom => isize::MAX,
+    }
+}

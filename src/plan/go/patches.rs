@@ -10,7 +10,7 @@ use crate::{
         folder::hash,
         state::{PatchRecord, PhaseRecord},
     },
-    workflow::writers::{Context, WriteError},
+    workflow::writers::{Context, WriteError, approve},
     worktree,
 };
 
@@ -23,9 +23,7 @@ impl Go<'_> {
         task: Option<&str>,
         patch: Patch,
     ) -> Outcome {
-        let approved = cx.cancel.run_until_cancelled(cx.host.approve(patch)).await;
-        let approved =
-            approved.filter(|_| !cx.cancel.is_cancelled()).ok_or(WriteError::Cancelled)?;
+        let approved = approve(cx, patch).await?;
         let patch = approved.ok_or(WriteError::Incomplete("its patch was rejected".to_owned()))?;
         let plan = self.folder.read()?;
         if !plan.document.is_broken() {

@@ -6,11 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{
-    BotError, Result, Reviewed, check_head, is_job,
-    memory::portable,
-    scene::{as_anchored, is_lost},
-};
+use super::{BotError, Result, Reviewed, check_head, is_job, memory::portable, scene::is_lost};
 use crate::{
     config::Config,
     git::Repo,
@@ -206,7 +202,7 @@ impl Reviewed {
             {
                 thread.verification =
                     issue.and_then(|it| it.verification).unwrap_or(thread.verification);
-                self.findings.push(as_anchored(thread));
+                self.findings.push(Placed::as_anchored(thread));
             }
         }
     }

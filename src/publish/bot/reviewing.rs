@@ -12,13 +12,13 @@ use super::{
     BotError, Result, Reviewed,
     budget::{Budget, Weight},
     notes::{DESCRIBED, change_of},
-    scene::{Scene, as_anchored, is_lost, place},
+    scene::{Scene, is_lost},
 };
 use crate::{
     config::Config,
     model::{Event, Locked, Placed, ReviewOptions, Thread, ThreadId, Verbosity},
     pull::{Open, marker::DESCRIPTION},
-    review::{self, Cache, Earlier, Ending, IsReviewed, Job, Standing, Update},
+    review::{self, Cache, Earlier, Ending, IsReviewed, Job, Standing, Update, placing::reanchor},
 };
 
 /// What a review needs besides the pull request.
@@ -57,9 +57,8 @@ pub async fn review(
     let mut existing = [scene.threads.clone(), kept].concat();
     let mut seen = HashSet::<ThreadId>::from_iter(existing.iter().map(|it| it.thread.id));
     let unposted = local.into_iter().filter(|it| it.posted.is_none() && seen.insert(it.id));
-    existing.extend(place(&open.diff, unposted.collect()));
-    let threads = HashMap::from_iter(existing.iter().map(|it| (it.thread.id, it.thread.clone())));
-    let threads = Arc::new(Mutex::new(threads));
+    existing.extend(reanchor(&open.diff, unposted.collect()));
+    let threads = Arc::new(Mutex::new(existing.iter().map(|it| it.thread.clone()).collect()));
 
     // The budget is applied to all findings together, whichever run or shard found them.
     let mut unbudgeted = config.clone();
@@ -72,9 +71,9 @@ pub async fn review(
     else {
         return Err(BotError::Refused("the review would cost more than was allowed".to_owned()));
     };
-    let mut threads = threads.locked();
-    let findings =
-        place(&open.diff, receipt.findings.iter().filter_map(|id| threads.remove(id)).collect());
+    let mut threads = HashMap::<_, _>::from_iter(threads.locked().drain(..).map(|it| (it.id, it)));
+    let findings = receipt.findings.iter().filter_map(|id| threads.remove(id));
+    let findings = reanchor(&open.diff, findings.collect());
     let described =
         scene.named(DESCRIPTION).into_iter().find_map(|note| scene.record(note, DESCRIBED));
     let is_described = described == Some(change_of(&trace));
@@ -101,24 +100,16 @@ fn recollection(scene: &Scene, kept: &[Placed], budget: Budget) -> IsReviewed {
 }
 
 fn listener(
-    threads: Arc<Mutex<HashMap<ThreadId, Thread>>>,
+    threads: Arc<Mutex<Vec<Thread>>>,
     report: impl Fn(Event) + Send + Sync + 'static,
 ) -> impl Fn(Update) + Send + Sync + 'static {
-    move |update| {
-        let threads = || threads.locked();
-        match update {
-            Update::Found(thread) => {
-                report(Event::Thread(Box::new(as_anchored(thread.clone()))));
-                threads().insert(thread.id, thread);
+    move |update| match update {
+        Update::Progress(progress) => report(Event::Progress(progress)),
+        Update::Notice(notice) => report(Event::Notice(notice)),
+        update => {
+            if let Some(thread) = update.apply(&mut threads.locked()) {
+                report(Event::Thread(Placed::as_anchored(thread.clone()).into()));
             }
-            Update::Verdict { id, verification, severity, dropped } => {
-                if let Some(thread) = threads().get_mut(&id) {
-                    thread.judge(verification, severity, dropped);
-                    report(Event::Thread(Box::new(as_anchored(thread.clone()))));
-                }
-            }
-            Update::Progress(progress) => report(Event::Progress(progress)),
-            Update::Notice(notice) => report(Event::Notice(notice)),
         }
     }
 }

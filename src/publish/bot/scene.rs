@@ -170,9 +170,3 @@ fn recognise(diff: &Diff, thread: &Thread, path: &RepoPath, signature: u64) -> O
     let anchor = Anchor::lines(file.path.clone(), span.side, lines, text)?;
     Some(Placed::as_anchored(Thread { anchor, ..thread.clone() }))
 }
-
-pub(super) use crate::review::placing::reanchor as place;
-
-pub(super) fn as_anchored(thread: Thread) -> Placed {
-    Placed::as_anchored(thread)
-}

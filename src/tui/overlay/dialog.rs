@@ -14,7 +14,7 @@ use crate::{
         custom::{Hue, Theme},
         frame::{Frame, centered},
         text::put,
-        viewport::Direction,
+        viewport::{Direction, scrolled},
     },
 };
 
@@ -127,18 +127,7 @@ impl Dialog {
 
     pub fn apply(&mut self, motion: Motion) {
         let (page, before) = (self.page_height().max(2), self.top);
-        self.top = match motion {
-            Motion::Down | Motion::ScrollDown => self.top + 1,
-            Motion::Up | Motion::ScrollUp => self.top.saturating_sub(1),
-            Motion::HalfPageDown => self.top + page / 2,
-            Motion::HalfPageUp => self.top.saturating_sub(page / 2),
-            Motion::PageDown => self.top + page - 1,
-            Motion::PageUp => self.top.saturating_sub(page - 1),
-            Motion::Top => 0,
-            Motion::Bottom => usize::MAX,
-            Motion::Left | Motion::Right => self.top,
-        }
-        .min(self.last_top());
+        self.top = self.top.saturating_add_signed(scrolled(motion, page)).min(self.last_top());
         // Where the page can go no further, the cursor does. It never leaves the screen.
         let wanted = match motion {
             Motion::Down if self.top == before => self.current + 1,

@@ -13,9 +13,9 @@ use ratatui::{
 };
 
 use super::{
-    browser::{arrange, inside, scrolled},
+    browser::{arrange, inside},
     custom::Theme,
-    viewport::{Direction, Viewport},
+    viewport::{Direction, Viewport, scrolled},
 };
 use crate::model::{
     action::Motion,
@@ -113,7 +113,11 @@ impl PlansPane {
             Motion::Down | Motion::Up => self.viewport.apply(&count, motion),
             Motion::Top => self.viewport.jump(&count, 0, 0),
             Motion::Bottom => self.viewport.jump(&count, count.saturating_sub(1), count),
-            _ => self.top = self.top.saturating_add_signed(scrolled(motion, self.detail_area)),
+            _ => {
+                self.top = self
+                    .top
+                    .saturating_add_signed(scrolled(motion, inside(self.detail_area).height.into()))
+            }
         }
         if self.viewport.cursor != before {
             (self.top, self.is_laid_out) = (0, false);

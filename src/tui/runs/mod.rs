@@ -13,9 +13,9 @@ use ratatui::{
 };
 
 use super::{
-    browser::{arrange, inside, scrolled},
+    browser::{arrange, inside},
     custom::Theme,
-    viewport::{Direction, Viewport},
+    viewport::{Direction, Viewport, scrolled},
 };
 use crate::model::{NodeRun, RunId, RunState, WorkflowRun, action::Motion};
 
@@ -89,7 +89,7 @@ impl RunsPane {
             }
             Motion::Left => return self.step(Direction::Backward),
             Motion::Right => return self.step(Direction::Forward),
-            motion => scrolled(motion, self.output_area),
+            motion => scrolled(motion, inside(self.output_area).height.into()),
         };
         let top = self.top().saturating_add_signed(lines).min(self.last_top());
         self.top = Some(top).filter(|top| *top < self.last_top() || self.shows_result());

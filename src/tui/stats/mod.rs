@@ -16,14 +16,14 @@ use self::{
     panel::{Panel, Shape},
 };
 use super::{
-    browser::{inside, scrolled},
+    browser::inside,
     card::paragraph,
     custom::{Hue, Theme},
     frame::Frame,
     overlay,
     runs::row,
     text::{markdown, put, spread},
-    viewport::{Direction, Viewport},
+    viewport::{Direction, Viewport, scrolled},
 };
 use crate::{
     model::{
@@ -69,9 +69,7 @@ impl StatsPane {
             Motion::Top if count > 0 => return self.list.jump(&count, 0, 0),
             Motion::Bottom if count > 0 => return self.list.jump(&count, count - 1, count),
             _ if count > 0 => return self.list.apply(&count, motion),
-            Motion::Down => 1,
-            Motion::Up => -1,
-            _ => scrolled(motion, self.body()),
+            _ => scrolled(motion, inside(self.body()).height.into()),
         };
         let top = usize::from(self.top).saturating_add_signed(lines);
         self.top = top.min(self.last_top().into()) as u16;

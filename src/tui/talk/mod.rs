@@ -15,7 +15,7 @@ pub use self::rows::excerpt;
 use super::{
     custom::{Hue, Theme},
     text::put,
-    viewport::Direction,
+    viewport::{Direction, scrolled},
 };
 use crate::model::{
     Usage,
@@ -137,20 +137,9 @@ impl TalkPane {
     }
 
     pub fn apply(&mut self, motion: Motion) {
-        let (top, page) = (self.top(), self.height().saturating_sub(2).max(1));
-        let half = self.height().div_ceil(2);
-        self.top = Some(match motion {
-            Motion::Down | Motion::ScrollDown => top + 1,
-            Motion::Up | Motion::ScrollUp => top.saturating_sub(1),
-            Motion::HalfPageDown => top + half,
-            Motion::HalfPageUp => top.saturating_sub(half),
-            Motion::PageDown => top + page,
-            Motion::PageUp => top.saturating_sub(page),
-            Motion::Top => 0,
-            // From here on it keeps to the end, however the answer grows.
-            Motion::Bottom => usize::MAX,
-            Motion::Left | Motion::Right => return,
-        });
+        if !matches!(motion, Motion::Left | Motion::Right) {
+            self.top = Some(self.top().saturating_add_signed(scrolled(motion, self.height())));
+        }
     }
 
     pub fn has_more_below(&self) -> bool {

@@ -67,19 +67,13 @@ pub fn list(text: &str) -> impl Iterator<Item = &str> {
 pub fn path(text: &str) -> Result<RepoPath, String> {
     let text = text.trim();
     let outside = || format!("{text} is outside the repository; give a path from its top");
-    let mut parts = Vec::new();
-    for part in text.split('/').filter(|part| !matches!(*part, "" | ".")) {
-        match part {
-            ".." => drop(parts.pop().ok_or_else(outside)?),
-            part => parts.push(part),
-        }
-    }
+    let path = RepoPath::normalised(text).ok_or_else(outside)?;
     if text.starts_with('/') || text.starts_with("~/") {
         return Err(outside());
-    } else if parts.is_empty() {
+    } else if path.as_bytes().is_empty() {
         return Err(format!("{text:?} names no file"));
     }
-    let path = RepoPath::new(parts.join("/"));
+
     worktree::place("".as_ref(), &path).map_err(|error| error.to_string())?;
     Ok(path)
 }

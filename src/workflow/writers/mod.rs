@@ -13,5 +13,5 @@ pub use describe::{Description, Step, describe};
 pub(super) use job::charge_up_to;
 pub use job::{EDITING, Hired, Written, run_agent};
 pub use material::change;
-pub(super) use patch::{apply_approved, approve};
-pub use patch::{diff_of, land, land_round, unified};
+pub(super) use patch::apply_approved;
+pub use patch::{approve, diff_of, land, land_round, unified};

@@ -38,10 +38,7 @@ pub async fn land_round(
 }
 
 /// The part of `patch` that the user wants, if any.
-pub(in crate::workflow) async fn approve(
-    cx: &Context,
-    patch: Patch,
-) -> Result<Option<Patch>, WriteError> {
+pub async fn approve(cx: &Context, patch: Patch) -> Result<Option<Patch>, WriteError> {
     let approved = cx.cancel.run_until_cancelled(cx.host.approve(patch)).await;
     let approved = approved.filter(|_| !cx.cancel.is_cancelled()).ok_or(WriteError::Cancelled)?;
     Ok(approved.filter(|patch| !patch.edits.is_empty()))
