@@ -20,6 +20,7 @@ mod engine;
 mod fixes;
 mod git;
 mod intake;
+mod layers;
 mod llm;
 mod model;
 mod review;
