@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use crate::{
+    generated,
     guest::Guest,
+    median,
     support::{
         TestRepo,
         model_server::{Answer, ModelServer},
@@ -13,7 +15,18 @@ use crate::{
     },
 };
 
-pub fn latency() -> f64 {
+pub fn latencies() {
+    let streamed = median((0..9).map(|_| latency()));
+    println!("\nA finding is drawn {streamed:.1} ms after its last byte is sent.");
+    for files in [10, 1000] {
+        let repo = TestRepo::new();
+        generated::change(&repo, files, files);
+        let latency = median(from_outside(&repo).into_iter());
+        println!("One reported over MCP is drawn after {latency:.1} ms, in {files} files.");
+    }
+}
+
+fn latency() -> f64 {
     let mut repo = TestRepo::with(&[("a.rs", "")]);
     repo.write("a.rs", "fn half(n: u32) -> u32 { n / 0 }\n");
     let finding = json!({
@@ -26,7 +39,7 @@ pub fn latency() -> f64 {
         .call("report_finding", finding)
         .finish()]);
     server.connect(&mut repo);
-    let mut pty = Pty::spawn(&repo.command(env!("CARGO_BIN_EXE_revdeck")), 160, 50);
+    let mut pty = Pty::spawn(&repo.command(&TestRepo::binary()), 160, 50);
     pty.awaits("? help").send("r");
     server.wait_for_holds(1);
     while pty.read(Duration::from_millis(100)) {}
@@ -36,14 +49,14 @@ pub fn latency() -> f64 {
 }
 
 /// From the call of `report_finding` on a generated change, for each of nine findings.
-pub fn from_outside(repo: &TestRepo) -> Vec<f64> {
-    let mut pty = Pty::spawn(&repo.command(env!("CARGO_BIN_EXE_revdeck")), 160, 50);
+fn from_outside(repo: &TestRepo) -> Vec<f64> {
+    let mut pty = Pty::spawn(&repo.command(&TestRepo::binary()), 160, 50);
     pty.awaits("? help");
     let mut guest = Guest::start(repo, &[]);
     guest.call("list_changes", json!({}));
     let report = |file: usize| {
         let finding = json!({
-            "path": format!("src/part0/file{file}.rs"), "line": 3, "severity": "high",
+            "path": generated::path(file), "line": 3, "severity": "high",
             "quote": "let bounded_total = total.min(settings.limit());",
             "title": "The settings are not in scope",
         });

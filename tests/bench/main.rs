@@ -1,11 +1,11 @@
-//! Times the cockpit from outside, on a 160×50 pseudo-terminal, beside its peers.
-//!
-//! `cargo bench -- [REPOSITORY]...` uses each repository's uncommitted change; with none it makes
-//! changes of 10, 1,000 and 10,000 files. tuicr and gitui take part if they are on the PATH.
-//! Timing a headless review needs GNU `time`.
+//! Times revdeck from outside. docs/performance.md has the method and the ways to call this.
 
 #[cfg(unix)]
+mod cost;
+#[cfg(unix)]
 mod finding;
+#[cfg(unix)]
+mod generated;
 #[cfg(unix)]
 #[path = "../it/talk/guest.rs"]
 pub mod guest;
@@ -22,71 +22,39 @@ mod stats;
 #[path = "../it/support/mod.rs"]
 pub mod support;
 #[cfg(unix)]
+mod wide;
+#[cfg(unix)]
 mod workflow;
 
 #[cfg(unix)]
 fn main() {
-    use std::path::PathBuf;
+    use std::path::Path;
 
-    let given: Vec<PathBuf> = std::env::args_os()
-        .skip(1)
-        .filter(|argument| argument != "--bench")
-        .map(PathBuf::from)
-        .collect();
-    for path in &given {
-        measure(&path.display().to_string(), path);
+    let parts: [(&str, fn()); 4] = [
+        ("forge", pull::opening),
+        ("nodes", workflow::scheduling),
+        ("tally", stats::answering),
+        ("latency", finding::latencies),
+    ];
+    let arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");
+    let (repositories, words): (Vec<_>, Vec<_>) =
+        arguments.partition(|argument| argument.contains('/'));
+    let is_all = repositories.is_empty() && words.is_empty();
+    let (named, for_table): (Vec<_>, Vec<_>) =
+        words.iter().map(String::as_str).partition(|word| parts.iter().any(|it| it.0 == *word));
+    for repository in &repositories {
+        screen::compare(repository, Path::new(repository));
+        review::report(Path::new(repository));
     }
-    for files in [10, 1000, 10_000].into_iter().filter(|_| given.is_empty()) {
-        measure(&format!("{files} generated files"), &generated(files).root);
+    if is_all || !for_table.is_empty() {
+        wide::table(&for_table);
     }
-    pull::opening();
-    workflow::scheduling();
-    stats::answering();
-    println!(
-        "\nA finding is drawn {:.1} ms after its last byte is sent.",
-        median((0..9).map(|_| finding::latency()))
-    );
-    for files in [10, 1000] {
-        let latency = median(finding::from_outside(&generated(files)).into_iter());
-        println!("One reported over MCP is drawn after {latency:.1} ms, in {files} files.");
-    }
+    parts.iter().filter(|(name, _)| is_all || named.contains(name)).for_each(|(_, run)| run());
 }
 
 #[cfg(not(unix))]
 fn main() {
     println!("The benchmark needs a Unix pseudo-terminal.");
-}
-
-#[cfg(unix)]
-fn measure(name: &str, repository: &std::path::Path) {
-    screen::compare(name, repository);
-    review::report(repository);
-}
-
-#[cfg(unix)]
-fn generated(files: usize) -> support::TestRepo {
-    let repo = support::TestRepo::new();
-    for is_new in [false, true] {
-        for file in 0..files {
-            let function = |n: usize| {
-                let limit =
-                    if is_new && n.is_multiple_of(3) { "settings.limit()" } else { "LIMIT" };
-                format!(
-                    "/// Step {n}.\npub fn step_{file}_{n}(total: u64) -> u64 {{\n    let bounded_total = total.min({limit});\n    bounded_total + {n}\n}}\n\n"
-                )
-            };
-            repo.write(
-                &format!("src/part{}/file{file}.rs", file / 50),
-                (0..30).map(function).collect::<String>(),
-            );
-        }
-        if !is_new {
-            repo.git(&["config", "gc.auto", "0"]);
-            repo.commit("Start");
-            repo.git(&["gc", "-q"]);
-        }
-    }
-    repo
 }
 
 #[cfg(unix)]

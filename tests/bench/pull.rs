@@ -51,7 +51,7 @@ fn pull_request(files: usize, threads: usize) -> TestForge {
 fn open(repo: &TestRepo) -> [f64; 3] {
     let since = |start, pty: &Pty| pty.last_arrival.duration_since(start).as_secs_f64() * 1000.0;
     let start = Instant::now();
-    let mut pty = Pty::spawn(repo.command(env!("CARGO_BIN_EXE_revdeck")).arg("1"), 160, 50);
+    let mut pty = Pty::spawn(repo.command(&TestRepo::binary()).arg("1"), 160, 50);
     let diff = since(start, pty.awaits("value_10"));
     let threads = since(start, pty.awaits("Is this needed?"));
     while pty.read(DELAY * 3) {}

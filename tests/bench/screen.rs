@@ -2,31 +2,28 @@
 
 use std::{
     collections::HashSet,
-    fs,
     path::Path,
     process::Command,
     time::{Duration, Instant},
 };
 
-use crate::{median, support::pty::Pty};
+use crate::{cost::{Running, milliseconds}, median, support::{TestRepo, pty::Pty}};
 
 const RUNS: usize = 5;
 const COLUMNS: [&str; 7] =
     ["first ms", "Ctrl-D ms", "worst ms", "G ms", "search ms", "peak MB", "idle %"];
 /// A changed line is recognised on screen by this many characters.
 const SNIPPET: usize = 24;
-/// The viewers, and whether they show one continuous diff that can be paged.
-const VIEWERS: [(&[&str], bool); 3] = [
-    (&[env!("CARGO_BIN_EXE_revdeck")], true),
-    (&["tuicr", "-w", "--no-update-check"], true),
-    (&["gitui"], false),
-];
 
 pub fn compare(name: &str, repository: &Path) {
     let snippets = changed_snippets(repository);
+    let revdeck = TestRepo::binary();
+    // Each with whether it shows one continuous diff that can be paged.
+    let viewers: [(&[&str], bool); 3] =
+        [(&[&revdeck], true), (&["tuicr", "-w", "--no-update-check"], true), (&["gitui"], false)];
     let is_installed =
         |program: &str| std::env::split_paths(&path()).any(|folder| folder.join(program).is_file());
-    let viewers: Vec<_> = VIEWERS.into_iter().filter(|(words, _)| is_installed(words[0])).collect();
+    let viewers: Vec<_> = viewers.into_iter().filter(|(words, _)| is_installed(words[0])).collect();
     // The viewers take turns, so that a busy moment slows them all.
     let round = |_| {
         viewers.iter().map(|(words, pages)| measure(words, *pages, repository, &snippets)).collect()
@@ -51,7 +48,7 @@ fn measure(words: &[&str], pages: bool, repository: &Path, snippets: &HashSet<St
     command.args(&words[1..]).current_dir(repository).env("PATH", path()).env("HOME", home.path());
     let start = Instant::now();
     let mut pty = Pty::spawn(&command, 160, 50);
-    let mut answered = 0;
+    let (viewer, mut answered) = (Running(pty.child.process_id().unwrap()), 0);
     while !shows_a_change(&pty, snippets) {
         // gitui shows one file, which may have no line long enough to recognise.
         let patience = Duration::from_secs(if pages { 120 } else { 1 });
@@ -66,7 +63,7 @@ fn measure(words: &[&str], pages: bool, repository: &Path, snippets: &HashSet<St
     }
     let first = milliseconds(pty.last_arrival - start);
     if !pages {
-        return [first, f64::NAN, f64::NAN, f64::NAN, f64::NAN, peak_megabytes(&pty), f64::NAN];
+        return [first, f64::NAN, f64::NAN, f64::NAN, f64::NAN, viewer.peak_megabytes(), f64::NAN];
     }
     // The keys start at once, while the viewer may still be counting files.
     let presses: Vec<f64> = (0..15).map(|_| press(&mut pty, "\x04")).collect();
@@ -74,9 +71,9 @@ fn measure(words: &[&str], pages: bool, repository: &Path, snippets: &HashSet<St
     let search =
         "/return\r".chars().map(|key| press(&mut pty, &key.to_string())).fold(f64::NAN, f64::max);
     let idle = (0..60)
-        .map(|_| cpu_percent(&mut pty))
+        .map(|_| cpu_percent(&mut pty, viewer))
         .find(|percent| *percent < 50.0)
-        .map(|_| cpu_percent(&mut pty));
+        .map(|_| cpu_percent(&mut pty, viewer));
     let worst = presses.iter().copied().fold(f64::NAN, f64::max);
     [
         first,
@@ -84,7 +81,7 @@ fn measure(words: &[&str], pages: bool, repository: &Path, snippets: &HashSet<St
         worst,
         end,
         search,
-        peak_megabytes(&pty),
+        viewer.peak_megabytes(),
         idle.unwrap_or(f64::NAN),
     ]
 }
@@ -105,7 +102,7 @@ fn press(pty: &mut Pty, key: &str) -> f64 {
 }
 
 fn changed_snippets(repository: &Path) -> HashSet<String> {
-    let diff = Command::new(VIEWERS[0].0[0])
+    let diff = Command::new(TestRepo::binary())
         .arg("show-changes")
         .current_dir(repository)
         .output()
@@ -127,40 +124,11 @@ fn shows_a_change(pty: &Pty, snippets: &HashSet<String>) -> bool {
         .any(|window| snippets.contains(window))
 }
 
-/// From `/proc`, so only on Linux.
-fn peak_megabytes(pty: &Pty) -> f64 {
-    let status = process_file(pty, "status");
-    let kilobytes = status
-        .split_once("VmHWM:")
-        .and_then(|(_, rest)| rest.split_whitespace().next()?.parse::<f64>().ok());
-    kilobytes.map_or(f64::NAN, |kilobytes| kilobytes / 1024.0)
-}
-
 /// Of one core, over a second.
-fn cpu_percent(pty: &mut Pty) -> f64 {
-    let ticks = |pty: &Pty| -> f64 {
-        let stat = process_file(pty, "stat");
-        stat.rsplit(')')
-            .next()
-            .unwrap_or_default()
-            .split_whitespace()
-            .skip(11)
-            .take(2)
-            .map(|ticks| ticks.parse().unwrap_or(0.0))
-            .sum()
-    };
-    let (before, end) = (ticks(pty), Instant::now() + Duration::from_secs(1));
+fn cpu_percent(pty: &mut Pty, viewer: Running) -> f64 {
+    let (before, end) = (viewer.cpu_milliseconds(), Instant::now() + Duration::from_secs(1));
     while pty.read(end.saturating_duration_since(Instant::now())) {}
-    ticks(pty) - before
-}
-
-fn process_file(pty: &Pty, name: &str) -> String {
-    fs::read_to_string(format!("/proc/{}/{name}", pty.child.process_id().unwrap()))
-        .unwrap_or_default()
-}
-
-fn milliseconds(duration: Duration) -> f64 {
-    duration.as_secs_f64() * 1000.0
+    (viewer.cpu_milliseconds() - before) / 10.0
 }
 
 fn path() -> std::ffi::OsString {

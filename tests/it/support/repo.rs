@@ -88,9 +88,14 @@ impl TestRepo {
         stdout_of_success(self.command("git").args(args).output().unwrap())
     }
 
+    /// The real binary: the one that was just built, unless `REVDECK_BINARY` names another.
+    pub fn binary() -> String {
+        std::env::var("REVDECK_BINARY").unwrap_or(env!("CARGO_BIN_EXE_revdeck").to_owned())
+    }
+
     /// Runs the real binary.
     pub fn revdeck(&self, args: &[&str]) -> Output {
-        self.command(env!("CARGO_BIN_EXE_revdeck")).args(args).output().unwrap()
+        self.command(&Self::binary()).args(args).output().unwrap()
     }
 
     /// Runs the real binary, which must succeed, and returns what it printed.

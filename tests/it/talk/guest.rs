@@ -10,14 +10,14 @@ use serde_json::{Value, json};
 use crate::support::TestRepo;
 
 pub struct Guest {
-    server: Child,
+    pub server: Child,
     answers: BufReader<ChildStdout>,
     sent: u32,
 }
 
 impl Guest {
     pub fn start(repo: &TestRepo, args: &[&str]) -> Self {
-        let mut command = repo.command(env!("CARGO_BIN_EXE_revdeck"));
+        let mut command = repo.command(&TestRepo::binary());
         command.arg("mcp").args(args).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut server = command.spawn().unwrap();
         let answers = BufReader::new(server.stdout.take().unwrap());

@@ -1,0 +1,227 @@
+//! The rows of the table.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::world::World;
+use crate::{
+    cost::{Cost, Running, milliseconds},
+    generated,
+    guest::Guest,
+    support::{TestRepo, pty::Pty},
+};
+
+/// A job is repeated until it has had this long, or five turns.
+const ENOUGH: Duration = Duration::from_millis(250);
+/// The cockpit has finished when it has been silent and asleep for this long, twice.
+const REST: Duration = Duration::from_millis(25);
+
+/// Words in capitals are filled in; `PR` is nothing without a pull request. Commands that are
+/// joined by a semicolon take turns.
+const COMMANDS: [&str; 32] = [
+    "--version",
+    "completions bash",
+    "init --schema",
+    "doctor --offline",
+    "trust --show",
+    "list-agents",
+    "mode",
+    "workflow list",
+    "workflow validate",
+    "runs",
+    "plan list",
+    "plan show bench",
+    "stats",
+    "digest",
+    "show-changes PR",
+    "show-changes --json PR",
+    "comments list PR",
+    "comments list --json PR",
+    "comments export PR",
+    "comments import REPORT PR",
+    "comments add LINE TEXT PR",
+    "comments reply --draft ID TEXT PR",
+    "comments dismiss ID PR; comments reopen ID PR",
+    "comments apply ID PR; undo",
+    "review --checks-only PR",
+    "review --full PR; review --format sarif PR",
+    "ask TEXT PR",
+    "describe PR",
+    "changelog --dry-run PR",
+    "fix --dry-run ID PR",
+    "run-agent task/fix-checker --prompt TEXT",
+    "workflow run local-review",
+];
+const FORGE_COMMANDS: [&str; 3] = ["review publish --dry-run", "review --post PR", "collect"];
+
+/// The keys that are timed, and those that lead back to the diff.
+const VIEWS: [(&str, &str, &str); 19] = [
+    ("half a page", "\x04", ""),
+    ("last line", "G", "g"),
+    ("next file", "}", "g"),
+    ("next thread", ")", ""),
+    ("accept", "a", "gdo"),
+    ("split view", "zs", "zs"),
+    ("find file", "tfile7", "\x1b"),
+    ("palette", ":theme", "\x1b"),
+    ("help", "?", "q"),
+    ("search", "/step_0_\r", "\x1b"),
+    ("comment", "g]cA remark\x13", ""),
+    ("mark file", "M", "gM"),
+    ("dropped threads", "D", "D"),
+    ("coverage", "w", "\x1b"),
+    ("runs", "W", "W"),
+    ("plans", "B", "B"),
+    ("stats", "%", "%"),
+    ("reload", "\x0c", ""),
+    ("review", "r", ""),
+];
+
+type Rows = Vec<(String, Cost)>;
+
+struct Bench<'a> {
+    world: &'a World,
+    is_wanted: &'a dyn Fn(&str) -> bool,
+    /// Of a comment with a suggestion.
+    id: String,
+    rows: Rows,
+}
+
+pub fn measure(world: &World, is_wanted: &dyn Fn(&str) -> bool) -> Rows {
+    let mut bench = Bench { world, is_wanted, id: String::new(), rows: Vec::new() };
+    for (name, command) in
+        [("stats, first", "stats"), ("comments import, first", "comments import REPORT PR")]
+    {
+        let cost = bench.command(command);
+        bench.rows.push((name.to_owned(), cost));
+    }
+    bench.id = bench.output("comments add LINE SUGGESTION PR").trim().to_owned();
+    bench.output("plan init bench");
+    let on_forge = FORGE_COMMANDS.iter().filter(|_| world.forge.is_some());
+    COMMANDS.iter().for_each(|commands| bench.commands(commands));
+    bench.tools();
+    bench.views();
+    on_forge.for_each(|commands| bench.commands(commands));
+    bench.rows.retain(|(name, _)| is_wanted(name));
+    bench.rows
+}
+
+impl Bench<'_> {
+    fn commands(&mut self, commands: &str) {
+        let commands = Vec::from_iter(commands.split("; "));
+        let names = Vec::from_iter(commands.iter().map(|command| {
+            let words = command.split(' ').filter(|word| !word.starts_with(char::is_uppercase));
+            Vec::from_iter(words).join(" ")
+        }));
+        if names.iter().any(|name| (self.is_wanted)(name)) {
+            let turns = repeat(|| Vec::from_iter(commands.iter().map(|it| self.command(it))));
+            for (at, name) in names.into_iter().enumerate() {
+                let costs = Vec::from_iter(turns.iter().map(|turn| turn[at]));
+                self.rows.push((name, Cost::median(&costs)));
+            }
+        }
+    }
+
+    fn tools(&mut self) {
+        let (path, id) = (generated::path(0), &self.id);
+        let finding = json!({
+            "path": path, "line": 3, "quote": "let bounded_total = total.min(settings.limit());",
+            "severity": "high", "title": "The settings are not in scope",
+        });
+        let tools: [(&str, Value); 12] = [
+            ("list_changes", json!({})),
+            ("read_diff", json!({})),
+            ("read", json!({ "path": path })),
+            ("grep", json!({ "pattern": "step_0_0" })),
+            ("glob", json!({ "pattern": "**/file0.rs" })),
+            ("report_finding", finding),
+            ("list_comments", json!({ "all": true })),
+            ("reply", json!({ "id": id, "body": "Done." })),
+            ("mark_fixed", json!({ "id": id })),
+            ("list_plans", json!({})),
+            ("read_plan", json!({ "plan": "bench" })),
+            ("log_progress", json!({ "plan": "bench", "message": "Done." })),
+        ];
+        let mut guest = None;
+        for (tool, arguments) in tools {
+            let name = format!("mcp: {tool}");
+            if (self.is_wanted)(&name) {
+                let start = || Guest::start(&self.world.repo, &self.words("PR"));
+                let guest = guest.get_or_insert_with(start);
+                let costs = repeat(|| {
+                    Running(guest.server.id()).cost_of(|| {
+                        let answer = guest.attempt(tool, arguments.clone());
+                        answer.err().inspect(|why| eprintln!("{tool} failed: {why}"));
+                        Instant::now()
+                    })
+                });
+                self.rows.push((name, Cost::median(&costs)));
+            }
+        }
+    }
+
+    fn views(&mut self) {
+        let name = |view: &str| format!("cockpit: {view}");
+        let mut names = ["first screen", "at rest"].into_iter().chain(VIEWS.map(|view| view.0));
+        if !names.any(|view| (self.is_wanted)(&name(view))) {
+            return;
+        }
+        let mut command = self.world.repo.command(&TestRepo::binary());
+        command.args(self.words("PR"));
+        let (start, mut pty) = (Instant::now(), Pty::spawn(&command, 160, 50));
+        let cockpit = Running(pty.child.process_id().unwrap());
+        let so_far = |end: Instant| Cost {
+            milliseconds: milliseconds(end - start),
+            cpu_milliseconds: cockpit.cpu_milliseconds(),
+            megabytes: cockpit.peak_megabytes(),
+        };
+        self.rows.push((name("first screen"), so_far(pty.awaits("bounded_total").last_arrival)));
+        self.rows.push((name("at rest"), so_far(rest(&mut pty, cockpit))));
+        for (view, keys, back) in VIEWS.into_iter().filter(|it| (self.is_wanted)(&name(it.0))) {
+            self.rows.push((name(view), cockpit.cost_of(|| rest(pty.send(keys), cockpit))));
+            rest(pty.send(back), cockpit);
+        }
+    }
+
+    fn command(&self, command: &str) -> Cost {
+        Cost::of_command(|program| self.world.repo.command(program), &self.words(command))
+    }
+
+    fn output(&self, command: &str) -> String {
+        self.world.repo.revdeck_ok(&self.words(command))
+    }
+
+    fn words<'a>(&'a self, command: &'a str) -> Vec<&'a str> {
+        let words = command.split(' ').filter_map(|word| match word {
+            "PR" => self.world.forge.as_ref().map(|_| "--pr=1"),
+            "ID" => Some(&*self.id),
+            "REPORT" => Some(&*self.world.report),
+            "LINE" => Some("src/part0/file0.rs:3"),
+            "TEXT" => Some("Is this needed?"),
+            "SUGGESTION" => Some("```suggestion\n    let bounded_total = total;\n```"),
+            word => Some(word),
+        });
+        words.collect()
+    }
+}
+
+fn repeat<T>(mut job: impl FnMut() -> T) -> Vec<T> {
+    let start = Instant::now();
+    (0..5).take_while(|turn| *turn == 0 || start.elapsed() < ENOUGH).map(|_| job()).collect()
+}
+
+/// Waits until the cockpit has nothing left to do, and returns when it last drew or worked.
+fn rest(pty: &mut Pty, cockpit: Running) -> Instant {
+    let (mut last, mut idle) = (Instant::now(), 0);
+    while idle < 2 {
+        if pty.read(REST) {
+            (last, idle) = (pty.last_arrival, 0);
+        } else if cockpit.is_busy() {
+            (last, idle) = (Instant::now(), 0);
+        } else {
+            idle += 1;
+        }
+    }
+    last
+}
