@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use crate::model::{Diff, Event, Locked, Place, Placed, Thread, ThreadId};
+use crate::model::{Diff, Event, Locked, Place, Placed, Thread, ThreadId, Verification};
 
 pub(super) struct Board {
     sink: Box<dyn Fn(Event) + Send + Sync>,
@@ -96,6 +96,14 @@ impl Board {
 
     pub fn thread_count(&self) -> usize {
         self.shown.locked().threads.len()
+    }
+
+    /// Whether `count` threads are shown, `threads` among them, and none waits for the verifier.
+    pub fn is_settled_with(&self, count: usize, threads: &[Thread]) -> bool {
+        let shown = &self.shown.locked().threads;
+        shown.len() == count
+            && threads.iter().all(|it| shown.get(&it.id).is_some_and(|shown| shown.thread == *it))
+            && shown.values().all(|it| it.thread.verification != Verification::Checking)
     }
 
     pub fn saved(&self, id: ThreadId) {

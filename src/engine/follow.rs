@@ -24,7 +24,11 @@ pub(super) fn catch_up(view: &View, repo: &Repo, identity: &Identity, store: &St
 
 /// Takes in the threads on uncommitted work that has been carried from another branch to this one.
 fn carried_work(view: &View, repo: &Repo, store: &Store) -> Result<()> {
-    let strays = if view.is_checked_out { store.strays(&view.review)? } else { Vec::new() };
+    if !view.is_checked_out {
+        return Ok(());
+    }
+    let paths = view.diff.files.iter().flat_map(|file| file.old_path.iter().chain([&file.path]));
+    let strays = store.strays(&view.review, &Vec::from_iter(paths))?;
     let anchors = strays.iter().map(|stray| &stray.thread.anchor);
     let mut commits = Commits { repo, snapshots: HashMap::new() };
     let (mut followed, mut stayed) = (Vec::new(), Vec::new());

@@ -2,9 +2,12 @@
 
 use std::{mem, sync::mpsc::Sender};
 
+use jiff::Timestamp;
+
 use super::{
     Message,
     failure::{Failure, Result},
+    view::View,
 };
 use crate::{
     git::{self, Repo},
@@ -18,11 +21,13 @@ pub(super) struct Watching {
     files: Option<git::Watcher>,
     /// With the store's generation when it was last read.
     store: Option<(store::Watcher, i64)>,
+    /// When the threads that are shown were last compared with the store.
+    compared: Timestamp,
 }
 
 impl Watching {
     pub fn new(worker: Sender<Message>) -> Self {
-        Self { worker, is_paused: false, files: None, store: None }
+        Self { worker, is_paused: false, files: None, store: None, compared: Timestamp::UNIX_EPOCH }
     }
 
     pub fn has_files(&self) -> bool {
@@ -60,6 +65,14 @@ impl Watching {
         })?;
         self.store = Some((watcher, store.generation()?));
         Ok(())
+    }
+
+    /// Whether this process has shown all that it has written. Most of what it hears from the store
+    /// is the echo of a key, and reading every thread again would hold up the next one.
+    pub fn shows_own_writes(&mut self, view: &View, store: &Store) -> Result<bool> {
+        let since = mem::replace(&mut self.compared, Timestamp::now());
+        let (count, written) = store.latest_threads(&view.review, since)?;
+        Ok(since <= self.compared && view.board.is_settled_with(count, &written))
     }
 
     /// Whether another process has written since this was last asked.

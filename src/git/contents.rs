@@ -16,8 +16,8 @@ use super::{
     stamp::Stamp,
 };
 use crate::model::{
-    Contents, Entry, FileChange, FileDiff, MAX_TEXT_BYTES, MarkKey, Mode, RepoPath, Staged, Status,
-    Text, TextDiff, Whitespace,
+    Contents, Entry, FileChange, FileDiff, Files, MAX_TEXT_BYTES, MarkKey, Mode, RepoPath, Staged,
+    Status, Text, TextDiff, Whitespace,
 };
 
 /// How far git looks for a NUL.
@@ -35,10 +35,7 @@ pub struct RepoContents {
 }
 
 impl RepoContents {
-    pub fn new(
-        Changes { pairs, checkout, .. }: Changes,
-        shows_staged: bool,
-    ) -> (Vec<FileChange>, Self) {
+    pub fn new(Changes { pairs, checkout, .. }: Changes, shows_staged: bool) -> (Files, Self) {
         let (mut stamps, mut dirty_submodules) =
             (HashMap::with_capacity(pairs.len()), HashSet::new());
         let new_rules = Vec::from_iter(pairs.iter().filter_map(|pair| {
@@ -59,8 +56,7 @@ impl RepoContents {
                 old_path: pair.renamed_from,
             }
         });
-        let mut files: Vec<FileChange> = files.collect();
-        files.shrink_to_fit();
+        let files = files.collect();
         (files, Self { checkout, stamps, dirty_submodules, new_rules, shows_staged })
     }
 

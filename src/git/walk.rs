@@ -36,8 +36,7 @@ const ENTRIES_PER_THREAD: usize = 200;
 pub struct Findings {
     /// The index against the disk, sorted, for each path where they may differ.
     pub pairs: Vec<Pair>,
-    /// The folders that were listed, each with its final `/`.
-    pub folders: Vec<Vec<u8>>,
+    folders: Vec<Vec<u8>>,
     pub saw_attributes: bool,
 }
 
@@ -63,6 +62,15 @@ pub fn is_ignored(repo: &Repo, rules: &mut Stack, path: &[u8], is_folder: bool) 
 }
 
 pub fn walk(repo: &Repo, index: &State, pathspec: &Pathspec) -> Result<Findings> {
+    traverse(repo, index, pathspec, true)
+}
+
+/// The folders that [`walk`] lists, each with its final `/`, at a fraction of its cost.
+pub fn folders(repo: &Repo, index: &State) -> Result<Vec<Vec<u8>>> {
+    Ok(traverse(repo, index, &Pathspec::default(), false)?.folders)
+}
+
+fn traverse(repo: &Repo, index: &State, pathspec: &Pathspec, sees_files: bool) -> Result<Findings> {
     let local = repo.gix();
     let config = local.config_snapshot();
     let git_dir = local.git_dir().strip_prefix(repo.root()).ok();
@@ -71,6 +79,7 @@ pub fn walk(repo: &Repo, index: &State, pathspec: &Pathspec) -> Result<Findings>
         repo,
         index,
         pathspec,
+        sees_files,
         rules: OnceLock::new(),
         ignore_case: file_system.ignore_case,
         precompose: file_system.precompose_unicode,
@@ -115,6 +124,7 @@ struct Walk<'a> {
     repo: &'a Repo,
     index: &'a State,
     pathspec: &'a Pathspec,
+    sees_files: bool,
     /// Read when the first unknown name is met.
     rules: OnceLock<Result<Stack>>,
     ignore_case: bool,
@@ -146,10 +156,15 @@ impl<'a> Walk<'a> {
         let listing = fs::read_dir(&place);
         // Where a listing cannot settle that a name is absent, ask for the name itself.
         let ask_by_name = listing.is_err() || self.ignore_case;
+        let matters = |item: &DirEntry| {
+            let is_folder = || item.file_type().is_ok_and(|kind| kind.is_dir());
+            self.sees_files || is_folder() || item.file_name() == ".git"
+        };
         let listing: Vec<(Vec<u8>, DirEntry)> = listing
             .into_iter()
             .flatten()
             .flatten()
+            .filter(matters)
             .map(|item| (self.name_of(&item), item))
             .collect();
         let depth = folder.path.len();
@@ -195,7 +210,7 @@ impl<'a> Walk<'a> {
                 worker.found.pairs.push(untracked(&path, version));
             }
         }
-        for (child, _) in children.iter().zip(seen).filter(|(_, seen)| !seen) {
+        for (child, _) in children.iter().zip(seen).filter(|(_, seen)| self.sees_files && !seen) {
             self.check_unlisted(*child, ask_by_name, &mut worker.found);
         }
         worker.found.folders.push(folder.path);

@@ -18,8 +18,7 @@ use notify::{
 use super::{
     Repo,
     error::{Context, GitError, Result},
-    pathspec::Pathspec,
-    walk::{hides_untracked, ignore_rules, is_ignored, walk},
+    walk::{self, hides_untracked, ignore_rules, is_ignored},
 };
 
 /// A burst of events has ended after this long without one.
@@ -192,7 +191,7 @@ fn survey_tree(
     // inotify needs a watch for each folder, so it gets none for ignored ones. The other systems
     // watch a whole tree for the price of one folder.
     if RecommendedWatcher::kind() == WatcherKind::Inotify {
-        let listed = walk(&repo, &index, &Pathspec::default())?.folders;
+        let listed = walk::folders(&repo, &index)?;
         let place =
             |folder: &Vec<u8>| repo.root().join(folder.to_path_lossy()).components().collect();
         folders.extend(listed.iter().map(|folder| (place(folder), RecursiveMode::NonRecursive)));

@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt, ops::Range};
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use super::{FileDiff, MarkKey, RepoPath, Text};
+use super::{FileDiff, RepoPath, Text};
 
 /// Lines remembered on each side of a quote.
 const NEIGHBOURS: u32 = 6;
@@ -207,7 +207,11 @@ impl Span {
         let is_copy = |start: &u32| {
             quoted.iter().zip(*start..).all(|(line, i)| text.line(i) == *line && text.is_known(i))
         };
-        (0..(text.line_count() + 1).saturating_sub(length))
+        // The longest line is the least likely to be found elsewhere.
+        let longest = quoted.iter().copied().zip(0..).max_by_key(|(line, _)| line.len());
+        let (sought, offset) = longest.unwrap_or_default();
+        let starts = text.lines_equal_to(sought).into_iter().flat_map(|at| at.checked_sub(offset));
+        starts
             .filter(is_copy)
             .map(|start| {
                 let score = shared(&self.above, hashes_above(text, start))
@@ -224,7 +228,8 @@ impl Span {
 
 /// How many of `ours` appear in `theirs` in order, so that an inserted line costs only one.
 fn shared(ours: &[u32], theirs: impl Iterator<Item = u32>) -> u32 {
-    let mut longest = vec![0; ours.len() + 1];
+    let ours = &ours[..ours.len().min(NEIGHBOURS as usize)];
+    let mut longest = [0; NEIGHBOURS as usize + 1];
     for hash in theirs {
         let mut diagonal = 0;
         for (index, our) in ours.iter().enumerate() {
@@ -237,15 +242,9 @@ fn shared(ours: &[u32], theirs: impl Iterator<Item = u32>) -> u32 {
 }
 
 fn hashes_above(text: &Text, start: u32) -> impl Iterator<Item = u32> {
-    (0..start).rev().take(NEIGHBOURS as usize).map(|index| line_hash(text, index))
+    (0..start).rev().take(NEIGHBOURS as usize).map(|index| text.line_hash(index))
 }
 
 fn hashes_below(text: &Text, end: u32) -> impl Iterator<Item = u32> {
-    (end..text.line_count()).take(NEIGHBOURS as usize).map(|index| line_hash(text, index))
-}
-
-/// Blank lines and lone brackets are everywhere, so they hash to 0 and count for nothing.
-fn line_hash(text: &Text, index: u32) -> u32 {
-    let line = text.line(index).trim_ascii();
-    if line.iter().all(u8::is_ascii_punctuation) { 0 } else { MarkKey::of(&[line]).0 as u32 | 1 }
+    (end..text.line_count()).take(NEIGHBOURS as usize).map(|index| text.line_hash(index))
 }

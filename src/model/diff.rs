@@ -1,6 +1,6 @@
 //! The files of a change. Their contents are read and compared only when asked for.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, ops::Deref, sync::Arc};
 
 use super::{Change, FileDiff, RepoPath, Target, Whitespace};
 
@@ -12,9 +12,16 @@ pub struct Diff {
     pub label: String,
     pub old: Revision,
     pub new: Revision,
-    /// Sorted by the bytes of the path, one entry for each.
-    pub files: Vec<FileChange>,
+    pub files: Files,
     pub contents: Arc<dyn Contents>,
+}
+
+/// Made from a list that is sorted by the bytes of the path, and has one entry for each.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Files {
+    all: Arc<[FileChange]>,
+    /// The indexes of those that were renamed, in the order of their old paths.
+    renamed: Vec<usize>,
 }
 
 /// Where a [`Diff`] gets its bytes. Safe to call from many threads at once.
@@ -118,15 +125,43 @@ impl Diff {
 
     /// The index of the file that is at `path`, or else was before a rename.
     pub fn position(&self, path: &RepoPath) -> Option<usize> {
-        self.files.binary_search_by(|file| file.path.cmp(path)).ok().or_else(|| {
-            self.files.iter().position(|file| {
-                file.status == Status::Renamed && file.old_path.as_ref() == Some(path)
-            })
+        let Files { all, renamed } = &self.files;
+        all.binary_search_by(|file| file.path.cmp(path)).ok().or_else(|| {
+            let was = |at: &usize| all[*at].old_path.as_ref();
+            let first = renamed.get(renamed.partition_point(|at| was(at) < Some(path)));
+            first.filter(|at| was(at) == Some(path)).copied()
         })
     }
 
     pub fn file(&self, path: &RepoPath) -> Option<&FileChange> {
         self.files.get(self.position(path)?)
+    }
+}
+
+impl FromIterator<FileChange> for Files {
+    fn from_iter<T: IntoIterator<Item = FileChange>>(files: T) -> Self {
+        let all: Arc<[FileChange]> = files.into_iter().collect();
+        let is_renamed = |at: &usize| all[*at].status == Status::Renamed;
+        let mut renamed = Vec::from_iter((0..all.len()).filter(is_renamed));
+        renamed.sort_by_key(|at| &all[*at].old_path);
+        Self { all, renamed }
+    }
+}
+
+impl Deref for Files {
+    type Target = [FileChange];
+
+    fn deref(&self) -> &[FileChange] {
+        &self.all
+    }
+}
+
+impl<'a> IntoIterator for &'a Files {
+    type Item = &'a FileChange;
+    type IntoIter = std::slice::Iter<'a, FileChange>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
     }
 }
 

@@ -115,11 +115,18 @@ impl TextDiff {
 
     /// Whether a hunk with the usual context shows any of `lines`.
     pub fn shows(&self, side: Side, lines: Lines) -> bool {
+        let Range { start, end } = lines.indexes();
+        let first = self.changes.partition_point(|it| it.lines(side).end + CONTEXT_LINES <= start);
+        let first = self.changes.get(first).map(|change| change.lines(side));
+        first.is_some_and(|changed| changed.start.saturating_sub(CONTEXT_LINES) < end)
+    }
+
+    /// Whether any of `lines` is added or removed.
+    pub fn touches(&self, side: Side, lines: Lines) -> bool {
         let wanted = lines.indexes();
-        self.changes.iter().map(|change| change.lines(side)).any(|changed| {
-            changed.start.saturating_sub(CONTEXT_LINES) < wanted.end
-                && wanted.start < changed.end + CONTEXT_LINES
-        })
+        let first = self.changes.partition_point(|change| change.lines(side).end <= wanted.start);
+        let reached = self.changes[first..].iter().map(|change| change.lines(side));
+        reached.take_while(|changed| changed.start < wanted.end).any(|changed| !changed.is_empty())
     }
 
     /// The nearest line above `index` that opens a function or type, by git's default rule.

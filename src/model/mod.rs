@@ -7,6 +7,7 @@ mod file_diff;
 mod finding;
 mod lifecycle;
 mod line_diff;
+mod line_index;
 mod locked;
 mod lossless;
 mod patch;
@@ -30,7 +31,9 @@ mod visible;
 mod workflow;
 
 pub use anchor::{Anchor, Lines, Place, Side, Span};
-pub use diff::{Bulk, Commit, Contents, Diff, Entry, FileChange, Mode, Revision, Staged, Status};
+pub use diff::{
+    Bulk, Commit, Contents, Diff, Entry, FileChange, Files, Mode, Revision, Staged, Status,
+};
 pub use file_diff::{FileDiff, MarkKey};
 pub use finding::{Category, Finding, Severity};
 pub use lifecycle::{LifeOrder, LifeVerb, MergeMethod, Opening, Release};

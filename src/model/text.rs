@@ -2,6 +2,8 @@
 
 use std::{fmt, ops::Range};
 
+use super::line_index::LineIndex;
+
 /// Files above this size get a placeholder instead of a diff.
 pub const MAX_TEXT_BYTES: u64 = 32 << 20;
 
@@ -14,6 +16,7 @@ pub struct Text {
     bytes: Vec<u8>,
     /// Where each line starts, then the length of `bytes`.
     bounds: Vec<u32>,
+    pub(super) index: LineIndex,
 }
 
 impl Text {
@@ -25,19 +28,21 @@ impl Text {
         if bytes.last().is_some_and(|last| *last != b'\n') {
             bounds.push(bytes.len() as u32);
         }
-        Self { bytes, bounds }
+        Self { bytes, bounds, index: LineIndex::default() }
     }
 
     /// Appends one line, with its terminator if it has one.
     pub fn push_line(&mut self, line: &[u8]) {
         self.bytes.extend_from_slice(line);
         self.bounds.push(self.bytes.len() as u32);
+        self.index = LineIndex::default();
     }
 
     /// Appends unknown lines until the text has `line_count` lines.
     pub fn skip_to(&mut self, line_count: u32) {
         let wanted = self.bounds.len().max(line_count as usize + 1);
         self.bounds.resize(wanted, self.bytes.len() as u32);
+        self.index = LineIndex::default();
     }
 
     pub fn bytes(&self) -> &[u8] {

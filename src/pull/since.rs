@@ -69,7 +69,7 @@ impl Open {
         Ok(Diff {
             label: format!("{}, since your review of {reviewed:.7}", now.label),
             old: Revision::Commit(reviewed.to_owned()),
-            files,
+            files: files.into_iter().collect(),
             contents: Arc::new(Carried { whole: now.contents.clone(), merged }),
             ..now.clone()
         })

@@ -67,7 +67,7 @@ impl Hearing<'_> {
         let (positions, mut on_forge) = (HashMap::<_, _>::from_iter(positions), HashSet::new());
         for mut told in told {
             // A finding keeps its id when its branch gets a second pull request.
-            if let Some(posted) = told.posted.as_ref().filter(|_| merge.taken.contains(&told.id)) {
+            if let Some(posted) = told.posted.as_ref().filter(|_| (merge.is_taken)(told.id)) {
                 told.id = id_of(review, &posted.note, told.id.0);
             }
             match positions.get(&told.id) {

@@ -59,14 +59,10 @@ pub fn find<'a>(diff: &Diff, anchors: impl IntoIterator<Item = &'a Anchor>) -> V
 fn find_in(file: &FileChange, loaded: &FileDiff, anchor: &Anchor) -> Found {
     let place = anchor.place(loaded);
     let (is_changed, now) = match (place, loaded.text()) {
-        (Place::Lines(side, lines), Some(text)) => {
-            let quoted = lines.indexes();
-            let is_changed = text.changes.iter().any(|change| {
-                let changed = change.lines(side);
-                changed.start.max(quoted.start) < changed.end.min(quoted.end)
-            });
-            (is_changed, Anchor::lines(file.path.clone(), side, lines, text.text(side)))
-        }
+        (Place::Lines(side, lines), Some(text)) => (
+            text.touches(side, lines),
+            Anchor::lines(file.path.clone(), side, lines, text.text(side)),
+        ),
         (Place::File, _) => (false, Some(Anchor::file(file.path.clone()))),
         _ => (false, None),
     };

@@ -23,6 +23,7 @@ const SCHEMAS: &[M] = &[
     M::up(include_str!("schema-2.sql")),
     M::up(include_str!("schema-3.sql")),
     M::up(include_str!("schema-4.sql")),
+    M::up(include_str!("schema-5.sql")),
 ];
 const PATIENCE: Duration = Duration::from_secs(10);
 

@@ -20,7 +20,7 @@ pub struct Remembered {
 }
 
 /// How a comment stood on the forge.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Heard {
     /// Of its text.
     pub digest: u64,
@@ -28,13 +28,13 @@ pub struct Heard {
 }
 
 /// A review while the forge's side of it is merged in. What is left in it is stored.
-pub struct Merge {
+pub struct Merge<'a> {
     pub threads: Vec<Thread>,
     pub heard: HashMap<NoteId, Heard>,
     /// The threads that a draft is about.
     pub drafted: HashSet<ThreadId>,
-    /// The ids of other reviews' threads, which no thread of this one can have.
-    pub taken: HashSet<ThreadId>,
+    /// Whether an id is that of another review's thread, so that no thread of this one can have it.
+    pub is_taken: &'a dyn Fn(ThreadId) -> bool,
 }
 
 impl Store {
@@ -114,19 +114,49 @@ impl Store {
             if tx.prepare(later)?.exists(params![name, asked, now()])? {
                 return Ok(false);
             }
-            tx.execute("UPDATE pulls SET synced = ?2 WHERE review = ?1", params![name, asked])?;
+            mark_synced(tx, name, asked)?;
             let (threads, heard) = (threads::in_review(tx, name)?, heard(tx, name)?);
+            let elsewhere = "SELECT 1 FROM threads WHERE id = ?1 AND review != ?2";
             let mut merged = Merge {
                 threads: threads.clone(),
                 heard: heard.clone(),
-                drafted: ids(tx, "SELECT thread FROM drafts WHERE thread NOT NULL", [])?,
-                taken: ids(tx, "SELECT id FROM threads WHERE review != ?1", [name])?,
+                drafted: drafted(tx)?,
+                // If this cannot be read, storing a second thread with the id fails.
+                is_taken: &|id| {
+                    let query = tx.prepare_cached(elsewhere);
+                    query.and_then(|mut it| it.exists(params![column(id), name])).unwrap_or(false)
+                },
             };
             merge(&mut merged);
             save_threads(tx, review, threads, &merged.threads)?;
             save_heard(tx, name, heard, &merged.heard).map(|()| true)
         })
     }
+
+    /// Stores what the forge has just been told of one comment of a thread, so that an older
+    /// reading cannot take it back.
+    pub fn record_told(
+        &self,
+        review: &ReviewKey,
+        (id, note): (ThreadId, &NoteId),
+        change: impl FnOnce(&mut Thread, &mut Heard),
+    ) -> Result<()> {
+        self.write(|tx| {
+            mark_synced(tx, &review.name, now())?;
+            let Some((was, _)) = threads::find(tx, id)? else { return Ok(()) };
+            let query = "SELECT digest, resolved FROM notes WHERE review = ?1 AND note = ?2";
+            let heard = tx.query_row(query, [&review.name, &note.0], read_heard).optional()?;
+            let (mut thread, mut heard) = (was.clone(), heard.unwrap_or_default());
+            change(&mut thread, &mut heard);
+            save_threads(tx, review, vec![was], &[thread])?;
+            save_heard(tx, &review.name, HashMap::new(), &[(note.clone(), heard)].into())
+        })
+    }
+}
+
+fn mark_synced(db: &Connection, review: &str, time: i64) -> Result<()> {
+    db.execute("UPDATE pulls SET synced = ?2 WHERE review = ?1", params![review, time])?;
+    Ok(())
 }
 
 fn save_threads(
@@ -174,17 +204,17 @@ fn save_heard(
 
 fn heard(db: &Connection, review: &str) -> Result<HashMap<NoteId, Heard>> {
     let mut rows =
-        db.prepare_cached("SELECT note, digest, resolved FROM notes WHERE review = ?1")?;
-    rows.query_and_then([review], |row| {
-        let heard = Heard { digest: i64::cast_unsigned(row.get(1)?), is_resolved: row.get(2)? };
-        Ok((NoteId(row.get(0)?), heard))
-    })?
-    .collect()
+        db.prepare_cached("SELECT digest, resolved, note FROM notes WHERE review = ?1")?;
+    rows.query_and_then([review], |row| Ok((NoteId(row.get(2)?), read_heard(row)?)))?.collect()
 }
 
-fn ids(db: &Connection, query: &str, values: impl rusqlite::Params) -> Result<HashSet<ThreadId>> {
-    let mut rows = db.prepare_cached(query)?;
-    rows.query_and_then(values, |row| Ok(ThreadId(i64::cast_unsigned(row.get(0)?))))?.collect()
+fn read_heard(row: &rusqlite::Row) -> rusqlite::Result<Heard> {
+    Ok(Heard { digest: i64::cast_unsigned(row.get(0)?), is_resolved: row.get(1)? })
+}
+
+fn drafted(db: &Connection) -> Result<HashSet<ThreadId>> {
+    let mut rows = db.prepare_cached("SELECT thread FROM drafts WHERE thread NOT NULL")?;
+    rows.query_and_then([], |row| Ok(ThreadId(i64::cast_unsigned(row.get(0)?))))?.collect()
 }
 
 fn json<T: DeserializeOwned>(db: &Connection, query: &str, key: &str) -> Result<Option<T>> {

@@ -4,7 +4,9 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Loose, Result, ReviewKey, Store, StoreError, drafts, now};
-use crate::model::{Anchor, MarkKey, Origin, State, Subject, Thread, ThreadId, Verification};
+use crate::model::{
+    Anchor, MarkKey, Origin, RepoPath, State, Subject, Thread, ThreadId, Verification,
+};
 
 /// Who is changing a thread.
 #[derive(Debug, Clone, Copy)]
@@ -39,6 +41,18 @@ impl Store {
             }
             Ok(threads)
         })
+    }
+
+    /// How many threads a review has, and those of them that have been written `since` a time.
+    pub fn latest_threads(
+        &self,
+        review: &ReviewKey,
+        since: Timestamp,
+    ) -> Result<(usize, Vec<Thread>)> {
+        let (db, count) = (self.db(), "SELECT count(*) FROM threads WHERE review = ?1");
+        let count: u32 = db.query_row(count, [&review.name], |row| row.get(0))?;
+        let query = "SELECT thread FROM threads WHERE review = ?1 AND updated >= ?2";
+        Ok((count as usize, read(&db, query, params![review.name, since.as_millisecond()])?))
     }
 
     pub fn thread(&self, id: ThreadId) -> Result<Thread> {
@@ -134,12 +148,15 @@ impl Store {
         Ok(tx.commit()?)
     }
 
-    pub fn strays(&self, review: &ReviewKey) -> Result<Vec<Stray>> {
+    /// Those that are on any of `paths`.
+    pub fn strays(&self, review: &ReviewKey, paths: &[&RepoPath]) -> Result<Vec<Stray>> {
         let db = self.db();
         let mut rows = db.prepare_cached(
-            "SELECT thread, review, base FROM threads WHERE worktree = ?1 AND review != ?2",
+            "SELECT thread, review, base FROM threads WHERE worktree = ?1 AND review != ?2
+             AND thread ->> '$.anchor.path' IN (SELECT value FROM json_each(?3))",
         )?;
-        let rows = rows.query_and_then(params![review.worktree(), review.name], |row| {
+        let key = params![review.worktree(), review.name, serde_json::to_string(paths)?];
+        let rows = rows.query_and_then(key, |row| {
             let thread = serde_json::from_str(&row.get::<_, String>(0)?)?;
             Ok(Stray { thread, review: row.get(1)?, loose: Loose { base: row.get(2)? } })
         })?;
@@ -212,9 +229,12 @@ fn load(db: &Connection, id: ThreadId) -> Result<(Thread, bool)> {
 }
 
 pub(super) fn in_review(db: &Connection, review: &str) -> Result<Vec<Thread>> {
-    let mut rows =
-        db.prepare_cached("SELECT thread FROM threads WHERE review = ?1 ORDER BY created, rowid")?;
-    rows.query_and_then([review], |row| Ok(serde_json::from_str(&row.get::<_, String>(0)?)?))?
+    read(db, "SELECT thread FROM threads WHERE review = ?1 ORDER BY created, rowid", [review])
+}
+
+fn read(db: &Connection, query: &str, values: impl rusqlite::Params) -> Result<Vec<Thread>> {
+    let mut rows = db.prepare_cached(query)?;
+    rows.query_and_then(values, |row| Ok(serde_json::from_str(&row.get::<_, String>(0)?)?))?
         .collect()
 }
 

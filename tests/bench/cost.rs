@@ -88,7 +88,8 @@ impl Running {
     /// Whether any of its threads is at work, or waits for a core or the disk.
     pub fn is_busy(self) -> bool {
         let threads = fs::read_dir(format!("/proc/{}/task", self.0)).into_iter().flatten();
-        let mut states = threads.flatten().flat_map(|it| fs::read_to_string(it.path().join("stat")));
+        let mut states =
+            threads.flatten().flat_map(|it| fs::read_to_string(it.path().join("stat")));
         states.any(|state| state.contains(") R ") || state.contains(") D "))
     }
 }

@@ -22,7 +22,8 @@ pub fn text(file: usize, is_new: bool) -> String {
 pub fn change(repo: &TestRepo, files: usize, changed: usize) {
     let text =
         |file, is_new| if changed == 1 { function(file, 0, is_new) } else { text(file, is_new) };
-    let mut script = "commit refs/heads/main\ncommitter Test <test@example.com> 0 +0000\n".to_owned();
+    let mut script =
+        "commit refs/heads/main\ncommitter Test <test@example.com> 0 +0000\n".to_owned();
     script += "data 5\nStart\n";
     for file in 0..files {
         let text = text(file, false);

@@ -17,7 +17,9 @@ pub fn report(repository: &Path) {
             let mut command = Command::new(program);
             command.current_dir(repository).env_clear().env("HOME", home.path());
             command.env("PATH", std::env::var_os("PATH").unwrap_or_default());
-            command.env("AGENT_MODEL", "stand-in/model").env("AGENT_PROVIDER_BASE_URL", &server.url);
+            command
+                .env("AGENT_MODEL", "stand-in/model")
+                .env("AGENT_PROVIDER_BASE_URL", &server.url);
             command
         };
         Cost::of_command(prepare, &["review", "--format", "json"])

@@ -7,7 +7,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::{cost::{Running, milliseconds}, median, support::{TestRepo, pty::Pty}};
+use crate::{
+    cost::{Running, milliseconds},
+    median,
+    support::{TestRepo, pty::Pty},
+};
 
 const RUNS: usize = 5;
 const COLUMNS: [&str; 7] =

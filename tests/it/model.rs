@@ -34,6 +34,17 @@ proptest! {
     }
 
     #[test]
+    fn a_text_that_is_searched_often_gives_the_answers_of_a_fresh_one(before in file(), after in file(), length in 0..3u32) {
+        for line in 1..40 {
+            let lines = Lines::new(line, line + length);
+            let span = Span::new(Side::New, lines, &before);
+            prop_assert_eq!(&span, &Span::new(Side::New, lines, &before.clone()));
+            let found = |text: &Text| span.as_ref().and_then(|span| span.locate(text));
+            prop_assert_eq!(found(&after), found(&after.clone()));
+        }
+    }
+
+    #[test]
     fn an_anchor_never_lands_on_different_text(before in file(), after in file(), a in 1..40u32, length in 0..3u32) {
         if let Some(span) = Span::new(Side::New, Lines::new(a, a + length), &before) {
             prop_assert_eq!(span.locate(&before), Some(span.lines));

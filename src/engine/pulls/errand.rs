@@ -181,20 +181,13 @@ impl Errand {
         })
     }
 
-    /// Stores what the forge has just been told, so that an older reading cannot take it back.
     fn record(
         &self,
         id: ThreadId,
         note: &NoteId,
         change: impl FnOnce(&mut Thread, &mut Heard),
     ) -> Result<()> {
-        self.store.merge(&self.open.review(), Timestamp::now(), |merge| {
-            if let Some(thread) = merge.threads.iter_mut().find(|thread| thread.id == id) {
-                let unheard = Heard { digest: 0, is_resolved: false };
-                change(thread, merge.heard.entry(note.clone()).or_insert(unheard));
-            }
-        })?;
-        Ok(())
+        Ok(self.store.record_told(&self.open.review(), (id, note), change)?)
     }
 
     fn place(&self, threads: Vec<Thread>) -> Vec<Placed> {

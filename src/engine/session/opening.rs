@@ -21,7 +21,7 @@ impl Session {
         let others_wrote = self.watching.others_wrote(&store)?;
         // Nobody wrote when a killed review leaves findings unchecked, so look even then, unless
         // this is the echo of our own review's many writes.
-        if others_wrote || self.run.is_none() {
+        if others_wrote || (self.run.is_none() && !self.watching.shows_own_writes(&view, &store)?) {
             view.load(&store, false)?;
         }
         if others_wrote {

@@ -93,7 +93,7 @@ pub fn open_patch(target: &Target, env: &Env) -> Result<Diff> {
         label: narrowed(format!("patch from {name}"), target),
         old: Revision::Patch,
         new: Revision::Patch,
-        files,
+        files: files.into_iter().collect(),
         contents: Arc::new(PatchContents { bytes, stories }),
     })
 }

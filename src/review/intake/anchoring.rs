@@ -151,7 +151,7 @@ impl File {
                 });
                 // The old side holds unchanged code too, and must not settle what the new left open.
                 let overruled = side == other
-                    && chosen.is_some_and(|found| !self.touches_change(side, found.lines))
+                    && chosen.is_some_and(|found| !self.diff.touches(side, found.lines))
                     && best.is_some();
                 if !overruled && best.as_ref().is_none_or(|(least, _)| doubt < *least) {
                     best =
@@ -189,7 +189,7 @@ impl File {
             copies.retain(|copy| distance(copy) <= Some(reach));
         }
         prefer(&mut copies, |copy| Some(copy.lines.end) == hint.map(|hint| hint.end));
-        prefer(&mut copies, |copy| self.touches_change(side, copy.lines));
+        prefer(&mut copies, |copy| self.diff.touches(side, copy.lines));
         match copies[..] {
             [only] => Some(only),
             // Which copy it is does not matter when the diff shows none of them.
@@ -198,18 +198,11 @@ impl File {
         }
     }
 
-    fn touches_change(&self, side: Side, lines: Lines) -> bool {
-        let wanted = lines.indexes();
-        let changes = &self.diff.changes;
-        let first = changes.partition_point(|change| change.lines(side).end <= wanted.start);
-        let reached = changes[first..].iter().map(|change| change.lines(side));
-        reached.take_while(|changed| changed.start < wanted.end).any(|changed| !changed.is_empty())
-    }
-
     /// Unchanged lines are on both sides. The new one takes suggestions and meets other findings.
     fn on_new_side_if_unchanged(&self, (side, found): Spot) -> Spot {
         let old = found.lines.indexes();
-        let above = self.diff.changes.iter().rfind(|change| change.old.start < old.end);
+        let changes = &self.diff.changes;
+        let above = changes[..changes.partition_point(|change| change.old.start < old.end)].last();
         if side == Side::New || above.is_some_and(|change| change.old.end > old.start) {
             return (side, found);
         }

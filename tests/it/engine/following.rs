@@ -76,6 +76,21 @@ fn threads_drafts_and_marks_follow_uncommitted_work_to_a_new_branch() {
 }
 
 #[test]
+#[cfg(unix)]
+fn threads_follow_work_whose_file_has_an_odd_name_or_is_renamed_on_the_way() {
+    let (padding, odd) = ("// The same.\n".repeat(40), "naïve \"a\\b\"\t.rs");
+    let repo = TestRepo::with(&[("a.rs", &padding), (odd, "")]);
+    repo.write("a.rs", format!("let limit = settings.limit();\n{padding}"));
+    repo.write(odd, "let total = 0;\n");
+    let mut driver = Driver::open(repo.env());
+    driver.comment("a.rs", 1, "Which settings?");
+    driver.comment(odd, 1, "Of what?");
+    repo.git(&["switch", "-q", "-c", "limits"]);
+    repo.git(&["mv", "a.rs", "b.rs"]);
+    assert_eq!(places(&repo), [line(1), line(1)]);
+}
+
+#[test]
 fn threads_stay_with_the_branch_that_the_work_was_committed_on() {
     let repo = changed_repo();
     repo.git(&["switch", "-q", "-c", "first"]);
