@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 PROVIDERS = ["anthropic", "openai", "deepseek", "zai", "google", "xiaomi", "openrouter"]
+PROVIDERS += ["opencode", "groq", "cerebras", "xai"]
 EFFORTS = ["off", "minimal", "low", "medium", "high", "xhigh"]
 
 
@@ -33,5 +34,8 @@ for provider in PROVIDERS:
     source = Path(sys.argv[1], "dist/providers/data", f"{provider}.json")
     models = {m["id"]: m for api in json.loads(source.read_text()).values() for m in api.values()}
     for name, model in sorted(models.items()):
+        # OpenCode serves its other models over other protocols, at other addresses.
+        if provider == "opencode" and model["api"] != "openai-completions":
+            continue
         if model["type"] == "chat" and not name.endswith(":batch") and model["cost"]["input"] >= 0:
             print(json.dumps(entry(provider, model), separators=(",", ":")))

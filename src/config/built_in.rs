@@ -16,7 +16,7 @@ pub struct BuiltIn {
 }
 
 /// In the order in which their keys are looked for.
-pub static BUILT_IN: [BuiltIn; 10] = [
+pub static BUILT_IN: [BuiltIn; 14] = [
     BuiltIn {
         name: "anthropic",
         base_url: "https://api.anthropic.com",
@@ -53,10 +53,13 @@ pub static BUILT_IN: [BuiltIn; 10] = [
         "anthropic/claude-sonnet-5.6",
     ),
     hosted("xiaomi", "https://api.xiaomimimo.com/v1", &["XIAOMI_API_KEY"], "mimo-v2.6-pro"),
+    named_only("opencode", "https://opencode.ai/inference/openai/v1", &["OPENCODE_API_KEY"]),
+    named_only("groq", "https://api.groq.com/openai/v1", &["GROQ_API_KEY"]),
+    named_only("cerebras", "https://api.cerebras.ai/v1", &["CEREBRAS_API_KEY"]),
+    named_only("xai", "https://api.x.ai/v1", &["XAI_API_KEY"]),
     BuiltIn {
         url_variable: Some("OLLAMA_HOST"),
-        default_model: None,
-        ..hosted("ollama", "http://localhost:11434/v1", &[], "")
+        ..named_only("ollama", "http://localhost:11434/v1", &[])
     },
 ];
 
@@ -93,6 +96,15 @@ const fn hosted(
         default_model: Some(model),
         prefix: None,
     }
+}
+
+/// One that is used only when a model of it is named.
+const fn named_only(
+    name: &'static str,
+    base_url: &'static str,
+    key_variables: &'static [&'static str],
+) -> BuiltIn {
+    BuiltIn { default_model: None, ..hosted(name, base_url, key_variables, "") }
 }
 
 const fn gemini(name: &'static str) -> BuiltIn {

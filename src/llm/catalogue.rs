@@ -7,6 +7,8 @@ use crate::{
     model::Effort,
 };
 
+const RESELLERS: [&str; 4] = ["openrouter/", "opencode/", "groq/", "cerebras/"];
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Facts {
@@ -27,14 +29,15 @@ pub struct Facts {
 /// line that matches is parsed.
 pub fn look_up(provider: &str, model: &str) -> Option<Facts> {
     // A model on one's own machine may share its name with a hosted one, but not its price or its
-    // window. OpenRouter lists most such models, so only hosted providers borrow from it.
+    // window. Resellers list most such models, so only hosted providers borrow from them.
     let is_hosted = match built_in(provider) {
         Some(known) if known.key_variables.is_empty() => return None,
         known => known.is_some(),
     };
     let lines = assets::get("assets/models.jsonl")?.lines();
     let entries = lines.filter_map(|line| Some((line.split('"').nth(3)?, line)));
-    let entries = entries.filter(|(id, _)| is_hosted || !id.starts_with("openrouter/"));
+    let entries =
+        entries.filter(|(id, _)| is_hosted || !RESELLERS.iter().any(|it| id.starts_with(it)));
     let exact = format!("{provider}/{model}");
     let wanted = family(model);
     let (_, line) = (entries.clone().find(|(id, _)| *id == exact))

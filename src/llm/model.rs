@@ -154,6 +154,8 @@ fn usual_compat(provider: &str, model: &str, facts: Option<&Facts>) -> Compat {
         requires_reasoning_content_on_assistant_messages: Some(true),
         ..plain
     };
+    let completion_tokens =
+        Compat { max_tokens_field: Some(MaxTokensField::MaxCompletionTokens), ..plain };
     match provider {
         "anthropic" => Compat {
             supports_eager_tool_input_streaming: Some(true),
@@ -161,9 +163,10 @@ fn usual_compat(provider: &str, model: &str, facts: Option<&Facts>) -> Compat {
             force_adaptive_thinking: plain.force_adaptive_thinking.or(Some(true)),
             ..plain
         },
-        "openai" if facts.is_some() => {
-            Compat { max_tokens_field: Some(MaxTokensField::MaxCompletionTokens), ..plain }
-        }
+        "openai" if facts.is_some() => completion_tokens,
+        "groq" | "cerebras" => completion_tokens,
+        "xai" => Compat { supports_reasoning_effort: Some(false), ..completion_tokens },
+        "opencode" if model.starts_with("deepseek") => Compat { thinking_format: None, ..deepseek },
         "deepseek" => deepseek,
         "xiaomi" => Compat { supports_reasoning_effort: Some(false), ..deepseek },
         "zai" | "zhipuai" => Compat {

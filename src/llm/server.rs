@@ -1,5 +1,7 @@
 //! A provider's address and credentials, and the connection that takes them there and nowhere else.
 
+use std::hash::{BuildHasher, RandomState};
+
 use reqwest::{
     Client, RequestBuilder, Url,
     header::{HeaderMap, HeaderName, HeaderValue},
@@ -127,6 +129,11 @@ impl Server {
         let mut connection = Connection { client, headers: HeaderMap::new(), secrets: Vec::new() };
         if self.api == Api::AnthropicMessages {
             connection.headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
+        }
+        // OpenCode requires this, to keep related requests on one machine.
+        if self.name == "opencode" {
+            let session = HeaderValue::from(RandomState::new().hash_one(0));
+            connection.headers.insert("x-opencode-session", session);
         }
         let (header, scheme) = match self.api {
             Api::AnthropicMessages if !self.settings.auth_header => ("x-api-key", ""),

@@ -44,13 +44,28 @@ fn body(name: &str, effort: Option<Effort>) -> Value {
 
 #[test]
 fn one_key_is_all_the_set_up_and_gives_a_model_with_a_price() {
-    for provider in &BUILT_IN {
-        let Some(variable) = provider.key_variables.first() else { continue };
+    for provider in BUILT_IN.iter().filter(|provider| provider.default_model.is_some()) {
+        let variable = provider.key_variables[0];
         let model = default_model(&[(variable, "key")]).unwrap();
         assert!(provider.base_url.starts_with(&model.origin()), "{variable}");
         assert!(model.id().ends_with(provider.default_model.unwrap()));
         assert!(model.cost(&Usage { output: 1, ..Usage::default() }) > 0.0, "{variable}");
         assert!(model.context_window() > Some(100_000));
+    }
+}
+
+#[test]
+fn a_provider_with_no_usual_model_gets_code_only_when_it_is_named() {
+    for (variable, name, origin) in [
+        ("OPENCODE_API_KEY", "opencode/glm-5.3", "https://opencode.ai"),
+        ("GROQ_API_KEY", "groq/openai/gpt-oss-120b", "https://api.groq.com"),
+        ("CEREBRAS_API_KEY", "cerebras/gpt-oss-120b", "https://api.cerebras.ai"),
+        ("XAI_API_KEY", "xai/grok-4.7", "https://api.x.ai"),
+    ] {
+        assert_eq!(default_model(&[(variable, "key")]).err(), Some(LlmError::NoModel));
+        let model = default_model(&[(variable, "key"), ("AGENT_MODEL", name)]).unwrap();
+        assert_eq!((model.id(), &*model.origin()), (name, origin));
+        assert!(model.cost(&Usage { output: 1, ..Usage::default() }) > 0.0, "{name}");
     }
 }
 
