@@ -51,9 +51,23 @@ pub fn edited_body(placed: &Placed, style: &Style) -> String {
     body(placed, if is_range && !style.abilities.ranges { Site::Near } else { Site::Exact }, style)
 }
 
+/// Whether a reply of the user's starts with `[RESOLVE]` or else `[REOPEN]`, and what it then says.
+pub(super) fn resolution(reply: &Reply) -> Option<(bool, &str)> {
+    let (order, words) = reply.body.strip_prefix('[')?.split_once(']')?;
+    let (resolves, alone) = match order.to_lowercase().as_str() {
+        // With a bracket after it, it is the text of a link.
+        _ if reply.origin != Origin::User || words.starts_with(['(', '[']) => return None,
+        "resolve" => (true, "Resolved."),
+        "reopen" => (false, "Reopened."),
+        _ => return None,
+    };
+    Some((resolves, Some(words.trim()).filter(|words| !words.is_empty()).unwrap_or(alone)))
+}
+
 /// Ends with its marker, unless it was written on the forge.
 pub fn reply_body(thread: ThreadId, reply: &Reply, style: &Style) -> String {
-    let mut blocks = vec![style.text(&reply.body, Voice::of(&reply.origin))];
+    let words = resolution(reply).map_or(&*reply.body, |(_, words)| words);
+    let mut blocks = vec![style.text(words, Voice::of(&reply.origin))];
     blocks.extend(footer(Vec::from_iter(credit(&reply.origin, false, style))));
     if !matches!(reply.origin, Origin::Forge { .. }) {
         let origin = reply.origin.clone();

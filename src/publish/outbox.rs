@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use super::{
-    Held, MAX_BODY, Placer, Style, Voice, comment::withholds_suggestion, comment_body, edited_body,
-    reply_body, safe_line, split,
+    Held, MAX_BODY, Placer, Style, Voice,
+    comment::{resolution, withholds_suggestion},
+    comment_body, edited_body, reply_body, safe_line, split,
 };
 use crate::{
     forge::Remark,
@@ -40,6 +41,8 @@ pub struct Outbox {
     /// The body of the review.
     pub body: String,
     pub comments: Vec<(ThreadId, Remark)>,
+    /// The discussions that replies ask to resolve, or else to reopen.
+    pub resolutions: Vec<(DiscussionId, bool)>,
     /// What follows the review, in order.
     pub later: Vec<(Destination, String)>,
     /// The same for people: the summary, and all else.
@@ -95,8 +98,11 @@ impl Outbox {
 
     /// Differs whenever anything that would be sent does.
     pub fn seal(&self, head: &str) -> u64 {
-        let Self { verdict, body, comments, later, .. } = self;
-        MarkKey::of(&[format!("{:?}", (head, verdict, body, comments, later)).as_bytes()]).0
+        let Self { verdict, body, comments, resolutions, later, .. } = self;
+        MarkKey::of(&[
+            format!("{:?}", (head, verdict, body, comments, resolutions, later)).as_bytes()
+        ])
+        .0
     }
 
     /// Returns where its replies go, unless it is not on the forge and stays off it.
@@ -187,6 +193,16 @@ impl Outbox {
                     let place = placed.location();
                     self.remarks
                         .push(format!("{place} is unchanged on the forge; push its fix too"));
+                }
+                if let Some((resolves, _)) = resolution(reply) {
+                    let (verb, place) = (if resolves { "resolve" } else { "reopen" }, place());
+                    self.remarks.push(match destination {
+                        Destination::Discussion(id) if is_on_file && style.abilities.resolving => {
+                            self.resolutions.push((id.clone(), resolves));
+                            format!("The {place} will {verb} its thread")
+                        }
+                        _ => format!("The {place} cannot {verb} its thread"),
+                    });
                 }
                 self.show(thread.id, &place(), first);
                 self.later.push((destination.clone(), first.clone()));

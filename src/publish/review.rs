@@ -95,6 +95,10 @@ pub async fn publish(
         }
         ending => ending?,
     }
+    // Before the replies that ask for it, since only they leave a marker to say that it is done.
+    for (discussion, resolves) in &outbox.resolutions {
+        forge.resolve(number, discussion, *resolves).await?;
+    }
     send_later(forge, number, &outbox.later, bots).await?;
     Ok(sent)
 }
