@@ -49,7 +49,7 @@ pub struct TargetFlags {
     #[arg(long, value_name = "TARGET", allow_hyphen_values = true)]
     target: Option<String>,
     /// A pull or merge request [default: that of the pipeline, else of this branch]
-    #[arg(long, visible_alias = "mr", value_name = "NUMBER|BRANCH|URL")]
+    #[arg(long, visible_alias = "mr", alias = "gitlab-mr", value_name = "NUMBER|BRANCH|URL")]
     #[arg(num_args = 0..=1, default_missing_value = "")]
     pr: Option<String>,
     /// The owner of the GitHub repository that --pr is in

@@ -52,6 +52,8 @@ pub struct Describing {
     pub enabled: bool,
     /// `false` turns the description off even if `enabled` is set.
     pub post_description: Option<bool>,
+    /// Also keep the description in the pull request's own text, below what its author wrote.
+    pub in_body: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -3,7 +3,7 @@
 use http::Method;
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::{
@@ -274,9 +274,8 @@ impl Hub {
         Ok(self.shaped(self.api.ask(Method::POST, &format!("{}/pulls", self.repo), request).await?))
     }
 
-    pub async fn close(&self, number: u64) -> Result<()> {
-        let closed = json!({ "state": "closed" });
-        let sent = self.api.write(Method::PATCH, &self.pull_route(number), closed).await;
+    pub async fn update(&self, number: u64, fields: Value) -> Result<()> {
+        let sent = self.api.write(Method::PATCH, &self.pull_route(number), fields).await;
         sent.map_err(|fault| self.api.about_pull(number, fault))
     }
 

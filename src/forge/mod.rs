@@ -105,6 +105,8 @@ pub trait Forge: Send + Sync {
 
     async fn mark_ready(&self, pull: &Pull) -> Result<()>;
 
+    async fn set_description(&self, number: u64, text: &str) -> Result<()>;
+
     async fn close(&self, number: u64) -> Result<()>;
 
     /// Fails with [`ForgeError::HeadMoved`] unless `head` is still the head.

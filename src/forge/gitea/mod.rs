@@ -204,8 +204,12 @@ impl Forge for Gitea {
         Ok(self.hub.api.write(Method::PATCH, &self.hub.pull_route(pull.number), title).await?)
     }
 
+    async fn set_description(&self, number: u64, text: &str) -> Result<()> {
+        self.hub.update(number, json!({ "body": text })).await
+    }
+
     async fn close(&self, number: u64) -> Result<()> {
-        self.hub.close(number).await
+        self.hub.update(number, json!({ "state": "closed" })).await
     }
 
     async fn merge(&self, pull: &Pull, head: &str, method: MergeMethod) -> Result<()> {

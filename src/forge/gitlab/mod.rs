@@ -295,6 +295,10 @@ impl Forge for GitLab {
         self.update(pull.number, json!({ "title": title })).await
     }
 
+    async fn set_description(&self, number: u64, text: &str) -> Result<()> {
+        self.update(number, json!({ "description": without_quick_actions(text) })).await
+    }
+
     async fn close(&self, number: u64) -> Result<()> {
         self.update(number, json!({ "state_event": "close" })).await
     }

@@ -128,6 +128,12 @@ impl Delivery<'_> {
         let invited = self.pen.invite_ratings(&new).await;
         self.warnings.extend(invited.err().map(|why| format!("no rating reactions: {why}")));
         if let Some(markdown) = &self.reviewed.description {
+            if self.pen.config.settings.review.describe.in_body {
+                let refusal = self.pen.describe_in_body(markdown).await.err();
+                self.warnings.extend(
+                    refusal.map(|why| format!("the pull request's text is left as it is: {why}")),
+                );
+            }
             scene = self.pen.describe(scene, markdown, &self.reviewed.trace).await?;
         }
 

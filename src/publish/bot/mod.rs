@@ -1,5 +1,6 @@
 //! The reviewer of a pipeline. It keeps nothing on disk: the pull request is its memory.
 
+mod body;
 mod budget;
 mod delivery;
 mod fallback;

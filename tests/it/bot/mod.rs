@@ -6,4 +6,5 @@ mod hostile;
 mod life;
 mod memory;
 mod reports;
+mod switching;
 mod verbosity;
