@@ -16,9 +16,13 @@ use crate::{
     tui,
 };
 
-pub fn run(env: Env, Args { verb }: Args) -> Result<ExitCode, Failure> {
+pub fn run(mut env: Env, Args { verb }: Args) -> Result<ExitCode, Failure> {
     if let Some((work, how)) = verb.work() {
         return runs::start(&env, work, None, how);
+    }
+    if let Verb::Annotate { cwd: Some(folder), .. } = &verb {
+        env.cwd = (env.cwd.join(folder).canonicalize())
+            .map_err(|error| Failure::new(format!("cannot use {}: {error}", folder.display())))?;
     }
     let mut code = ExitCode::SUCCESS;
     let text = match verb {
@@ -30,7 +34,7 @@ pub fn run(env: Env, Args { verb }: Args) -> Result<ExitCode, Failure> {
             note_pending(&*fetch(&mut client, PlanRequest::Load(id))?);
             String::new()
         }
-        Verb::Annotate { which, line, message: Some(text) } => {
+        Verb::Annotate { which, line, message: Some(text), .. } => {
             let mut client = Client::start(&env);
             let plan = fetch(&mut client, PlanRequest::Load(which.name()))?;
             if plan.status == PlanStatus::Completed {

@@ -1,5 +1,7 @@
 //! The arguments of `revdeck plan`.
 
+use std::path::PathBuf;
+
 use clap::Subcommand;
 
 use super::workflow::HowArgs;
@@ -72,6 +74,9 @@ Examples:
         /// That comment; without --line it is about the whole plan
         #[arg(short, long, value_name = "TEXT")]
         message: Option<String>,
+        /// The repository, if it is not the one that you are in
+        #[arg(long, value_name = "FOLDER")]
+        cwd: Option<PathBuf>,
     },
     /// Work in the annotations, validate the plan strictly and mark it ready
     #[command(after_help = "\
@@ -190,7 +195,9 @@ impl Verb {
     pub(super) fn request(&self) -> Result<Request, String> {
         Ok(match self {
             Self::Init(name) => Request::Plan(PlanRequest::Init(name.plan())),
-            Self::Annotate { which, message: None, .. } => Request::Open(which.scope().into()),
+            Self::Annotate { which, message: None, cwd: None, .. } => {
+                Request::Open(which.scope().into())
+            }
             Self::List { json: false } => Request::Plan(PlanRequest::List),
             Self::Show { which, json: false, markdown: false, path: false } => {
                 Request::Plan(PlanRequest::Load(which.name()))

@@ -89,3 +89,19 @@ fn a_hand_edit_is_a_new_revision_and_its_control_characters_are_made_visible() {
     assert_eq!(bench.info()["revision"], revision + 1);
     assert!(!(bench.plan(&["show"]) + &bench.plan(&["show", "--markdown"])).contains('\u{1b}'));
 }
+
+#[test]
+fn a_plan_can_be_annotated_from_another_folder() {
+    let repo = crate::support::TestRepo::with(&[("a.py", "a = 1\n")]);
+    repo.revdeck_ok(&["plan", "init", "expiry"]);
+    let args = ["plan", "annotate", "--cwd", repo.root.to_str().unwrap(), "-m", "Too vague"];
+    assert!(
+        crate::cli::command(&repo, &args)
+            .current_dir(repo.outside())
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert!(repo.revdeck_ok(&["plan", "show", "--json"]).contains("Too vague"));
+}

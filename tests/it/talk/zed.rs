@@ -10,10 +10,10 @@ const FILE: &str = ".zed/tasks.json";
 #[test]
 fn a_new_file_is_plain_json_and_a_second_run_changes_nothing() {
     let repo = TestRepo::new();
-    has(&repo.revdeck_ok(&["init", "--zed"]), &["Added 3 tasks"]);
+    has(&repo.revdeck_ok(&["init", "--zed"]), &["Added 4 tasks"]);
     let written = repo.read(FILE);
     let tasks: Vec<Value> = serde_json::from_str(&written).unwrap();
-    assert!(tasks.len() == 3 && tasks.iter().all(|task| task["command"] == "revdeck"));
+    assert!(tasks.len() == 4 && tasks.iter().all(|task| task["command"] == "revdeck"));
     has(&repo.revdeck_ok(&["init", "--zed"]), &["already"]);
     assert_eq!(repo.read(FILE), written);
     assert!(!repo.root.join(".revdeck").exists());
@@ -32,7 +32,7 @@ fn every_byte_that_was_there_stays_in_order() {
     for before in files {
         let repo = TestRepo::new();
         repo.write(FILE, before);
-        has(&repo.revdeck_ok(&["init", "--zed"]), &["Added 3 tasks"]);
+        has(&repo.revdeck_ok(&["init", "--zed"]), &["Added 4 tasks"]);
         let after = repo.read(FILE);
         let mut rest = after.chars();
         assert!(before.chars().all(|wanted| rest.any(|c| c == wanted)), "{after}");
@@ -48,9 +48,9 @@ fn every_byte_that_was_there_stays_in_order() {
 fn a_task_that_the_user_has_changed_is_left_alone() {
     let repo = TestRepo::new();
     repo.write(FILE, r#"[{ "label": "revdeck: read the changes", "command": "my-revdeck" }]"#);
-    has(&repo.revdeck_ok(&["init", "--zed"]), &["Added 2 tasks"]);
+    has(&repo.revdeck_ok(&["init", "--zed"]), &["Added 3 tasks"]);
     let tasks: Vec<Value> = serde_json::from_str(&repo.read(FILE)).unwrap();
-    assert_eq!((tasks.len(), &tasks[0]["command"]), (3, &"my-revdeck".into()));
+    assert_eq!((tasks.len(), &tasks[0]["command"]), (4, &"my-revdeck".into()));
 }
 
 #[test]
