@@ -8,7 +8,7 @@ use super::AgentError;
 use crate::config::{ConfigError, ThinkingLevel, did_you_mean, parse_yaml};
 
 /// The keys that are read, then those that other tools' agent files carry.
-const KEYS: [&str; 15] = [
+const KEYS: [&str; 18] = [
     "description",
     "model",
     "fallbackModels",
@@ -18,9 +18,12 @@ const KEYS: [&str; 15] = [
     "hidden",
     "inline",
     "delegates",
+    "enabled",
+    "prompt_mode",
     "model_fallbacks",
     "thinking",
     "name",
+    "display_name",
     "color",
     "mode",
     "temperature",
@@ -49,10 +52,27 @@ pub(super) struct FrontMatter {
     #[serde(alias = "thinking")]
     pub thinkinglevel: Option<ThinkingLevel>,
     pub tools: Option<Tools>,
-    pub skills: Option<Names>,
+    pub skills: Option<SkillChoice>,
     pub hidden: Option<bool>,
     pub inline: Option<bool>,
     pub delegates: Option<Names>,
+    pub enabled: Option<bool>,
+    pub prompt_mode: PromptMode,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) enum PromptMode {
+    #[default]
+    Replace,
+    Append,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "expected a name, a list of names, true or false")]
+pub(super) enum SkillChoice {
+    Any(bool),
+    Named(Names),
 }
 
 #[derive(Debug, Deserialize)]
@@ -120,6 +140,18 @@ impl Source {
             Self::Packaged => "packaged",
             Self::User => "user",
             Self::Project => "project",
+        }
+    }
+}
+
+impl TryFrom<String> for PromptMode {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match text.trim().to_lowercase().as_str() {
+            "replace" => Ok(Self::Replace),
+            "append" => Ok(Self::Append),
+            _ => Err(format!("{text:?} is no prompt_mode; write replace or append")),
         }
     }
 }

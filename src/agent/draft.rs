@@ -12,7 +12,7 @@ use super::{
     sight::{Excerpt, Seen, Sights},
 };
 use crate::{
-    config::{DRS_DIR, DRS_FILES, Env, PROJECT_DIR},
+    config::{Env, PROJECT_DIRS, PROJECT_FILES},
     model::{FileEdit, Locked, RepoPath, secrets::is_key_file},
     process, worktree,
 };
@@ -175,6 +175,5 @@ impl Draft {
 /// case, since a file system may ignore it.
 fn is_revdecks_own(path: &RepoPath) -> bool {
     let path = path.to_text().to_lowercase();
-    DRS_FILES.contains(&&*path)
-        || path.split('/').any(|name| [PROJECT_DIR, DRS_DIR].contains(&name))
+    PROJECT_FILES.contains(&&*path) || path.split('/').any(|name| PROJECT_DIRS.contains(&name))
 }

@@ -8,6 +8,8 @@ pub enum AgentError {
     BadId(String),
     #[error("unknown agent {id}; {hint}`revdeck list-agents` shows them all")]
     Unknown { id: String, hint: String },
+    #[error("{id} is turned off by `enabled: false` in {file}")]
+    Disabled { id: String, file: String },
     #[error("there is no mode {name:?}; {hint}`mode` lists them")]
     NoMode { name: String, hint: String },
     #[error("{agent} needs the skill {skill:?}, which is not at {}", tried.join(" or "))]

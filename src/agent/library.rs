@@ -9,11 +9,11 @@ use std::{
 
 use super::{
     AgentError, AgentId, Builtin, Preference, Source,
-    definition::{Document, FrontMatter, Names, Tools},
-    skills::{self, Skills},
+    definition::{Document, FrontMatter, Names, PromptMode, SkillChoice, Tools},
+    skills::Skills,
 };
 use crate::{
-    config::{AgentSettings, Config, ConfigError, assets, did_you_mean, read_text},
+    config::{AgentSettings, Config, ConfigError, PROJECT_DIRS, assets, did_you_mean, read_text},
     model::{Effort, Locked, RepoPath, secrets::is_key_file},
 };
 
@@ -52,15 +52,21 @@ pub struct Listing {
 }
 
 impl Library {
+    /// Reviews when no reviewer is chosen.
+    pub const USUAL_REVIEWER: &str = "review/unified-reviewer";
+
     pub fn new(config: Arc<Config>) -> Self {
         let chosen = config.settings.agents.paths.agents.as_deref().map(relative_dir);
-        let project_dir = chosen.unwrap_or_else(|| format!("{}/agents", config.project_dir()));
+        let usual = || PROJECT_DIRS.map(|dir| format!("{dir}/agents")).into();
+        let project_dirs: Vec<String> = chosen.map_or_else(usual, |dir| vec![dir]);
         let user_files = config.env.config_dir().map(|folder| files_under(&folder, "agents", 3));
-        let shelves = [
+        let mut shelves = vec![
             (Source::Packaged, "agents", assets::list("agents")),
             (Source::User, "agents", user_files.unwrap_or_default()),
-            (Source::Project, &project_dir, config.project.files.list(&project_dir)),
         ];
+        for dir in &project_dirs {
+            shelves.push((Source::Project, dir, config.project.files.list(dir)));
+        }
         let mut library = Self {
             config,
             definitions: BTreeMap::new(),
@@ -79,24 +85,6 @@ impl Library {
         Self { has_project_context: false, ..self }
     }
 
-    /// Adds the `agents/NAME.md` files of the project's skills, as `SKILL:NAME`.
-    pub fn with_agents_of_skills(mut self) -> Self {
-        for dir in skills::folders(&self.config) {
-            for path in self.config.project.files.list(&dir) {
-                let inside = path.strip_prefix(&dir).unwrap_or(&path).trim_start_matches('/');
-                if let [skill, "agents", file] = Vec::from_iter(inside.split('/'))[..]
-                    && let Some((name, extension)) = file.rsplit_once('.')
-                    && extension.eq_ignore_ascii_case("md")
-                    && !name.eq_ignore_ascii_case("readme")
-                    && let Ok(id) = format!("{skill}:{name}").parse()
-                {
-                    self.definitions.entry(id).or_insert((Source::Project, path.clone()));
-                }
-            }
-        }
-        self
-    }
-
     pub fn config(&self) -> &Config {
         &self.config
     }
@@ -105,11 +93,11 @@ impl Library {
         self.definitions.contains_key(id)
     }
 
-    /// Every agent, by id. One whose file is broken is left out, with a warning.
+    /// Every agent that is turned on, by id. One whose file is broken is left out, with a warning.
     pub fn list(&self) -> Vec<Listing> {
         let listings = self.definitions.iter().filter_map(|(id, (source, path))| {
             let front = self.or_warn(self.document(*source, path))?.front;
-            Some(Listing {
+            (front.enabled != Some(false)).then(|| Listing {
                 id: id.clone(),
                 source: *source,
                 file: self.display_path(*source, path),
@@ -127,17 +115,26 @@ impl Library {
             hint: did_you_mean(id.as_str(), self.definitions.keys().map(AgentId::as_str)),
         })?;
         let Document { front, body, .. } = self.document(*source, path)?;
+        if front.enabled == Some(false) {
+            let file = self.display_path(*source, path);
+            return Err(AgentError::Disabled { id: id.to_string(), file });
+        }
+        let inherited = (front.prompt_mode == PromptMode::Append).then(|| packaged_prompt(id));
         let agents = &self.config.settings.agents;
         let unset = AgentSettings::default();
         let namespace = agents.namespaces.get(id.namespace()).unwrap_or(&unset);
         let own = agents.overrides.get(id.as_str()).unwrap_or(&unset);
 
-        let tools = self.tools(id, front.tools.as_ref(), [&agents.default, namespace], own);
-        let declared = front.skills.as_ref().map(Names::to_vec).unwrap_or_default();
+        let tools = self.tools(id, &front, [&agents.default, namespace], own);
+        let declared = match &front.skills {
+            Some(SkillChoice::Named(names)) => names.to_vec(),
+            _ => Vec::new(),
+        };
         let named = [&agents.default.skills, &namespace.skills, &declared, &own.skills];
         let skills = Skills::find(self, id, named.into_iter().flatten().chain(more_skills))?;
         let menu = skills.menu().filter(|_| tools.contains(&Builtin::Skill));
-        let sections = [body].into_iter().chain(self.context(id)).chain(menu);
+        let sections =
+            inherited.flatten().into_iter().chain([body]).chain(self.context(id)).chain(menu);
         let levels = [own.thinking_level, front.thinkinglevel, namespace.thinking_level];
         let level = levels.into_iter().flatten().next().or(agents.default.thinking_level);
         Ok(Agent {
@@ -168,6 +165,11 @@ impl Library {
 
     pub fn warn(&self, warning: String) {
         self.warnings.locked().insert(warning);
+    }
+
+    /// Takes a file of the project as the agent `id`, unless there is one.
+    pub(super) fn adopt(&mut self, id: AgentId, path: String) {
+        self.definitions.entry(id).or_insert((Source::Project, path));
     }
 
     pub(super) fn shared_config(&self) -> Arc<Config> {
@@ -202,8 +204,9 @@ impl Library {
 
     fn document(&self, source: Source, path: &str) -> Result<Document<FrontMatter>, ConfigError> {
         let file = self.display_path(source, path);
-        let document = Document::parse(&file, &self.read(source, path)?.unwrap_or_default())?;
-        if document.body.is_empty() {
+        let document =
+            Document::<FrontMatter>::parse(&file, &self.read(source, path)?.unwrap_or_default())?;
+        if document.body.is_empty() && document.front.enabled != Some(false) {
             return Err(ConfigError::invalid(&file, "there is no prompt after the front matter"));
         }
         document.unknown_keys(&file).for_each(|warning| self.warn(warning));
@@ -212,9 +215,10 @@ impl Library {
 
     /// The project's context, `AGENTS.md`, then what is meant for this agent alone.
     fn context(&self, id: &AgentId) -> Vec<String> {
-        let shared = [format!("{}/context.md", self.config.project_dir()), "AGENTS.md".to_owned()];
+        let shared = PROJECT_DIRS.map(|dir| format!("{dir}/context.md"));
+        let shared = shared.iter().map(String::as_str).chain(["AGENTS.md"]);
         let own = self.contexts.get(id).into_iter().flatten();
-        (shared.iter().filter(|_| self.has_project_context).filter_map(|path| self.guidance(path)))
+        (shared.filter(|_| self.has_project_context).filter_map(|path| self.guidance(path)))
             .chain(own.filter_map(|(source, path)| self.section(*source, path)))
             .collect()
     }
@@ -229,14 +233,14 @@ impl Library {
     fn tools(
         &self,
         id: &AgentId,
-        declared: Option<&Tools>,
+        front: &FrontMatter,
         shared: [&AgentSettings; 2],
         own: &AgentSettings,
     ) -> Vec<Builtin> {
         let mut tools = Builtin::LOOKUPS.to_vec();
         shared.iter().for_each(|level| self.switch_tools(id, &mut tools, &level.tools));
         let may_run = tools.contains(&Builtin::Bash);
-        match declared {
+        match &front.tools {
             Some(Tools::Switches(switches)) => self.switch_tools(id, &mut tools, switches),
             Some(Tools::Only(names)) => {
                 tools.retain(|tool| *tool == Builtin::Skill);
@@ -244,6 +248,9 @@ impl Library {
                 self.switch_tools(id, &mut tools, &switches);
             }
             None => {}
+        }
+        if let Some(SkillChoice::Any(false)) = front.skills {
+            tools.retain(|tool| *tool != Builtin::Skill);
         }
         let asks_to_run = tools.contains(&Builtin::Bash);
         tools.retain(|tool| *tool != Builtin::Bash || may_run);
@@ -326,6 +333,15 @@ pub(super) fn project_text(config: &Config, path: &str) -> Result<Option<String>
 /// A folder from the settings, in the form that a project's file source takes.
 pub(super) fn relative_dir(dir: &str) -> String {
     dir.trim().trim_start_matches("./").trim_end_matches('/').to_owned()
+}
+
+/// What `prompt_mode: append` adds to: the packaged agent of this id, else the usual one of its kind.
+fn packaged_prompt(id: &AgentId) -> Option<String> {
+    let usual =
+        if id.namespace() == "review" { Library::USUAL_REVIEWER } else { Library::USUAL_MODE };
+    let text =
+        [id.as_str(), usual].iter().find_map(|id| assets::get(&format!("agents/{id}.md")))?;
+    Document::<FrontMatter>::parse(id.as_str(), text).ok().map(|document| document.body)
 }
 
 /// Unlike a project's, the user's own folder may link anywhere, as dotfile managers have it do.

@@ -45,9 +45,14 @@ impl Preference {
             &namespace.fallback_models,
             &settings.agents.default.fallback_models,
         ];
+        // A file's own fallbacks come before the usual model, unless a setting replaces them.
+        let mut wished = names(&front.model);
+        if !wished.is_empty() && own.fallback_models.is_empty() {
+            wished.extend(names(&front.fallbackmodels));
+        }
         Self {
             assigned: variable.or(shortcut).or(own.model.as_deref()).map(str::to_owned),
-            wished: names(&front.model),
+            wished,
             namespace: namespace.model.clone(),
             fallbacks: fallbacks
                 .into_iter()
@@ -102,6 +107,7 @@ impl Preference {
             match candidate {
                 Ok(model) if usable.iter().any(|known| known.id() == model.id()) => {}
                 Ok(model) => usable.push(model),
+                Err(error) if errors.contains(&error) => {}
                 Err(error) => errors.push(error),
             }
         }

@@ -9,7 +9,7 @@ use super::{
     definition::Document,
     library::{project_text, relative_dir},
 };
-use crate::config::{Config, ConfigError};
+use crate::config::{Config, ConfigError, PROJECT_DIRS};
 
 const MAX_DESCRIPTION_CHARS: usize = 400;
 
@@ -118,6 +118,9 @@ impl Skill {
 pub(super) fn folders(config: &Config) -> Vec<String> {
     match &config.settings.agents.paths.skills {
         Some(only) => vec![relative_dir(only)],
-        None => [config.project_dir(), ".agents", ".pi"].map(|dir| format!("{dir}/skills")).into(),
+        None => {
+            let dirs = PROJECT_DIRS.into_iter().rev().chain([".agents", ".pi"]);
+            dirs.map(|dir| format!("{dir}/skills")).collect()
+        }
     }
 }

@@ -12,7 +12,7 @@ use std::{
 use super::{Failure, output};
 use crate::{
     command::init::Args,
-    config::{DRS_FILES, Disk, Env, FileSource, PROJECT_FILES, assets, json_schema, uses_drs},
+    config::{Disk, Env, FileSource, PROJECT_FILES, assets, json_schema},
     git::Repo,
     model::visible_line,
 };
@@ -45,12 +45,11 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The file that the project reads now, if any: a new `.revdeck/` would hide DRS's files.
+/// The file that the project reads now, if any, so that its settings stay in one place.
 fn project_file(root: &Path) -> Result<PathBuf, Failure> {
     let files = Disk::new(root);
-    let names = if uses_drs(&files) { DRS_FILES } else { PROJECT_FILES };
-    let existing = names.into_iter().find(|name| !matches!(files.read(name), Ok(None)));
-    let path = root.join(existing.unwrap_or(names[0]));
+    let existing = PROJECT_FILES.into_iter().rfind(|name| !matches!(files.read(name), Ok(None)));
+    let path = root.join(existing.unwrap_or(".revdeck/config.yaml"));
     match path.parent().filter(|folder| *folder != root && folder.is_symlink()) {
         Some(link) => Err(Failure::new(format!("{} is a link; make it a folder", link.display()))),
         None => Ok(path),

@@ -10,11 +10,11 @@ use super::{
 };
 use crate::model::visible_line;
 
-/// A project's settings files, in the order in which they are read.
-pub const PROJECT_FILES: [&str; 2] = [".revdeck/config.yaml", ".revdeck/config.yml"];
-pub const DRS_FILES: [&str; 2] = [".drs/drs.config.yaml", ".gitlab-review.yml"];
-pub const PROJECT_DIR: &str = ".revdeck";
-pub const DRS_DIR: &str = ".drs";
+/// A project's settings files, DRS's first. A later one wins.
+pub const PROJECT_FILES: [&str; 4] =
+    [".drs/drs.config.yaml", ".gitlab-review.yml", ".revdeck/config.yaml", ".revdeck/config.yml"];
+/// The folders with a project's agents, skills, workflows and context. The later one wins.
+pub const PROJECT_DIRS: [&str; 2] = [".drs", ".revdeck"];
 
 /// Everything that shapes a run in one project.
 #[derive(Clone)]
@@ -31,7 +31,6 @@ pub struct Config {
     pub claims: Vec<Claim>,
     /// Prices by `provider/model` that are not approved, and so count only where they are higher.
     pub price_floors: Vec<(String, Price)>,
-    project_dir: &'static str,
 }
 
 #[derive(Clone)]
@@ -43,15 +42,8 @@ pub struct Project {
     pub trusted: bool,
 }
 
-/// Whether a project has files for DRS and none for revdeck.
-pub fn uses_drs(files: &dyn FileSource) -> bool {
-    let has = |dir| !files.list(dir).is_empty();
-    !has(PROJECT_DIR) && (has(DRS_DIR) || !matches!(files.read(DRS_FILES[1]), Ok(None)))
-}
-
 impl Config {
     pub fn load(env: &Env, project: Project) -> Result<Self, ConfigError> {
-        let drs = uses_drs(project.files.as_ref());
         let mut config = Self {
             settings: Settings::default(),
             env: env.clone(),
@@ -60,11 +52,7 @@ impl Config {
             files: Vec::new(),
             claims: Vec::new(),
             price_floors: Vec::new(),
-            project_dir: if drs { DRS_DIR } else { PROJECT_DIR },
         };
-        if !drs && !config.project.files.list(DRS_DIR).is_empty() {
-            config.warnings.push(format!("{DRS_DIR}/ is not read, because {PROJECT_DIR}/ exists"));
-        }
 
         // The default caps are in the tree so that a project's can be compared with them.
         let Settings { limits, runtime, retry, fix, gates, .. } = &config.settings;
@@ -72,7 +60,7 @@ impl Config {
             "limits": limits, "runtime": runtime, "retry": retry, "fix": fix, "gates": gates
         });
         config.read_user_file(&mut tree)?;
-        for file in if drs { DRS_FILES } else { PROJECT_FILES } {
+        for file in PROJECT_FILES {
             config.read_project_file(file, &mut tree)?;
         }
         let named: BTreeSet<_> = credentials(&layer::typed(&tree)?)
@@ -91,9 +79,11 @@ impl Config {
         Ok(config)
     }
 
-    /// The folder with the project's agents, skills and context: `.revdeck`, else `.drs`.
-    pub fn project_dir(&self) -> &'static str {
-        self.project_dir
+    /// Where the project has `name`, such as `context.md`, or else where it belongs.
+    pub fn project_file(&self, name: &str) -> String {
+        let [older, own] = PROJECT_DIRS.map(|dir| format!("{dir}/{name}"));
+        let exists = |path: &str| !matches!(self.project.files.read(path), Ok(None));
+        if !exists(&own) && exists(&older) { older } else { own }
     }
 
     /// Every key and token that revdeck knows of, so that they can be masked.

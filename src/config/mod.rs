@@ -29,7 +29,7 @@ pub use built_in::{BUILT_IN, BuiltIn, built_in, split_model};
 pub use credential::{Credential, Secret};
 pub use env::Env;
 pub use error::ConfigError;
-pub use load::{Config, DRS_DIR, DRS_FILES, PROJECT_DIR, PROJECT_FILES, Project, uses_drs};
+pub use load::{Config, PROJECT_DIRS, PROJECT_FILES, Project};
 pub use plan::PlanSettings;
 pub use providers::*;
 pub use review::*;

@@ -6,7 +6,7 @@ impl Config {
     /// The text of `templates/NAME`: the project's, else the user's, else the packaged one.
     pub fn template(&self, name: &str) -> Result<String, ConfigError> {
         let path = format!("templates/{name}");
-        let mut text = self.project.files.text(&format!("{}/{path}", self.project_dir()))?;
+        let mut text = self.project.files.text(&self.project_file(&path))?;
         if let Some(folder) = self.env.config_dir().filter(|_| text.is_none()) {
             text = read_text(&folder.join(&path))?;
         }

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Reviewers of CodeReviewAgent's profiles that go by another name here.
-const ALIASES: [(&str, &str); 7] = [
+const ALIASES: [(&str, &str); 9] = [
     ("service", "unified-reviewer"),
     ("rules", "unified-reviewer"),
     ("service-business", "business-logic"),
@@ -21,6 +21,8 @@ const ALIASES: [(&str, &str); 7] = [
     ("typescript", "frontend"),
     ("html", "frontend"),
     ("scss", "frontend"),
+    ("dataview", "data-views"),
+    ("pbook", "messages"),
 ];
 
 static SQL: LazyLock<Regex> = LazyLock::new(|| {
@@ -154,8 +156,7 @@ fn find(library: &Library, name: &str) -> Result<(String, String), ConfigError> 
     let config = library.config();
     let is_path = name.contains('/') || name.ends_with(".yaml") || name.ends_with(".yml");
     let file = format!("profiles/{name}.yaml");
-    let in_project =
-        if is_path { name.to_owned() } else { format!("{}/{file}", config.project_dir()) };
+    let in_project = if is_path { name.to_owned() } else { config.project_file(&file) };
     // Only the user's own word, never a repository's, points outside the project.
     let is_users_choice = config.env.var("REVIEW_PROFILE") == Some(name) && name.starts_with('/');
     if !is_users_choice && let Some(text) = library.project_text(&in_project)? {

@@ -13,7 +13,7 @@ const HEADING: &str = "## Findings that this project does not want";
 
 /// Adds the rule to the context file that every reviewer reads.
 pub fn rule_patch(root: &Path, config: &Config, thread: &Thread) -> Result<Patch, ReviewError> {
-    let path = RepoPath::new(format!("{}/context.md", config.project_dir()));
+    let path = RepoPath::new(config.project_file("context.md"));
     let before = worktree::read(root, &path)?;
     let text = std::str::from_utf8(before.as_deref().unwrap_or_default())
         .map_err(|_| ReviewError::Refused(format!("{path} is not UTF-8 text; save it as UTF-8")))?;

@@ -10,7 +10,6 @@ use crate::{
     model::ReviewOptions,
 };
 
-const USUAL_REVIEWER: &str = "review/unified-reviewer";
 const VERIFIER: &str = "review/verifier";
 const MATERIAL: &str = include_str!("prompts/material.md");
 
@@ -65,7 +64,7 @@ pub fn rehearse(config: Arc<Config>) -> Result<(Vec<String>, BTreeSet<String>), 
 /// The ids in `review.agents`, else the usual reviewer's.
 pub fn configured_reviewers(config: &Config) -> Vec<String> {
     match &config.settings.review.agents[..] {
-        [] => vec![USUAL_REVIEWER.to_owned()],
+        [] => vec![Library::USUAL_REVIEWER.to_owned()],
         entries => entries.iter().map(|entry| entry.name().to_owned()).collect(),
     }
 }
@@ -193,7 +192,7 @@ fn reviewer_ids(
         return Ok(routed.chain(&profile.sql_reviewer).cloned().collect());
     }
     let names: Vec<&str> = match (&options.agents[..], entries) {
-        ([], []) => vec![USUAL_REVIEWER],
+        ([], []) => vec![Library::USUAL_REVIEWER],
         ([], entries) => entries.iter().map(Entry::name).collect(),
         (names, _) => names.iter().map(String::as_str).collect(),
     };

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::definition::{Node, Step, Template, Workflow, WorkflowError};
 use crate::{
     agent::{Library, Source},
-    config::{Claim, Config, Disk, FileSource, assets, is_yaml, parse_yaml, unknown},
+    config::{Claim, Config, Disk, FileSource, PROJECT_DIRS, assets, is_yaml, parse_yaml, unknown},
     model::{WorkflowInfo, visible_line},
 };
 
@@ -26,7 +26,7 @@ struct Entry {
 }
 
 impl Shelf {
-    /// A workflow replaces its namesake from an earlier source.
+    /// A workflow replaces its namesake from an earlier folder.
     pub fn new(config: Arc<Config>) -> Self {
         let mut shelf = Self { agents: Library::new(config.clone()), entries: BTreeMap::new() };
         for file in assets::list("assets/workflows") {
@@ -41,12 +41,13 @@ impl Shelf {
                 shelf.add(Entry { source: Source::User, file, text });
             }
         }
-        let (files, folder) =
-            (&config.project.files, format!("{}/workflows", config.project_dir()));
-        for file in files.list(&folder) {
-            if is_yaml(file.as_ref()) && Path::new(&file).parent() == Some(folder.as_ref()) {
-                let text = files.text(&file).map(Option::unwrap_or_default).map_err(Into::into);
-                shelf.add(Entry { source: Source::Project, file, text });
+        let files = &config.project.files;
+        for folder in PROJECT_DIRS.map(|dir| format!("{dir}/workflows")) {
+            for file in files.list(&folder) {
+                if is_yaml(file.as_ref()) && Path::new(&file).parent() == Some(folder.as_ref()) {
+                    let text = files.text(&file).map(Option::unwrap_or_default).map_err(Into::into);
+                    shelf.add(Entry { source: Source::Project, file, text });
+                }
             }
         }
         shelf
@@ -113,7 +114,9 @@ impl Shelf {
             || Path::new(&entry.file).file_stem().unwrap_or_default().to_string_lossy().into();
         let name = named.map(|it| it.name.trim().to_owned()).filter(|it| !it.is_empty());
         let name = name.unwrap_or_else(stem);
-        if let Some(twin) = self.entries.get(&name).filter(|it| it.source == entry.source) {
+        let is_beside =
+            |it: &&Entry| Path::new(&it.file).parent() == Path::new(&entry.file).parent();
+        if let Some(twin) = self.entries.get(&name).filter(is_beside) {
             let clash =
                 format!("{} and {} are both named {name}; rename one", twin.file, entry.file);
             entry.text = Err(WorkflowError(visible_line(&clash).into_owned()));

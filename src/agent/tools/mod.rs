@@ -50,8 +50,11 @@ impl Builtin {
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        let mut all = Self::LOOKUPS.into_iter().chain(Self::CHANGES);
-        all.find(|tool| tool.name().eq_ignore_ascii_case(name.trim()))
+        match name.trim().to_lowercase().as_str() {
+            // As Pi calls it.
+            "find" | "ls" => Some(Self::Glob),
+            name => Self::LOOKUPS.into_iter().chain(Self::CHANGES).find(|tool| tool.name() == name),
+        }
     }
 
     pub fn declaration(self) -> Tool {

@@ -36,6 +36,48 @@ fn a_drs_project_works_unchanged() {
 }
 
 #[test]
+fn files_for_revdeck_replace_only_their_namesakes_for_drs() {
+    let mut desk = Desk::with_bug(finder([]));
+    let flow = |about| format!("description: {about}\nnodes: {{d: {{action: git-diff}}}}");
+    desk.install(&[
+        (".drs/drs.config.yaml", "review: {agents: [review/api]}"),
+        (".drs/agents/review/api/agent.md", "OLD-PROMPT"),
+        (".drs/context.md", "KEPT-CONTEXT"),
+        (".drs/skills/kept/SKILL.md", "KEPT-SKILL"),
+        (".drs/skills/both/SKILL.md", "OLD-SKILL"),
+        (".drs/workflows/kept.yaml", &flow("KEPT-FLOW")),
+        (".drs/workflows/both.yaml", &flow("OLD-FLOW")),
+        (API_REVIEWER, "NEW-PROMPT"),
+        (".revdeck/context.md", "NEW-CONTEXT"),
+        (".revdeck/skills/both/SKILL.md", "NEW-SKILL"),
+        (".revdeck/workflows/both.yaml", &flow("NEW-FLOW")),
+    ]);
+    let seen = system_prompt(&mut desk) + &desk.repo.revdeck_ok(&["workflow", "list"]);
+    assert_eq!(["OLD-", "KEPT-", "NEW-"].map(|mark| seen.matches(mark).count()), [0, 3, 4]);
+}
+
+#[test]
+fn an_appended_prompt_follows_the_packaged_one() {
+    let mut desk = desk_with("---\nprompt_mode: Append\n---\nMind the API.");
+    let own = "---\nprompt_mode: append\n---\nMind the API.";
+    desk.install(&[(".revdeck/agents/review/sql.md", own)]);
+    for (id, opening) in [("review/api", "You review a change"), ("review/sql", "You review the q")]
+    {
+        desk.options.agents = vec![id.into()];
+        let prompt = system_prompt(&mut desk);
+        assert!(prompt.starts_with(opening) && prompt.contains("\n\nMind the API."), "{prompt}");
+    }
+    assert_has(desk_with("---\nprompt_mode: add\n---\nP").refusal(), "replace or append");
+}
+
+#[test]
+fn an_agent_that_is_turned_off_is_neither_listed_nor_run() {
+    let mut desk = desk_with("---\nenabled: false\n---\n");
+    assert_has(desk.refusal(), "turned off by `enabled: false` in .revdeck/agents/review/api");
+    assert!(!desk.repo.revdeck_ok(&["list-agents", "--all"]).contains("review/api"));
+}
+
+#[test]
 fn the_project_overrides_the_user_who_overrides_the_package_and_context_is_kept() {
     let mut desk = Desk::with_bug(finder([]));
     let folder = ".revdeck/agents/review/unified-reviewer";

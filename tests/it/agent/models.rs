@@ -52,6 +52,8 @@ fn an_agent_files_wish_gives_way_but_the_users_choice_does_not() {
     let mut desk = Desk::with_bug(finder([]));
     desk.install(&[(AGENT, "---\nmodel: [absent/one, stand-in/second]\n---\nP")]);
     assert_eq!(models_asked(&mut desk), ["second"]);
+    desk.install(&[(AGENT, "---\nmodel: absent/one\nmodel_fallbacks: stand-in/third\n---\nP")]);
+    assert_eq!(models_asked(&mut desk), ["third"]);
     desk.install(&[(AGENT, "---\nmodel: absent/one\n---\nP")]);
     assert_eq!(models_asked(&mut desk), ["model"]);
     assert_has(desk.notices(), "passes over a model");

@@ -27,11 +27,11 @@ fn init_writes_a_file_that_changes_nothing_and_never_overwrites() {
 }
 
 #[test]
-fn init_does_not_hide_a_drs_project() {
-    for file in [".drs/drs.config.yaml", ".drs/context.md", ".gitlab-review.yml"] {
+fn init_leaves_a_drs_projects_settings_in_one_place() {
+    for file in [".drs/drs.config.yaml", ".gitlab-review.yml"] {
         let repo = TestRepo::with(&[(file, "# theirs")]);
-        repo.revdeck_ok(&["init"]);
-        assert_eq!((load(&repo).project_dir(), repo.read(file).as_str()), (".drs", "# theirs"));
+        assert_says(repo.revdeck_ok(&["init"]), &[file, "left as it is"]);
+        assert_eq!(load(&repo).files, [file]);
     }
 }
 

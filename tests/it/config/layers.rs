@@ -115,7 +115,7 @@ fn a_drs_project_works_as_it_is() {
     ]);
     repo.revdeck_ok(&["trust"]);
     let config = load(&repo);
-    assert_eq!((config.project_dir(), &config.warnings[..]), (".drs", &[][..]));
+    assert_eq!(config.warnings, [""; 0]);
     let settings = config.settings;
     assert_eq!(settings.agents.default.thinking_level.unwrap().0, Effort::Low);
     assert_eq!(settings.review.agents.len(), 2);
@@ -126,10 +126,11 @@ fn a_drs_project_works_as_it_is() {
     );
     assert_eq!(settings.providers["proxy"].api, Some(Api::AnthropicMessages));
 
-    repo.write(PROJECT_FILE, "");
+    repo.write(PROJECT_FILE, "review: {includePatterns: [lib/*]}");
     let config = load(&repo);
-    assert!(config.settings.providers.is_empty());
-    assert_says(&config.warnings[0], &[".drs/ is not read"]);
+    assert_eq!(config.warnings, [""; 0]);
+    assert_eq!(config.settings.review.include_patterns, ["lib/*"]);
+    assert!(config.settings.providers.contains_key("proxy"));
 }
 
 #[test]

@@ -134,3 +134,16 @@ fn only_the_user_can_name_a_profile_outside_the_project() {
     desk.install(&[(".revdeck/config.yaml", &format!("review: {{profile: {outside}}}"))]);
     assert_has(desk.refusal(), "out of the project");
 }
+
+#[test]
+fn every_reviewer_of_code_review_agent_has_a_counterpart() {
+    let names = "service service_business rules sql test e2e typescript html scss dataview pbook";
+    let names = Vec::from_iter(names.split(' ').map(|name| format!("{name}_reviewer")));
+    let profile =
+        format!("version: 1\nfile_types: [{{name: all, match: ['*'], reviewers: {names:?}}}]");
+    let mut desk = desk(&profile, &[("a.go", "package a\n")]);
+    assert_eq!(desk.review().incomplete, None);
+    let asked = String::from_iter(desk.requests().iter().map(|request| request.text()));
+    assert_has(&asked, "You review the data views");
+    assert_has(&asked, "You review the messages");
+}

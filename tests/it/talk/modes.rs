@@ -40,6 +40,31 @@ fn the_list_has_the_packaged_modes_the_projects_agents_and_those_of_skills() {
 }
 
 #[test]
+fn agents_for_pi_are_modes_that_displace_none_of_revdecks() {
+    let (repo, server) = served([says("Found.")]);
+    let scout = "---\ndisplay_name: Scout\ndescription: Scouts\nprompt_mode: append\n\
+        tools: read, find, ls\nskills: false\n---\nLook around.";
+    repo.write(".agents/agents/scout.md", "Outranked.");
+    repo.write(".pi/agents/scout.md", scout);
+    repo.write(".agents/agents/worker.md", "Work as Pi does.");
+    repo.write(".pi/agents/off.md", "---\nenabled: false\n---\nSleep.");
+    repo.write(".pi/agents/README.md", "About these.");
+    let list = repo.revdeck_ok(&["mode"]);
+    let names = Vec::from_iter(list.lines().filter_map(|row| row[2..].split(' ').next()));
+    assert_eq!(
+        names.join(" "),
+        "copilot orchestrator planner reviewer scout tutor worker pi/worker"
+    );
+    repo.revdeck_ok(&["ask", "--mode", "scout", "Where?"]);
+    let request = &server.requests()[0];
+    has(
+        request.body["messages"][0]["content"].as_str().unwrap(),
+        &["judge a change", "Look around."],
+    );
+    assert_eq!(request.tools(), ["read", "glob"]);
+}
+
+#[test]
 fn a_mode_sets_the_first_available_model_the_effort_and_the_tools() {
     let (repo, server) = served([says("Yes.")]);
     repo.write_user_file(
