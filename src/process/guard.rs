@@ -9,9 +9,9 @@ use std::{
 use tokio::process::{Child, Command};
 
 /// Reads the group's number, and then waits for the pipe to close. `TERM` comes first so that a
-/// program such as git can remove its lock files.
-const WATCH: &str =
-    "read group || exit; read never; kill -s TERM -- -$group && sleep 1 && kill -s KILL -- -$group";
+/// program can remove its lock files.
+const WATCH: &str = "read group || exit; read never; [ $1 = false ] || sleep 2
+    kill -s TERM -- -$group && sleep 1 && kill -s KILL -- -$group";
 
 /// A shell at the far end of a pipe that only this process holds. Dropping it calls the watch off.
 pub struct Guard {
@@ -22,8 +22,9 @@ pub struct Guard {
 
 impl Guard {
     /// Makes `command` lead a session of its own, and watches over that if there is a shell.
-    pub fn over(command: &mut Command) -> Option<Self> {
-        let guard = Self::start().ok();
+    /// One that `may_finish` gets two seconds before any signal.
+    pub fn over(command: &mut Command, may_finish: bool) -> Option<Self> {
+        let guard = Self::start(may_finish).ok();
         let lifeline = guard.as_ref().map(|guard| guard.lifeline.as_raw_fd());
         // SAFETY: between `fork` and `exec` this makes only system calls, and allocates nothing.
         unsafe {
@@ -44,10 +45,11 @@ impl Guard {
         guard
     }
 
-    fn start() -> io::Result<Self> {
+    fn start(may_finish: bool) -> io::Result<Self> {
         let (far_end, lifeline) = io::pipe()?;
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", WATCH]).env_clear().current_dir("/").process_group(0).kill_on_drop(true);
+        shell.args(["-c", WATCH, "sh", &may_finish.to_string()]);
+        shell.env_clear().current_dir("/").process_group(0).kill_on_drop(true);
         let shell = shell.stdin(far_end).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         Ok(Self { _shell: shell, lifeline })
     }

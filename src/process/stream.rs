@@ -54,10 +54,13 @@ pub async fn stream(
     if cancel.is_cancelled() {
         return Ok(Exit::Cancelled);
     }
+    // Git makes a lock file before it is ready to remove it, so even a `TERM` can leave one behind
+    // that refuses every later commit or push. Unless it is waiting, it is done in a moment.
+    let may_finish = command.get_program() == "git";
     let mut command = Command::from(command);
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     #[cfg(unix)]
-    let guard = super::guard::Guard::over(&mut command);
+    let guard = super::guard::Guard::over(&mut command, may_finish);
     let mut child = command.spawn()?;
     let group = Group(child.id());
     let (sender, mut lines) = mpsc::channel(64);
@@ -81,6 +84,9 @@ pub async fn stream(
         }
     };
     if matches!(exit, Exit::Cancelled | Exit::TimedOut) {
+        if may_finish {
+            timeout(TIME_TO_END, child.wait()).await.ok();
+        }
         group.ask_to_end();
         timeout(TIME_TO_END, child.wait()).await.ok();
     }

@@ -56,7 +56,9 @@ pub(super) async fn capture(
     let seconds = seconds.unwrap_or(seat.stage.setting.config.settings.limits.timeout_seconds);
     let (mut output, mut complaint) = (String::new(), String::new());
     let mut lines = 0;
-    let is_error = |line: &str| line.starts_with("error") || line.starts_with("fatal");
+    // Git gives the reason for a refused push before the line that only says that it failed.
+    let starts = ["error", "fatal", "remote: error", "! ["];
+    let is_error = |line: &str| starts.iter().any(|start| line.starts_with(start));
     let on_line = |pipe, line: &str| {
         let is_output = matches!(pipe, Pipe::Out);
         if is_output && output.len() <= MAX_OUTPUT_BYTES {
