@@ -23,11 +23,21 @@ pub struct Draft {
     turn: usize,
 }
 
+#[derive(Default)]
 pub struct Call {
     pub id: String,
     pub name: String,
     written: String,
+    nesting: Nesting,
     parsed: Option<Value>,
+}
+
+/// Where JSON stands after the text so far, so that it is not parsed anew for each fragment.
+#[derive(Default)]
+struct Nesting {
+    open_braces: isize,
+    is_in_string: bool,
+    is_escaped: bool,
 }
 
 impl Draft {
@@ -49,7 +59,7 @@ impl Draft {
             true => format!("call_{}_{position}", self.turn),
             false => id.to_owned(),
         };
-        self.calls.push(Call { id, name: name.to_owned(), written: String::new(), parsed: None });
+        self.calls.push(Call { id, name: name.to_owned(), ..Call::default() });
         position
     }
 
@@ -60,7 +70,11 @@ impl Draft {
             return;
         };
         call.written.push_str(fragment);
-        if call.written.trim_end().ends_with('}') && !call.name.is_empty() {
+        fragment.bytes().for_each(|byte| call.nesting.pass(byte));
+        if call.nesting.open_braces == 0
+            && call.written.trim_end().ends_with('}')
+            && !call.name.is_empty()
+        {
             call.parsed = serde_json::from_str::<Map<_, _>>(&call.written).ok().map(Value::from);
             if call.is_whole() {
                 self.events.push(StreamEvent::ToolCall(call.finished()));
@@ -71,7 +85,7 @@ impl Draft {
     /// Replaces the fragments so far with the server's final word.
     pub fn set_arguments(&mut self, position: usize, whole: &str) {
         if let Some(call) = self.calls.get_mut(position).filter(|_| !whole.is_empty()) {
-            call.written.clear();
+            (call.written, call.nesting) = Default::default();
             self.add_arguments(position, whole);
         }
     }
@@ -106,5 +120,18 @@ impl Call {
             format!("The arguments are not valid JSON: {fault}. Make the call again.")
         });
         ToolCall { id: self.id.clone(), name: self.name.clone(), arguments }
+    }
+}
+
+impl Nesting {
+    fn pass(&mut self, byte: u8) {
+        match byte {
+            _ if self.is_escaped => self.is_escaped = false,
+            b'"' => self.is_in_string ^= true,
+            _ if self.is_in_string => self.is_escaped = byte == b'\\',
+            b'{' => self.open_braces += 1,
+            b'}' => self.open_braces -= 1,
+            _ => {}
+        }
     }
 }

@@ -28,6 +28,9 @@ use crate::{
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 /// Far above any real answer; it bounds the memory that a broken server can take.
 const MAX_STREAM_BYTES: usize = 64 << 20;
+/// The same for one event, and for all that the model writes: a million tokens.
+const MAX_ANSWER_BYTES: usize = 4 << 20;
+const MAX_CALLS: usize = 1000;
 const MAX_ERROR_BYTES: usize = 64 << 10;
 const BYTES_PER_TOKEN: usize = 4;
 const SMALLEST_WINDOW: u64 = 512;
@@ -210,6 +213,7 @@ impl Exchange<'_> {
             let data = match event.data.as_deref().map(str::trim) {
                 None | Some("") => continue,
                 Some("[DONE]") => break,
+                Some(data) if data.len() > MAX_ANSWER_BYTES => return Err(self.too_long()),
                 Some(data) => serde_json::from_str::<Value>(data).map_err(|_| garbled())?,
             };
             if let Some(error) = [&data, &data["response"]].into_iter().find(|part| is_error(part))
@@ -219,9 +223,22 @@ impl Exchange<'_> {
                 return Err(Failure::reported(self.model, None, &HeaderMap::new(), &error));
             }
             decoder.event(&data, &mut self.draft);
+            if self.draft.calls.len() > MAX_CALLS || self.draft.output_bytes() > MAX_ANSWER_BYTES {
+                return Err(self.too_long());
+            }
             self.draft.events.drain(..).for_each(&mut *on_event);
         }
         Ok(())
+    }
+
+    /// Not worth a retry, which would be paid for and go the same way.
+    fn too_long(&mut self) -> Failure {
+        self.draft.stop = None;
+        Failure::Final(LlmError::Unavailable(format!(
+            "{} sent an answer of over {} MiB or {MAX_CALLS} tool calls: choose another model",
+            visible_line(self.model.id()),
+            MAX_ANSWER_BYTES >> 20
+        )))
     }
 
     /// Ollama drops what does not fit its window and says nothing, which would pass unread code as

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use http::{HeaderMap, Request};
 use octocrab::Octocrab;
-use reqwest::{Client, Url};
+use reqwest::{Body, Client, Url};
 use tokio::runtime::Runtime;
 
 use crate::{
@@ -14,6 +14,8 @@ use crate::{
 
 /// A forge may take most of a minute over a large review.
 const TIMEOUT: Duration = Duration::from_secs(60);
+/// Far above any real page or diff; it bounds the memory that a broken server can take.
+const MAX_ANSWER_BYTES: usize = 64 << 20;
 
 #[derive(Clone)]
 pub(super) enum Wire {
@@ -60,18 +62,19 @@ impl Wire {
         self,
         request: Request<String>,
     ) -> Result<Answer, Box<dyn std::error::Error + Send + Sync>> {
-        Ok(match self {
-            Self::Octocrab(octocrab) => {
-                let response = octocrab.execute(request).await?;
-                let (status, headers) = (response.status().as_u16(), response.headers().clone());
-                Answer { status, headers, body: octocrab.body_to_string(response).await? }
+        let mut response = match self {
+            Self::Octocrab(octocrab) => octocrab.execute(request).await?.map(Body::wrap).into(),
+            Self::Plain(client) => client.execute(request.try_into()?).await?,
+        };
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await? {
+            if body.len() + chunk.len() > MAX_ANSWER_BYTES {
+                return Err(format!("its answer is over {} MiB", MAX_ANSWER_BYTES >> 20).into());
             }
-            Self::Plain(client) => {
-                let response = client.execute(request.try_into()?).await?;
-                let (status, headers) = (response.status().as_u16(), response.headers().clone());
-                Answer { status, headers, body: response.text().await? }
-            }
-        })
+            body.extend_from_slice(&chunk);
+        }
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        Ok(Answer { status, headers, body: String::from_utf8_lossy(&body).into_owned() })
     }
 }
 
