@@ -233,6 +233,12 @@ impl Cockpit {
         self.is_dirty = true;
     }
 
+    /// Fails with the text that was typed and could not be saved, so that it is not lost unseen.
+    pub(super) fn close(self) -> Result<(), Error> {
+        let text = app::unsaved_text(&self.app);
+        if text.is_empty() { Ok(()) } else { Err(Error::Unsaved(text)) }
+    }
+
     /// Also asks for a new frame when the size is as it was.
     pub fn resize(&mut self, size: Rect) {
         self.app.set_screen(size);

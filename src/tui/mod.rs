@@ -61,6 +61,8 @@ pub enum Error {
     Config(#[from] ConfigError),
     #[error("cannot use the terminal: {0}")]
     Terminal(io::Error),
+    #[error("what you typed could not be saved; copy it from here{0}")]
+    Unsaved(String),
 }
 
 /// Runs the cockpit on the process's terminal until the user quits.
@@ -86,7 +88,8 @@ pub fn run_beside(
     say("\r\x1b[K");
     let mut cockpit = opened?;
     link(cockpit.sender());
-    drive(&mut cockpit, &env).map_err(Error::Terminal)
+    let driven = drive(&mut cockpit, &env).map_err(Error::Terminal);
+    cockpit.close().and(driven)
 }
 
 fn drive(cockpit: &mut Cockpit, env: &Env) -> io::Result<()> {

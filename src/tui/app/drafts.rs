@@ -8,6 +8,8 @@ use crate::model::{Draft, Subject};
 #[derive(Default)]
 pub struct Drafts {
     stored: Vec<Rc<Draft>>,
+    /// Those whose latest text the store has refused.
+    refused: Vec<Subject>,
     /// Whether the store's drafts have arrived.
     known: bool,
 }
@@ -28,6 +30,16 @@ impl Drafts {
 
     pub fn forget(&mut self, subject: &Subject) {
         self.stored.retain(|draft| draft.subject != *subject);
+    }
+
+    pub fn note_saving(&mut self, subject: Subject, is_refused: bool) {
+        self.refused.retain(|it| *it != subject);
+        self.refused.extend(is_refused.then_some(subject));
+    }
+
+    /// Those that end with this process.
+    pub fn unsaved(&self) -> impl Iterator<Item = &Rc<Draft>> {
+        self.stored.iter().filter(|draft| self.refused.contains(&draft.subject))
     }
 
     /// Adds the store's drafts. Ours stay, since the store may have failed to take them.

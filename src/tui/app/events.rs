@@ -122,6 +122,9 @@ pub fn receive_product(app: &mut App, product: Product) {
 }
 
 pub fn finish(app: &mut App, request: Request, outcome: Outcome) {
+    if let Request::SaveDraft(draft) = &request {
+        app.drafts.note_saving(draft.subject.clone(), matches!(outcome, Outcome::Failed(_)));
+    }
     match (request, outcome) {
         (Request::Review(options), outcome) => finish_review(app, options, outcome),
         (Request::Talk(request), outcome) => talk::finish(app, request, outcome),

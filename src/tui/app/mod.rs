@@ -35,7 +35,7 @@ use run::RunState;
 use triage::Deed;
 pub use view::draw;
 use workflows::Workflows;
-pub use writing::replace_text;
+pub use writing::{replace_text, unsaved_text};
 
 use super::{
     custom::{Key, Keymap, Theme},

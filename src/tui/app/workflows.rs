@@ -48,7 +48,8 @@ pub fn perform(app: &mut App, action: Flow) {
         Flow::ToggleRuns if app.shows_runs() => close_runs(app),
         Flow::ToggleRuns => {
             let going = app.runs.all().iter().find(|run| !run.state.has_ended()).map(|run| run.id);
-            let wanted = app.workflows.unseen.take().or(going);
+            let wanted = unseen(app).map(|run| run.id).or(going);
+            app.workflows.unseen = None;
             wanted.into_iter().for_each(|id| app.runs.select(id));
             open_runs(app);
         }
@@ -123,7 +124,8 @@ pub fn receive(app: &mut App, run: Arc<WorkflowRun>) {
         app.runs.select(run.id);
     }
     let is_watched = app.shows_runs() && app.runs.selected().is_some_and(|it| it.id == run.id);
-    if run.state.has_ended() && was.is_none_or(|was| !was.has_ended()) && !is_watched {
+    let has_just_ended = run.state.has_ended() && was.is_none_or(|was| !was.has_ended());
+    if has_just_ended && !is_watched && !is_superseded(app, &run) {
         app.workflows.unseen = Some(run.id);
         announce(app, &run);
     }
@@ -143,12 +145,20 @@ pub fn finish(app: &mut App, outcome: Outcome) {
 
 pub fn quit(app: &mut App) {
     let is_asking = matches!(app.overlays.last().and_then(Overlay::matter), Some(Matter::Quit));
-    if app.workflows.attached == 0 || is_asking {
+    let (runs, drafts) = (app.workflows.attached, app.drafts.unsaved().count());
+    if runs + drafts == 0 || is_asking {
         return app.ask_for(Errand::Quit);
     }
-    let title = format!("Quit and stop {}?", counted(app.workflows.attached, "run"));
-    let page =
-        pages::message("Finished nodes are kept for a rerun, and applied edits stay.".into());
+    let stop = format!("stop {}", counted(runs, "run"));
+    let lose = format!("lose {}", counted(drafts, "draft"));
+    let costs = [
+        (runs, stop, "Finished nodes are kept for a rerun, and applied edits stay."),
+        (drafts, lose, "What you typed could not be saved. Quitting prints it, for you to copy."),
+    ];
+    let (deeds, notes): (Vec<_>, Vec<_>) =
+        costs.into_iter().filter(|it| it.0 > 0).map(|(_, deed, note)| (deed, note)).unzip();
+    let (title, page) =
+        (format!("Quit and {}?", deeds.join(" and ")), pages::message(notes.join(" ")));
     app.overlays
         .push(Overlay::Dialog(Box::new(Dialog::new(title, page).deciding("quit", Matter::Quit))));
 }
@@ -158,7 +168,7 @@ pub fn status(app: &App) -> Option<Span<'static>> {
     let going = Vec::from_iter(app.runs.all().iter().filter(|run| !run.state.has_ended()));
     let (state, words) = match going[..] {
         [] => {
-            let run = app.runs.get(app.workflows.unseen?)?;
+            let run = unseen(app)?;
             (run.state, format!("{:.24} {}", run.name, run.state.name()))
         }
         _ if !app.workflows.questions.is_empty() => (RunState::Waiting, "waiting for you".into()),
@@ -171,6 +181,16 @@ pub fn status(app: &App) -> Option<Span<'static>> {
     let (symbol, hue) = mark(state);
     let hue = if state == RunState::Waiting { Hue::Medium } else { hue };
     Some(Span::styled(format!("{symbol} {words}"), app.look.theme.bold(hue)))
+}
+
+fn unseen(app: &App) -> Option<&WorkflowRun> {
+    app.runs.get(app.workflows.unseen?).map(|run| &**run).filter(|run| !is_superseded(app, run))
+}
+
+/// Whether the same work has been started again since `run` ended.
+fn is_superseded(app: &App, run: &WorkflowRun) -> bool {
+    let mut later = app.runs.all().iter().filter(|it| it.id > run.id && it.name == run.name);
+    later.any(|it| run.ended.is_some_and(|ended| ended <= it.started))
 }
 
 fn open_runs(app: &mut App) {

@@ -114,6 +114,11 @@ pub fn close_editor(app: &mut App, editor: &Editor, save: bool) {
     } else if save && !is_empty {
         app.drafts.forget(&draft.subject);
         app.send(Request::Submit(draft));
+    } else if app.drafts.unsaved().any(|it| it.subject == draft.subject) {
+        let way = app.keymap.way_to(Write::ResumeDraft);
+        app.complain(format!(
+            "This draft cannot be saved, and lasts until you quit: {way} opens it"
+        ));
     } else if editor.is_worth_keeping() {
         app.say(format!(
             "Kept as a draft: {} goes on with it",
@@ -122,6 +127,12 @@ pub fn close_editor(app: &mut App, editor: &Editor, save: bool) {
     } else if save {
         app.say("There was nothing to save");
     }
+}
+
+/// The drafts that the store has refused, each under its heading.
+pub fn unsaved_text(app: &App) -> String {
+    let show = |draft: &Draft| format!("\n\n{}:\n{}", describe(app, &draft.subject), draft.text);
+    app.drafts.unsaved().map(|draft| show(draft)).collect()
 }
 
 /// What a draft is for: `Reply on store.rs:42`.
