@@ -25,7 +25,8 @@ pub struct Output {
     /// None for a file or a pipe.
     pub terminal: Option<Terminal>,
     name: String,
-    writer: Box<dyn Write>,
+    /// None for standard output.
+    file: Option<File>,
 }
 
 /// Writes a whole result, as it is, to `file` or else to standard output.
@@ -73,19 +74,23 @@ impl Output {
     pub fn open(env: &Env, file: Option<&Path>) -> Result<Self, Failure> {
         let Some(path) = file.filter(|path| *path != Path::new("-")) else {
             let (terminal, name) = (Terminal::stdout(env), "standard output".to_owned());
-            return Ok(Self { terminal, name, writer: Box::new(io::stdout()) });
+            return Ok(Self { terminal, name, file: None });
         };
         keep_out_of_git(env, path)?;
         let name = path.display().to_string();
         match File::create(env.cwd.join(path)) {
-            Ok(file) => Ok(Self { terminal: None, name, writer: Box::new(file) }),
+            Ok(file) => Ok(Self { terminal: None, name, file: Some(file) }),
             Err(error) => Err(Failure::new(format!("cannot write {name}: {error}"))),
         }
     }
 
     pub fn write(&mut self, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
-        match self.writer.write_all(bytes.as_ref()).and_then(|()| self.writer.flush()) {
+        let mut stdout = io::stdout();
+        let writer = self.file.as_mut().map_or(&mut stdout as &mut dyn Write, |file| file);
+        match writer.write_all(bytes.as_ref()).and_then(|()| writer.flush()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                // The start of a result could pass for all of it.
+                let _ = self.file.as_ref().map(|file| file.set_len(0));
                 Err(Failure::new(format!("cannot write {}: {error}", self.name)))
             }
             _ => Ok(()),

@@ -96,10 +96,10 @@ fn with_tasks(text: &str) -> Result<(String, usize), Failure> {
 fn replace(path: &Path, text: &str) -> io::Result<()> {
     let Ok(real) = path.canonicalize() else {
         path.parent().map(fs::create_dir_all).transpose()?;
-        return fs::write(path, text);
+        return fs::write(path, text).inspect_err(|_| drop(fs::remove_file(path)));
     };
-    let mut next = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
-    next.write_all(text.as_bytes())?;
+    let next = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
+    next.as_file().write_all(text.as_bytes())?;
     next.as_file().set_permissions(real.metadata()?.permissions())?;
     Ok(next.persist(&real).map(drop)?)
 }

@@ -39,6 +39,7 @@ use board::Board;
 pub use failure::Failure;
 pub use input::read_input;
 pub use project::{load_config, load_pull_config};
+pub use records::check_records;
 use worker::{Asked, Message};
 
 use crate::{

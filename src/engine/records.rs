@@ -4,9 +4,19 @@ use std::path::PathBuf;
 
 use super::failure::{Failure, Result};
 use crate::{
-    git::Identity,
+    config::Env,
+    git::{Identity, Repo},
     store::{ProjectKey, Store, StoreError},
 };
+
+/// Fails if nothing can be saved for the project that `env` is in.
+pub fn check_records(env: &Env) -> Result<()> {
+    let mut records = Records::new(env.data_dir());
+    if let Ok(repo) = Repo::discover(env) {
+        records.belong_to(&repo.identity()?)?;
+    }
+    records.lasting().map(drop)
+}
 
 pub(super) struct Records {
     data_dir: Option<PathBuf>,
@@ -72,6 +82,15 @@ impl Records {
     pub fn lasting(&mut self) -> Result<Store> {
         let store = self.any()?;
         self.check().map(|()| store)
+    }
+
+    /// The store for reading runs, of which a copy in memory has only those of this process.
+    pub fn for_runs(&mut self) -> Result<Store> {
+        let store = self.any()?;
+        match &self.trouble {
+            Some(trouble) if store.runs_version()? == 0 => Err(Failure::new(trouble)),
+            _ => Ok(store),
+        }
     }
 
     /// Fails if there are records on disk that cannot even be read.

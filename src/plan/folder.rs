@@ -234,8 +234,8 @@ pub(super) fn hash(bytes: &[u8]) -> String {
 /// Replaces a file in one step, if `may_go_on` at the last moment.
 pub(super) fn replace(file: &Path, bytes: &[u8], may_go_on: impl Fn() -> bool) -> Result<bool> {
     let write = || {
-        let mut new = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file))?;
-        new.write_all(bytes)?;
+        let new = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file))?;
+        new.as_file().write_all(bytes)?;
         new.as_file().sync_all()?;
         if may_go_on() { Ok(new.persist(file).map(|_| true)?) } else { Ok(false) }
     };

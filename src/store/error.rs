@@ -21,6 +21,8 @@ pub enum StoreError {
     Damaged(PathBuf),
     #[error("the disk that holds revdeck's records is full; free some space")]
     Full,
+    #[error("the disk that holds revdeck's records fails, or you are over a quota on it; check it")]
+    Disk,
     #[error("another process keeps revdeck's records locked; try again")]
     Busy,
     #[error("cannot use revdeck's records: {0}")]
@@ -37,6 +39,7 @@ impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
             Some(ErrorCode::DiskFull) => Self::Full,
+            Some(ErrorCode::SystemIoFailure) => Self::Disk,
             Some(ErrorCode::DatabaseBusy) => Self::Busy,
             _ => Self::Database(error.to_string()),
         }

@@ -141,7 +141,7 @@ pub(super) fn open_private(path: &Path) -> io::Result<File> {
 
 pub(super) fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> StoreError {
     move |cause| match cause.kind() {
-        io::ErrorKind::StorageFull => StoreError::Full,
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => StoreError::Full,
         _ => StoreError::Unwritable { path: path.to_owned(), cause },
     }
 }

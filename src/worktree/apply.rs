@@ -102,8 +102,8 @@ impl<'a> Step<'a> {
         if self.existing.is_none() && self.edit.mode.is_none() {
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         }
-        let mut file = builder.prefix(UNFINISHED).tempfile_in(folder)?;
-        file.write_all(bytes)?;
+        let file = builder.prefix(UNFINISHED).tempfile_in(folder)?;
+        file.as_file().write_all(bytes)?;
         if let Some(existing) = &self.existing {
             #[cfg(unix)]
             {

@@ -9,7 +9,7 @@ use super::{Failure, output::Output};
 use crate::{
     command::doctor::Args,
     config::{Config, Env, Ui},
-    engine::load_config,
+    engine::{check_records, load_config},
     git::Repo,
     model::{ForgeKind, visible_line},
     net, process, review,
@@ -47,6 +47,9 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
         Ok(repo) => State::Ok.of("repository", repo.root().display()),
         Err(error) => State::Note.of("repository", error),
     })?;
+    if let Err(failure) = check_records(&env) {
+        show(State::Failed.of("records", failure))?;
+    }
     match Ui::load(&env).map_err(Failure::from).and_then(|_| load_config(&env)) {
         Ok(config) => {
             settings(&config).into_iter().try_for_each(&mut show)?;

@@ -143,7 +143,7 @@ impl Session {
             Request::Undo => return self.edit(edits::undo).map(Served::Done),
             Request::KeepPatch => return self.edit(edits::keep).map(Served::Done),
             Request::Mark { keys, viewed } => {
-                let (view, store) = (self.view()?, self.records.any()?);
+                let (view, store) = (self.view()?, self.store_or_memory()?);
                 store.mark(&view.review, &keys, viewed)?;
                 self.board.emit(Event::Marks(store.marks(&view.review)?));
             }

@@ -114,7 +114,8 @@ impl Session {
     pub(super) fn list_runs(&mut self) -> Result<()> {
         self.recover_or_warn();
         let home = Home::find(&self.env)?;
-        let (repo, store) = (&home.repo, self.records_of(&home)?.existing()?);
+        let (repo, records) = (&home.repo, self.records_of(&home)?);
+        let store = records.existing()?.map(|_| records.for_runs()).transpose()?;
         let runs = store.map(|store| store.runs(repo.root(), 0)).transpose()?.unwrap_or_default();
         self.board.emit(Event::Runs(runs.into_iter().map(Arc::new).collect()));
         self.runs.show_own();
@@ -152,7 +153,7 @@ impl Session {
 
     fn run_records(&mut self) -> Result<(Repo, Store)> {
         let home = Home::find(&self.env)?;
-        let store = self.records_of(&home)?.any()?;
+        let store = self.records_of(&home)?.for_runs()?;
         Ok((home.repo, store))
     }
 
