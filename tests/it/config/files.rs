@@ -3,8 +3,8 @@
 use std::os::unix::fs::symlink;
 
 use proptest::prelude::*;
-use revdeck::config::{Disk, FileSource, MAX_FILE_BYTES, assets, json_schema};
-use serde_json::{Value, to_value};
+use revdeck::config::{Disk, FileSource, MAX_FILE_BYTES, assets};
+use serde_json::to_value;
 
 use super::{PROJECT_FILE, assert_says, load, project, try_load};
 use crate::support::{TestRepo, seeded};
@@ -106,13 +106,6 @@ fn no_link_or_path_leads_out_of_the_project() {
     assert_eq!(disk.list("docs"), ["docs/a.md", "docs/b.md"]);
     assert_eq!(disk.text("docs/b.md").unwrap().unwrap(), "inside");
     assert!(disk.read("../private").is_err() && disk.read(".git/config").is_err());
-}
-
-#[test]
-fn the_schema_file_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/config.schema.json");
-    let stored: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
-    assert!(&stored == json_schema(), "run `revdeck init --schema > assets/config.schema.json`");
 }
 
 #[test]

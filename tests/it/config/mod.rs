@@ -2,6 +2,8 @@ mod commands;
 mod dotenv;
 mod files;
 mod layers;
+mod manual;
+mod reference;
 mod trust;
 
 use std::sync::Arc;

@@ -7,6 +7,8 @@ mod docs;
 mod findings;
 mod fixes;
 mod live;
+#[cfg(unix)]
+mod picture;
 mod pulls;
 mod reading;
 #[cfg(unix)]
