@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Folder, PLAN_FILE, Plans, Result, snapshot::Snapshot};
 use crate::{
     config::read_text,
-    model::{Diff, FileEdit, Patch, Revision, State, Text, Thread, ThreadId, plan::Annotation},
+    model::{Diff, FileEdit, Origin, Patch, Revision, State, Text, Thread, ThreadId, plan::Annotation},
     store::{Author, ReviewKey},
     workflow::writers::diff_of,
 };
@@ -62,10 +62,23 @@ impl Plans {
         Ok(ids.len())
     }
 
+    /// Deleting a plan's folder leaves its annotations in the store, for the next plan of that id.
+    pub(super) fn forget_annotations(&self, plan: &str) -> Result<()> {
+        let review = review_key(plan);
+        let threads = self.store.threads(&review)?;
+        for thread in threads.iter().filter(|thread| thread.origin == Origin::User) {
+            self.store.delete_comment(&review, thread.id)?;
+        }
+        Ok(())
+    }
+
     fn open_threads(&self, plan: &str) -> Result<Vec<Thread>> {
-        let review = ReviewKey { name: review_name(plan), worktree: PathBuf::new(), loose: None };
-        let mut threads = self.store.threads(&review)?;
+        let mut threads = self.store.threads(&review_key(plan))?;
         threads.retain(|thread| thread.state.is_open());
         Ok(threads)
     }
+}
+
+fn review_key(plan: &str) -> ReviewKey {
+    ReviewKey { name: review_name(plan), worktree: PathBuf::new(), loose: None }
 }

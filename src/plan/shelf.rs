@@ -112,6 +112,7 @@ impl Plans {
             io::ErrorKind::DirectoryNotEmpty | io::ErrorKind::AlreadyExists => exists(&plan.id),
             _ => unwritable(error),
         })?;
+        self.forget_annotations(&plan.id)?;
         folder.log(News {
             kind: "created",
             actor: "user",

@@ -147,6 +147,19 @@ fn update_resolves_only_the_annotations_that_were_worked_in() {
 }
 
 #[test]
+fn a_plan_does_not_inherit_the_annotations_of_a_deleted_one() {
+    let bench = Bench::new(obliging_planner);
+    let path = bench.repo.revdeck_ok(&["plan", "init", "expiry"]);
+    bench.plan(&["annotate", "-m", "Too long"]);
+    assert_eq!(bench.info()["annotations"].as_array().unwrap().len(), 1);
+    std::fs::remove_dir_all(std::path::Path::new(path.trim()).parent().unwrap()).unwrap();
+
+    bench.plan(&["init", "expiry"]);
+
+    assert_eq!(bench.info()["annotations"], json!([]));
+}
+
+#[test]
 fn finalize_uses_a_model_only_for_pending_annotations() {
     let bench = Bench::new(obliging_planner).ready(PHASES);
     assert!(bench.plan(&["update"]).contains("Nothing to work in"));

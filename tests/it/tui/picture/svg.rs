@@ -15,7 +15,7 @@ const FONTS: &str = "ui-monospace,SFMono-Regular,Menlo,'DejaVu Sans Mono',Consol
 type Layer = BTreeMap<String, String>;
 
 pub fn draw(screen: &Screen) -> String {
-    let (rows, columns) = screen.size();
+    let (rows, columns) = (screen.size().0.get(), screen.size().1.get());
     let (mut fills, mut lines, mut texts) = (Layer::new(), Layer::new(), Layer::new());
     // The footer's last cell is never on a bar.
     let paper = hex(screen.cell(rows - 1, columns - 1).unwrap().bgcolor());
