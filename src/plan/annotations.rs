@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use super::{Folder, PLAN_FILE, Plans, Result, snapshot::Snapshot};
 use crate::{
     config::read_text,
-    model::{Diff, FileEdit, Origin, Patch, Revision, State, Text, Thread, ThreadId, plan::Annotation},
+    model::{
+        Diff, FileEdit, Origin, Patch, Revision, State, Text, Thread, ThreadId, plan::Annotation,
+    },
     store::{Author, ReviewKey},
     workflow::writers::diff_of,
 };

@@ -19,7 +19,8 @@ fn the_key_reference_matches_the_keymaps() {
             let mut title = format!("`{}` | {}", action.name(), action.about());
             for (sections, [usual, vim, emacs]) in bindings(&keymaps, *action) {
                 let [vim, emacs] = [&vim, &emacs].map(|own| if *own == usual { "" } else { own });
-                writeln!(reference, "| {title} | {sections} | {usual} | {vim} | {emacs} |").unwrap();
+                writeln!(reference, "| {title} | {sections} | {usual} | {vim} | {emacs} |")
+                    .unwrap();
                 title = "|".to_owned();
             }
         }

@@ -77,12 +77,15 @@ fn fault(arguments: &str, excused: &[ErrorKind]) -> Option<String> {
     let cli = Cli::command();
     let mut command = &cli;
     for word in &words[1..] {
-        let is_verb = word.split('-').all(|part| {
-            !part.is_empty() && part.chars().all(|letter| letter.is_ascii_lowercase())
-        });
+        let is_verb = word
+            .split('-')
+            .all(|part| !part.is_empty() && part.chars().all(|letter| letter.is_ascii_lowercase()));
         match command.find_subcommand(word) {
             Some(verb) => command = verb,
-            None if is_verb && command.has_subcommands() && !["main", "help"].contains(&&**word) => {
+            None if is_verb
+                && command.has_subcommands()
+                && !["main", "help"].contains(&&**word) =>
+            {
                 return Some(format!("`{word}` is no verb"));
             }
             None => break,

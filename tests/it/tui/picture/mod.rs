@@ -38,7 +38,8 @@ struct Thread {
 
 #[test]
 fn the_cockpit_shows_the_scene_of_the_readme() {
-    let text = fs::read_to_string(generated::project_file("tests/it/tui/picture/scene.yaml")).unwrap();
+    let text =
+        fs::read_to_string(generated::project_file("tests/it/tui/picture/scene.yaml")).unwrap();
     let scene: Scene = serde_yaml::from_str(&text).unwrap();
     let forge = TestForge::github();
     let number = open_pull(&forge, &scene);

@@ -42,7 +42,8 @@ pub fn draw(screen: &Screen) -> String {
             if !words.is_empty() {
                 let bold = if cell.bold() { r#" font-weight="bold""# } else { "" };
                 let italic = if cell.italic() { r#" font-style="italic""# } else { "" };
-                let group = texts.entry(format!(r#"fill="{}"{bold}{italic}"#, color())).or_default();
+                let group =
+                    texts.entry(format!(r#"fill="{}"{bold}{italic}"#, color())).or_default();
                 // The length keeps the letters on their cells, whichever font the reader has.
                 let (y, length) = (y + BASELINE, words.chars().count() * WIDTH);
                 let words = words.replace('&', "&amp;").replace('<', "&lt;").replace(' ', "\u{a0}");
