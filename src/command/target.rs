@@ -112,7 +112,9 @@ impl TargetFlags {
             _ if word.is_empty() => return Ok(PullName::Current),
             _ => return Ok(pull_name(word)),
         };
-        let number = number(word).ok_or(format!("give the number of a pull request in {path}"))?;
+        let Some(PullName::Number(number)) = PullName::parse(word) else {
+            return Err(format!("give the number of a pull request in {path}"));
+        };
         Ok(PullName::In { kind, path, number })
     }
 
@@ -213,17 +215,11 @@ fn is_one_revision(word: &str) -> bool {
 
 /// A word that can only mean a pull request: its number, its address or its branch.
 pub(super) fn pull_name(word: &str) -> PullName {
-    let name = number(word).map(PullName::Number).or_else(|| pull_request(word));
-    name.unwrap_or_else(|| PullName::Branch(word.to_owned()))
+    PullName::parse(word).unwrap_or_else(|| PullName::Branch(word.to_owned()))
 }
 
 /// Seven digits may be a commit; fewer are the number of a pull request.
 fn pull_request(word: &str) -> Option<PullName> {
-    let number = number(word).filter(|_| word.len() < 7 || word.starts_with(['#', '!']));
-    number.map(PullName::Number).or(word.contains("://").then(|| PullName::Url(word.trim().into())))
-}
-
-fn number(word: &str) -> Option<u64> {
-    let digits = word.strip_prefix(['#', '!']).unwrap_or(word);
-    digits.parse().ok().filter(|_| digits.bytes().all(|b| b.is_ascii_digit()))
+    let is_commit = word.len() >= 7 && word.bytes().all(|byte| byte.is_ascii_digit());
+    PullName::parse(word).filter(|_| !is_commit)
 }

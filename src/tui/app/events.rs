@@ -122,6 +122,12 @@ pub fn receive_product(app: &mut App, product: Product) {
 }
 
 pub fn finish(app: &mut App, request: Request, outcome: Outcome) {
+    if let Request::Open(opened) = &request
+        && let Some((_, rest)) = app.once_open.take_if(|(target, _)| target == opened)
+        && matches!(outcome, Outcome::Finished(_))
+    {
+        rest.into_iter().for_each(|request| workflows::launch(app, request));
+    }
     if let Request::SaveDraft(draft) = &request {
         app.drafts.note_saving(draft.subject.clone(), matches!(outcome, Outcome::Failed(_)));
     }

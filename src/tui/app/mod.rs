@@ -50,8 +50,8 @@ use super::{
 use crate::{
     config::Ui,
     model::{
-        Diff, Draft, Placed, Request, Scope, Subject, ThreadId, Whitespace, action::Context,
-        talk::TalkRequest,
+        Diff, Draft, Placed, Request, Scope, Subject, Target, ThreadId, Whitespace,
+        action::Context, talk::TalkRequest,
     },
 };
 
@@ -74,6 +74,8 @@ pub struct App {
     commits: Commits,
     pull: PullState,
     history: Vec<Deed>,
+    /// Requests that are meant for a target, and so are dropped if it cannot be opened.
+    once_open: Option<(Target, Vec<Request>)>,
     keymap: Keymap,
     /// The keys of a half-typed chord.
     chord: Vec<Key>,
@@ -158,6 +160,7 @@ impl App {
             commits: Commits::default(),
             pull,
             history: Vec::new(),
+            once_open: None,
             keymap,
             chord: Vec::new(),
             look,

@@ -153,12 +153,17 @@ fn close(app: &mut App, confirmed: bool) {
 
 fn choose(app: &mut App, mut picker: Box<Picker>) {
     let Some(item) = picker.selected() else { return app.overlays.push(Overlay::Picker(picker)) };
+    let is_verb =
+        matches!((&item.choice, &item.obstacle), (Choice::Act(_) | Choice::Send(_), None));
+    if is_verb && picker.purpose() == Purpose::Search {
+        app.diff.clear_search();
+    }
     match (item.choice.clone(), &item.obstacle) {
         (Choice::Act(action), _) => input::perform(app, action),
         (_, Some(why)) => app.complain(why),
-        (Choice::Send(requests), _) => {
-            if picker.purpose() == Purpose::Search {
-                app.diff.clear_search();
+        (Choice::Send(mut requests), _) => {
+            if let [Request::Open(target), _, ..] = &requests[..] {
+                app.once_open = Some((target.clone(), requests.split_off(1)));
             }
             requests.into_iter().for_each(|request| workflows::launch(app, request));
         }

@@ -183,6 +183,16 @@ fn a_review_of_code_that_changed_while_it_ran_is_not_shown_as_current() {
 }
 
 #[test]
+fn a_verb_reviews_its_own_target_or_nothing() {
+    let (repo, server) = served(both_findings());
+    let mut deck = Deck::open(&repo);
+    deck.press("/review nowhere<enter>").shows("nowhere").lacks("reviewing");
+    deck.press("/plan help<enter><esc>").lacks("no match");
+    assert_eq!(server.requests().len(), 0);
+    deck.press("/review HEAD<enter>").awaits("reviewed 2/2");
+}
+
+#[test]
 fn applying_leaves_the_cursor_at_the_fixed_code() {
     let (repo, _server) = served(both_findings());
     let mut deck = Deck::open(&repo);
