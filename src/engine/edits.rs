@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::failure::{Failure, Result};
 use crate::{
-    model::{FileEdit, Patch},
-    store::{Recorded, Store},
+    model::Patch,
+    store::{Recorded, Stage, Store},
     worktree::{self, ApplyError, Recovery},
 };
 
@@ -41,17 +41,15 @@ pub(super) fn apply_round(
 
 pub(super) fn undo(store: &Store, root: &Path) -> Result<String> {
     let _editing = store.lock_for_editing()?;
-    let recorded = settle_last(store, root)?.ok_or(Failure::new(NOTHING_TO_UNDO))?;
-    // A file may be back already: by hand, or by an undo that was killed.
-    let edits = still_written(root, &recorded.patch);
-    if !edits.is_empty() {
-        worktree::undo(root, &Patch { edits, ..recorded.patch.clone() }).map_err(|error| {
-            let hint = "; `undo --skip` keeps this edit and goes on to the one before";
-            let is_for_good = matches!(error, ApplyError::Overwritten(_));
-            Failure::new(format!("{error}{}", if is_for_good { hint } else { "" }))
-        })?;
-    }
-    store.remove_patch(&recorded, true)?;
+    // An undo that was killed is the one that the user means.
+    let begun = store.last_patch(root)?.filter(|last| last.stage == Stage::Undoing);
+    let last = if begun.is_some() { begun } else { settle_last(store, root)? };
+    let recorded = last.ok_or(Failure::new(NOTHING_TO_UNDO))?;
+    take_back(store, root, &recorded)?.map_err(|error| {
+        let hint = "; `undo --skip` keeps this edit and goes on to the one before";
+        let is_for_good = matches!(error, ApplyError::Overwritten(_));
+        Failure::new(format!("{error}{}", if is_for_good { hint } else { "" }))
+    })?;
     Ok(format!("Undid {}", recorded.patch.title))
 }
 
@@ -62,7 +60,7 @@ pub(super) fn keep(store: &Store, root: &Path) -> Result<String> {
     Ok(format!("Kept {}; the next undo takes back the edit before it", recorded.patch.title))
 }
 
-/// Completes or takes back a patch whose process died while writing it.
+/// Completes or takes back a patch whose process died while writing or undoing it.
 pub(super) fn recover(store: &Store, root: &Path) -> Result<()> {
     if store.has_unconfirmed_patch(root)? {
         let _editing = store.lock_for_editing()?;
@@ -85,21 +83,30 @@ fn write(store: &Store, root: &Path, patch: Patch, is_proof: bool) -> Result<Rec
 /// belongs to a dead process, and the files say how far it got.
 fn settle_last(store: &Store, root: &Path) -> Result<Option<Recorded>> {
     while let Some(recorded) = store.last_patch(root)? {
-        if !recorded.applied {
-            if worktree::recover(root, &recorded.patch)? == Recovery::RolledBack {
+        match recorded.stage {
+            Stage::Writing if worktree::recover(root, &recorded.patch)? == Recovery::RolledBack => {
                 store.remove_patch(&recorded, false)?;
                 continue;
             }
-            store.confirm_patch(&recorded)?;
+            Stage::Writing => store.confirm_patch(&recorded)?,
+            Stage::Undoing if take_back(store, root, &recorded)?.is_ok() => continue,
+            Stage::Undoing | Stage::Written => {}
         }
         return Ok(Some(recorded));
     }
     Ok(None)
 }
 
-/// The edits whose files are not as they were before the patch.
-fn still_written(root: &Path, patch: &Patch) -> Vec<FileEdit> {
-    let is_back =
-        |edit: &FileEdit| worktree::read(root, &edit.path).is_ok_and(|it| it == edit.before);
-    patch.edits.iter().filter(|edit| !is_back(edit)).cloned().collect()
+/// The inner error says why the patch stays.
+fn take_back(store: &Store, root: &Path, recorded: &Recorded) -> Result<Result<(), ApplyError>> {
+    store.set_stage(recorded, Stage::Undoing)?;
+    let undone = match recorded.stage {
+        Stage::Undoing => worktree::finish_undo(root, &recorded.patch),
+        _ => worktree::undo(root, &recorded.patch),
+    };
+    match undone {
+        Ok(()) => store.remove_patch(recorded, true)?,
+        Err(_) => store.set_stage(recorded, Stage::Written)?,
+    }
+    Ok(undone)
 }

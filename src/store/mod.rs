@@ -30,7 +30,7 @@ use crate::model::Locked;
 pub use error::StoreError;
 pub use files::{Lock, News, Watcher, create_private_dir, lock};
 pub use open::ProjectKey;
-pub use patches::Recorded;
+pub use patches::{Recorded, Stage};
 pub use pulls::{Heard, Merge, Remembered};
 pub use runs::Fingerprint;
 pub use scorebook::{Batch, Reading, Scorebook, TABLES, figure};

@@ -16,12 +16,19 @@ const UNDO_DEPTH: u32 = 100;
 pub struct Recorded {
     id: i64,
     pub patch: Patch,
-    /// False if its process died before saying whether the files were written.
-    pub applied: bool,
+    pub stage: Stage,
     /// Writing it is enough to call its threads fixed. An agent's patch needs a verdict first.
     is_proof: bool,
     /// The state that each of the threads it fixed had before.
     states: Vec<(ThreadId, State)>,
+}
+
+/// How far a patch has got. Stored as these numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Writing = 0,
+    Written = 1,
+    Undoing = 2,
 }
 
 impl Store {
@@ -53,7 +60,7 @@ impl Store {
                  (SELECT id FROM patches WHERE worktree = ?1 ORDER BY id DESC LIMIT -1 OFFSET ?2)",
                 params![worktree, UNDO_DEPTH],
             )?;
-            Ok(Recorded { id, patch, applied: false, is_proof, states })
+            Ok(Recorded { id, patch, stage: Stage::Writing, is_proof, states })
         });
         self.db().pragma_update(None, "synchronous", "NORMAL")?;
         recorded
@@ -67,6 +74,12 @@ impl Store {
                 |now, before| if recorded.is_proof && now == before { State::Fixed } else { now };
             set_states(tx, recorded, next)
         })
+    }
+
+    /// Notes that an undo begins, or that it has written nothing after all.
+    pub fn set_stage(&self, recorded: &Recorded, stage: Stage) -> Result<()> {
+        let update = "UPDATE patches SET applied = ?2 WHERE id = ?1";
+        Ok(self.db().execute(update, [recorded.id, stage as i64]).map(drop)?)
     }
 
     /// Makes one record of two patches in a row, as `whole`.
@@ -93,9 +106,9 @@ impl Store {
         })
     }
 
-    /// Whether a patch in this worktree is being written, or was when its process died.
+    /// Whether a patch in this worktree is being written or undone, or was when its process died.
     pub fn has_unconfirmed_patch(&self, root: &Path) -> Result<bool> {
-        let query = "SELECT count(*) > 0 FROM patches WHERE worktree = ?1 AND NOT applied";
+        let query = "SELECT count(*) > 0 FROM patches WHERE worktree = ?1 AND applied != 1";
         Ok(self.db().query_row(query, [root.as_os_str().as_encoded_bytes()], |row| row.get(0))?)
     }
 
@@ -127,7 +140,7 @@ impl Store {
             "SELECT id, title, fixes, applied, is_proof FROM patches WHERE worktree = ?1
              ORDER BY id DESC",
             [root.as_os_str().as_encoded_bytes()],
-            |row| <(i64, String, String, bool, bool)>::try_from(row),
+            |row| <(i64, String, String, i64, bool)>::try_from(row),
         );
         let Some((id, title, states, applied, is_proof)) = last.optional()? else {
             return Ok(None);
@@ -135,7 +148,12 @@ impl Store {
         let states: Vec<(ThreadId, State)> = serde_json::from_str(&states)?;
         let fixes = states.iter().map(|(id, _)| *id).collect();
         let patch = Patch { title, edits: load_edits(&db, id)?, fixes };
-        Ok(Some(Recorded { id, patch, applied, is_proof, states }))
+        let stage = match applied {
+            0 => Stage::Writing,
+            1 => Stage::Written,
+            _ => Stage::Undoing,
+        };
+        Ok(Some(Recorded { id, patch, stage, is_proof, states }))
     }
 }
 

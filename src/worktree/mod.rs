@@ -17,4 +17,4 @@ pub use fit::suggestion_patch;
 pub(crate) use indent::fit as indent_like;
 pub use recover::{Recovery, recover};
 pub(crate) use rewrite::rewrite;
-pub use undo::{carry_over, undo};
+pub use undo::{carry_over, finish_undo, undo};

@@ -46,7 +46,7 @@ pub fn recover(root: &Path, patch: &Patch) -> Result<Recovery, ApplyError> {
 }
 
 /// Removes what is left of the file that was being written beside `edit`'s, and counts it.
-fn sweep(root: &Path, edit: &FileEdit) -> usize {
+pub(super) fn sweep(root: &Path, edit: &FileEdit) -> usize {
     let place = inspect(root, &edit.path).and_then(|_| place(root, &edit.path));
     let (Some(after), Ok(place)) = (&edit.after, place) else { return 0 };
     let entries = place.parent().and_then(|folder| fs::read_dir(folder).ok());

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, path::Path};
 
-use super::{ApplyError, apply::apply_edits, confine::read};
+use super::{ApplyError, apply::apply_edits, confine::read, recover::sweep};
 use crate::model::{Change, FileEdit, Patch, RepoPath, Text, TextDiff, Whitespace};
 
 /// The lines either side of a change that tell it from a copy of itself.
@@ -11,18 +11,35 @@ const SURROUNDINGS: u32 = 2;
 /// Restores each file byte for byte. Later edits elsewhere in a file are kept; if they leave any
 /// doubt about which lines were ours, nothing is undone.
 pub fn undo(root: &Path, patch: &Patch) -> Result<(), ApplyError> {
-    let reverse = |edit: &FileEdit| {
-        change_now(root, edit, [&edit.after, &edit.before], ApplyError::Overwritten)
-    };
-    apply_edits(root, &patch.edits.iter().map(reverse).collect::<Result<Vec<_>, _>>()?)
+    let edits = patch.edits.iter().map(|edit| reversed(root, edit));
+    apply_edits(root, &edits.collect::<Result<Vec<_>, _>>()?)
+}
+
+/// Goes on with an [`undo`] whose process died. A file that could take the patch again is back.
+pub fn finish_undo(root: &Path, patch: &Patch) -> Result<(), ApplyError> {
+    let mut edits = Vec::new();
+    for edit in &patch.edits {
+        match reversed(root, edit) {
+            Err(_) if carried(root, edit).is_ok() => {}
+            reverse => edits.push(reverse?),
+        }
+    }
+    edits.iter().for_each(|edit| _ = sweep(root, edit));
+    apply_edits(root, &edits)
 }
 
 /// The same changes, to the files as they are now. Fails if one was edited in the same place.
 pub fn carry_over(root: &Path, patch: &Patch) -> Result<Patch, ApplyError> {
-    let carry =
-        |edit: &FileEdit| change_now(root, edit, [&edit.before, &edit.after], ApplyError::Stale);
-    let edits = patch.edits.iter().map(carry).collect::<Result<_, _>>()?;
+    let edits = patch.edits.iter().map(|edit| carried(root, edit)).collect::<Result<_, _>>()?;
     Ok(Patch { title: patch.title.clone(), edits, fixes: patch.fixes.clone() })
+}
+
+fn reversed(root: &Path, edit: &FileEdit) -> Result<FileEdit, ApplyError> {
+    change_now(root, edit, [&edit.after, &edit.before], ApplyError::Overwritten)
+}
+
+fn carried(root: &Path, edit: &FileEdit) -> Result<FileEdit, ApplyError> {
+    change_now(root, edit, [&edit.before, &edit.after], ApplyError::Stale)
 }
 
 /// The edit that makes, in the file as it is now, the changes between `from` and `to`.

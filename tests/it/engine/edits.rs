@@ -2,7 +2,7 @@
 
 use revdeck::{
     model::{FileEdit, Patch, Request, State},
-    store::{ProjectKey, Store},
+    store::{ProjectKey, Stage, Store},
 };
 
 use super::{AFTER, SUGGESTION, changed_repo, driver::Driver};
@@ -56,6 +56,36 @@ fn a_kill_before_the_write_leaves_no_trace() {
     let mut driver = Driver::open(repo.env());
     assert_eq!(driver.only().state, State::Accepted);
     assert!(driver.refused(Request::Undo).contains("no edit"));
+}
+
+#[test]
+fn half_an_undo_is_finished_by_the_next_start_or_undo_and_later_edits_stay() {
+    for command in ["runs", "undo"] {
+        let repo = changed_repo();
+        let paths = ["a.txt", "b.txt"];
+        paths.iter().for_each(|path| repo.write(path, "old\n1\n2\n3\n"));
+        let edit = |path: &str| FileEdit {
+            path: path.into(),
+            before: Some("old\n1\n2\n3\n".into()),
+            after: Some("new\n1\n2\n3\n".into()),
+            mode: None,
+        };
+        let mut driver = Driver::open(repo.env());
+        let id = driver.comment("src/store.rs", 3, SUGGESTION);
+        driver.apply(id);
+        let edits = paths.map(edit).into();
+        driver.ok(Request::Apply(Patch { title: "both".into(), edits, fixes: Vec::new() }));
+        let store = store(&repo);
+        store.set_stage(&store.last_patch(&repo.root).unwrap().unwrap(), Stage::Undoing).unwrap();
+        repo.write("a.txt", "old\n1\n2\n3\nmine\n");
+        repo.write(".revdeck-a1b2c3", "old\n1");
+
+        repo.revdeck_ok(&[command]);
+
+        assert_eq!(paths.map(|it| repo.read(it)), ["old\n1\n2\n3\nmine\n", "old\n1\n2\n3\n"]);
+        assert!(!repo.root.join(".revdeck-a1b2c3").exists());
+        assert_eq!(repo.read("src/store.rs"), fixed());
+    }
 }
 
 #[test]
