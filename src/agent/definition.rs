@@ -202,7 +202,8 @@ impl<T: DeserializeOwned + Default> Document<T> {
 impl Document<FrontMatter> {
     pub fn unknown_keys(&self, file: &str) -> impl Iterator<Item = String> {
         let is_known = |key: &str| KEYS.iter().any(|known| known.eq_ignore_ascii_case(key));
-        self.keys.iter().filter(move |(_, key)| !is_known(key)).map(move |(line, key)| {
+        let unknown = self.keys.iter().filter(move |(_, key)| !is_known(key));
+        unknown.take(KEYS.len()).map(move |(line, key)| {
             format!("{file}:{line}: unknown key {key:?}; {}it is ignored", did_you_mean(key, KEYS))
         })
     }

@@ -3,6 +3,7 @@
 use std::{process::Stdio, time::Duration};
 
 use secrecy::SecretString;
+use tokio::io::AsyncReadExt;
 
 use crate::{
     config::{Credential, Env, Secret},
@@ -11,6 +12,7 @@ use crate::{
 
 /// Long enough to unlock a password manager.
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_OUTPUT_BYTES: u64 = 1 << 20;
 
 /// The value of a credential, or why there is none. A command runs in the user's home, so that
 /// the repository cannot supply the script that it names.
@@ -31,16 +33,24 @@ pub async fn read_credential(
     };
     let mut command = tokio::process::Command::from(process::command("sh", env));
     command.args(["-c", script]).current_dir(env.home_dir().unwrap_or_else(|| "/".into()));
-    let run = command.stdin(Stdio::null()).kill_on_drop(true).output();
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
+    let mut printed = Vec::new();
+    let run = async {
+        let mut child = command.spawn()?;
+        if let Some(output) = child.stdout.take() {
+            output.take(MAX_OUTPUT_BYTES).read_to_end(&mut printed).await?;
+        }
+        child.wait().await
+    };
     // Neither the command nor what it printed is quoted: both can hold the key.
-    let output = (tokio::time::timeout(COMMAND_TIMEOUT, run).await)
+    let status = (tokio::time::timeout(COMMAND_TIMEOUT, run).await)
         .map_err(|_| format!("its command did not end within {} s", COMMAND_TIMEOUT.as_secs()))?
         .map_err(|error| format!("its command did not start: {error}"))?;
-    if !output.status.success() {
-        return Err(format!("its command failed ({}); run it yourself to see why", output.status));
+    if !status.success() {
+        return Err(format!("its command failed ({status}); run it yourself to see why"));
     }
     // Password managers print notes after the first line.
-    let printed = String::from_utf8_lossy(&output.stdout);
+    let printed = String::from_utf8_lossy(&printed);
     let value = printed.trim().lines().next().ok_or("its command printed nothing")?;
     Ok(Some(value.trim().into()))
 }

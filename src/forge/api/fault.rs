@@ -148,6 +148,7 @@ impl Api {
     pub(super) fn unreachable(&self, silence: &Silence) -> Fault {
         let why = match silence {
             Silence::TimedOut => "no answer within a minute".into(),
+            Silence::TooLarge => "its answer is over the limit of 64 MiB".into(),
             Silence::Broken(why) => self.quote(why),
         };
         let host = self.site.host();

@@ -32,6 +32,7 @@ pub(in crate::forge) struct Answer {
 
 pub(super) enum Silence {
     TimedOut,
+    TooLarge,
     Broken(String),
 }
 
@@ -55,13 +56,15 @@ impl Wire {
         let in_time = ended.map_err(|error| Silence::Broken(error.to_string()))?;
         in_time
             .map_err(|_| Silence::TimedOut)?
-            .map_err(|error| Silence::Broken(root_cause(&*error)))
+            .map_err(|error| Silence::Broken(root_cause(&*error)))?
+            .ok_or(Silence::TooLarge)
     }
 
+    /// None if the answer is too large.
     async fn exchange(
         self,
         request: Request<String>,
-    ) -> Result<Answer, Box<dyn std::error::Error + Send + Sync>> {
+    ) -> Result<Option<Answer>, Box<dyn std::error::Error + Send + Sync>> {
         let mut response = match self {
             Self::Octocrab(octocrab) => octocrab.execute(request).await?.map(Body::wrap).into(),
             Self::Plain(client) => client.execute(request.try_into()?).await?,
@@ -69,12 +72,12 @@ impl Wire {
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             if body.len() + chunk.len() > MAX_ANSWER_BYTES {
-                return Err(format!("its answer is over {} MiB", MAX_ANSWER_BYTES >> 20).into());
+                return Ok(None);
             }
             body.extend_from_slice(&chunk);
         }
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
-        Ok(Answer { status, headers, body: String::from_utf8_lossy(&body).into_owned() })
+        Ok(Some(Answer { status, headers, body: String::from_utf8_lossy(&body).into_owned() }))
     }
 }
 

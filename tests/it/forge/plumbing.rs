@@ -166,6 +166,16 @@ async fn a_list_with_no_total_is_walked_and_a_shifted_item_counts_once() {
 }
 
 #[tokio::test]
+async fn an_answer_over_the_limit_is_cut_off_and_not_asked_for_again() {
+    for kind in [ForgeKind::GitHub, ForgeKind::GitLab] {
+        let server = Script::new(|_| Response::text(200, vec![b' '; 65 << 20]));
+        let read = server.client(kind).await.reactions(1, &NoteId("general/1".into())).await;
+        assert_fails!(read, Unreachable, "over the limit of 64 MiB");
+        assert_eq!(server.requests().len(), 1);
+    }
+}
+
+#[tokio::test]
 async fn an_unchanged_page_is_not_sent_again_and_hides_no_new_one() {
     let total = Arc::new(AtomicUsize::new(100));
     let shared = total.clone();
