@@ -1,14 +1,14 @@
 //! Plans: their text, the planner, `go`, and the cockpit's view of them.
 
-mod bench;
+pub mod bench;
 mod cockpit;
 
 #[cfg(unix)]
-mod committing;
+pub mod committing;
 mod format;
 mod going;
 mod planning;
 mod requests;
 #[cfg(unix)]
-mod resuming;
+pub mod resuming;
 mod shelf;

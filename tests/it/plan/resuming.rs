@@ -12,7 +12,7 @@ use super::{
     committing::{COMMITS, with_bare_remote},
 };
 
-const GO: &[&str] = &["go", "expiry", "--commit"];
+pub const GO: &[&str] = &["go", "expiry", "--commit"];
 const ONCE_EACH: [&str; 4] = ["Write clock", "Write entry", "Write evict", "Write manual"];
 
 /// Has a gate or a git hook kill revdeck, once, in the second phase.
@@ -37,15 +37,27 @@ fn set_trap(bench: &Bench, place: &str) {
     }
 }
 
+/// Also waits for what it had started, all of which holds descriptor 9.
 fn go_until_killed(bench: &Bench) {
     let mut go = bench.repo.command("sh");
-    go.args(["-c", "echo $$ > ../pid; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_revdeck"), "plan"]);
+    go.args([
+        "-c",
+        "echo $$ > ../pid; exec \"$@\" 9>&2",
+        "sh",
+        env!("CARGO_BIN_EXE_revdeck"),
+        "plan",
+    ]);
     assert_eq!(go.args(GO).output().unwrap().status.signal(), Some(9));
 }
 
 #[track_caller]
 fn finishes(bench: &Bench) {
     bench.plan(&["go"]);
+    assert_finished(bench);
+}
+
+#[track_caller]
+pub fn assert_finished(bench: &Bench) {
     assert_eq!(bench.commits(), COMMITS);
     assert_eq!(bench.repo.git(&["status", "--porcelain", "--branch"]).lines().count(), 1);
     assert_eq!(
@@ -66,6 +78,25 @@ fn a_kill_in_a_gate_or_around_a_commit_or_push_repeats_nothing() {
         finishes(&bench);
         assert_eq!(bench.tasks_asked(), ONCE_EACH, "{place}");
     }
+}
+
+/// A signal at the wrong moment leaves git's lock behind, so git is left to finish.
+#[test]
+fn a_push_outlives_a_kill_and_a_lock_that_refuses_one_is_named() {
+    let bench = with_bare_remote(worker);
+    let lock = bench.repo.outside().join("remote.git/refs/heads/main.lock");
+    fs::write(&lock, "").unwrap();
+    assert!(bench.fails(3, GO).contains("main.lock"));
+    fs::remove_file(lock).unwrap();
+
+    let hook = bench.repo.root.join(".git/hooks/pre-push");
+    fs::create_dir_all(hook.parent().unwrap()).unwrap();
+    let script = "#!/bin/sh\nrm \"$0\"; kill -9 $(cat ../pid)\n";
+    fs::write(&hook, script).unwrap();
+    fs::set_permissions(&hook, fs::Permissions::from_mode(0o755)).unwrap();
+    go_until_killed(&bench);
+    assert!(bench.repo.git(&["ls-remote", "origin"]).contains("main"));
+    finishes(&bench);
 }
 
 #[test]

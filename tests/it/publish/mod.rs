@@ -3,7 +3,7 @@
 mod bench;
 mod comments;
 mod markers;
-mod once;
+pub mod once;
 mod placing;
 mod reviews;
 mod text;

@@ -15,7 +15,7 @@ const WORDS: [&str; 6] =
     ["On a range", "On a line", "On the file", "Far away", "An answer", "Summary"];
 
 /// A reviewer with one of everything to publish, on a pull request of its own.
-struct Round<'a> {
+pub struct Round<'a> {
     forge: &'a TestForge,
     repo: &'a TestRepo,
     number: u64,
@@ -23,7 +23,7 @@ struct Round<'a> {
 }
 
 impl<'a> Round<'a> {
-    fn new(forge: &'a TestForge, repo: &'a TestRepo, branch: &str) -> Self {
+    pub fn new(forge: &'a TestForge, repo: &'a TestRepo, branch: &str) -> Self {
         forge.push(branch, &[(FILE, &new_list())]);
         let number = forge.open_pull(branch, "Rework the list");
         forge.say(Account::Author, number, At::Line(FILE, 9), "A question");
@@ -46,18 +46,22 @@ impl<'a> Round<'a> {
         round
     }
 
-    fn threads(&self) -> Vec<Value> {
+    pub fn threads(&self) -> Vec<Value> {
         let json = self.repo.revdeck_ok(&["comments", "list", "--json", "--target", &self.url]);
         serde_json::from_str(&json).unwrap()
     }
 
+    pub fn args(&self) -> [&str; 6] {
+        ["review", "publish", &self.url, "--approve", "-m", WORDS[5]]
+    }
+
     fn publish(&self) -> Command {
         let mut command = self.repo.command(env!("CARGO_BIN_EXE_revdeck"));
-        command.args(["review", "publish", &self.url, "--approve", "-m", WORDS[5]]);
+        command.args(self.args());
         command
     }
 
-    fn finish(&self) {
+    pub fn finish(&self) {
         self.forge.heal();
         let ending = self.publish().output().unwrap();
         assert!(ending.status.success(), "{}", String::from_utf8_lossy(&ending.stderr));
@@ -80,7 +84,7 @@ impl<'a> Round<'a> {
     }
 }
 
-fn reviewer(forge: &TestForge) -> TestRepo {
+pub fn reviewer(forge: &TestForge) -> TestRepo {
     forge.push("main", &[(FILE, &old_list())]);
     forge.clone_as(Account::Reviewer)
 }

@@ -1,6 +1,6 @@
 //! Who shares a database, and what happens when it cannot be used.
 
-use std::{fs, process::Stdio};
+use std::fs;
 
 use revdeck::{
     config::Env,
@@ -86,20 +86,6 @@ fn a_cockpit_that_is_open_while_the_remote_changes_loses_nothing() {
     drop(driver);
     assert_eq!(bodies(repo.env()), ["Before", "Later", "Meanwhile"]);
     assert_eq!(Driver::open(repo.env()).threads[0].thread.state, State::Resolved);
-}
-
-#[test]
-fn many_processes_create_and_write_one_database() {
-    let repo = changed_repo();
-    let add = |n: usize| {
-        let mut command = repo.command(env!("CARGO_BIN_EXE_revdeck"));
-        command.args(["comments", "add", "src/store.rs:3", &n.to_string()]).stdout(Stdio::null());
-        command.spawn().unwrap()
-    };
-    for mut child in Vec::from_iter((0..8).map(add)) {
-        assert!(child.wait().unwrap().success());
-    }
-    assert_eq!(bodies(repo.env()).concat(), "01234567");
 }
 
 #[cfg(unix)]

@@ -56,8 +56,13 @@ impl Pty {
     }
 
     pub fn send(&mut self, keys: &str) -> &mut Self {
-        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self.try_send(keys).unwrap();
         self
+    }
+
+    /// For a program that may be dead.
+    pub fn try_send(&mut self, keys: &str) -> std::io::Result<()> {
+        self.keyboard.write_all(keys.as_bytes())
     }
 
     /// Reads the next bytes. Returns false if none come within `limit`, or ever will.

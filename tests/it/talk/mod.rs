@@ -2,7 +2,7 @@
 
 mod asking;
 mod cockpit;
-mod guest;
+pub mod guest;
 mod mcp;
 mod modes;
 #[cfg(unix)]
