@@ -159,6 +159,67 @@ fn nor_is_the_users_copy_of_a_fetched_one() {
     }
 }
 
+/// Has another repository commit `theirs` in the user's name, and fetches it as `FETCH_HEAD`.
+fn fetch_forgery(repo: &TestRepo) {
+    repo.git(&["clone", "-q", ".", "../stranger"]);
+    repo.write("../stranger/theirs", "1\n");
+    repo.git(&["-C", "../stranger", "add", "-A"]);
+    repo.git(&["-C", "../stranger", "commit", "-qm", "Harmless"]);
+    repo.git(&["fetch", "-q", "../stranger"]);
+}
+
+fn shell(repo: &TestRepo, script: &str) {
+    let output = repo.command("sh").args(["-ec", script]).output().unwrap();
+    assert!(output.status.success(), "{script}: {output:?}");
+}
+
+const PRUNE_REFLOG: &str =
+    "git reflog expire --expire=all --all; git commit --allow-empty -m Later";
+
+#[test]
+fn a_forgery_stays_someone_elses_however_it_is_brought_in() {
+    let ways = [
+        "git merge FETCH_HEAD",
+        "git merge FETCH_HEAD; git switch -c other",
+        "git reset --hard FETCH_HEAD; git branch develop",
+        "git merge FETCH_HEAD; git commit --amend --date=now -m Reworded",
+        "git merge FETCH_HEAD; for n in 2 3; do echo $n >theirs; git commit -a --amend -m $n; done",
+        "git merge FETCH_HEAD; git reset --soft HEAD~; git commit -m Again",
+        "git merge FETCH_HEAD; git rebase --reset-author-date HEAD~",
+        "git merge --squash FETCH_HEAD; git commit -m Squashed",
+        "git cherry-pick -x FETCH_HEAD; rm .git/FETCH_HEAD",
+    ];
+    let origin = "git update-ref refs/remotes/origin/main HEAD; git switch -c topic";
+    for (way, start) in ways.into_iter().flat_map(|way| [(way, "true"), (way, origin)]) {
+        let bench = testing("true");
+        shell(&bench.desk.repo, start);
+        fetch_forgery(&bench.desk.repo);
+        assert_eq!(status(&bench), Status::Pass, "{start}");
+        shell(&bench.desk.repo, way);
+        assert_eq!(status(&bench), Status::Skip, "{start}: {way}");
+    }
+}
+
+#[test]
+fn your_own_work_needs_no_confirmation_however_you_rewrite_it() {
+    let bench = testing("true");
+    let repo = &bench.desk.repo;
+    for step in [
+        "echo b >b; git add b; git stash; git stash apply --index; git commit -m B",
+        "git commit --amend --date=now -m Reworded",
+        "git switch -c side HEAD~; git cherry-pick -x main",
+        "echo c >b; git commit -a --fixup HEAD; GIT_EDITOR=true git rebase -i --autosquash HEAD~2",
+        "git reset --soft HEAD~; git commit -m Again; git branch -m renamed",
+        PRUNE_REFLOG,
+    ] {
+        shell(repo, step);
+        assert_eq!(status(&bench), Status::Pass, "{step}");
+    }
+    fetch_forgery(repo);
+    shell(repo, "git merge FETCH_HEAD");
+    assert_eq!(status(&bench), Status::Skip);
+}
+
 #[test]
 fn no_gate_runs_in_the_pipeline_of_a_pull_request() {
     let bench = testing("touch ran");
