@@ -6,7 +6,8 @@ use bstr::ByteSlice;
 
 use super::{
     Confidence, Secret,
-    value::{has_digit, is_base64, is_random, is_reference, is_sample, run_length},
+    layout::{continuation, ends_setting, margin},
+    value::{has_digit, is_base64, is_plain_word, is_random, is_reference, is_sample, run_length},
 };
 
 const LONGEST_NAME: usize = 64;
@@ -107,6 +108,11 @@ fn after_name(text: &str, operator: usize, scanned: &mut usize) -> Option<Secret
     let tight = bytes[operator] == b'=' && bytes.get(operator + 1) != Some(&b' ');
     let mut start = run(bytes, operator, |byte| b"=:>".contains(&byte)).end;
     start = run(bytes, start, |byte| matches!(byte, b' ' | b'\t')).end;
+    let before = &bytes[operator.saturating_sub(LONGEST_REREAD)..operator];
+    // A colon that ends a line of code starts a block.
+    let is_entry = bytes[operator] == b':' && margin(before).is_some();
+    let below = continuation(bytes, start).filter(|_| is_entry || bytes[operator] == b'=');
+    start = below.unwrap_or(start);
     let (range, quoted) = match quoted_value(bytes, start) {
         Some(range) => (range, true),
         None if bytes[operator..].starts_with(b"::") => return None,
@@ -123,6 +129,11 @@ fn after_name(text: &str, operator: usize, scanned: &mut usize) -> Option<Secret
         *scanned = range.end.saturating_sub(LONGEST_REREAD);
     }
     let value = text.get(range.clone())?;
+    let is_nested_name = value.ends_with(':') || bytes[range.end..].get(1) == Some(&b':');
+    let is_alone = quoted || (is_entry && ends_setting(bytes, range.end));
+    if below.is_some() && (is_nested_name || !is_alone) {
+        return None;
+    }
     let letters = |text: &[u8]| {
         text.iter()
             .filter(|byte| byte.is_ascii_alphabetic())
@@ -138,13 +149,16 @@ fn after_name(text: &str, operator: usize, scanned: &mut usize) -> Option<Secret
         && value.len() >= 16
         && !value.contains(char::is_uppercase)
         && !value.contains("pass");
-    if value.len() < 6 || is_label || is_reference(value) || (value.contains(' ') && !is_passphrase)
-    {
+    let is_word = role == Role::Password && is_plain_word(value);
+    let is_short = value.len() < 6 && !is_word;
+    if is_short || is_label || is_reference(value) || (value.contains(' ') && !is_passphrase) {
         return None;
     }
     let is_setting = !name.iter().any(u8::is_ascii_lowercase) && (tight || bytes[operator] == b':');
-    let before = &bytes[operator.saturating_sub(LONGEST_REREAD)..operator];
+    // Code is indented, and an INI file is not.
+    let is_option = margin(before).is_some_and(|it| matches!(it, b"" | b"+" | b"-"));
     let is_literal = quoted
+        || (is_word && (is_entry || is_option) && ends_setting(bytes, range.end))
         || is_bare_literal(value, bytes.get(range.end), is_setting)
         || (tight && !value.contains(['(', '{']) && is_in_settings(before, bytes.get(range.end)));
     let fits = match role {
@@ -174,11 +188,16 @@ fn beside_name(text: &str, at: usize) -> Option<Secret> {
     let range =
         run(bytes, at + 1, |byte| byte.is_ascii_graphic() && byte != closer && byte != bytes[at]);
     let value = &text[range.clone()];
-    let fits = is_random(value)
-        || (role == Role::Password
-            && value.len() >= 8
-            && has_digit(value)
-            && !value.contains("pass"));
+    let (before, after) = (&bytes[..at], bytes.get(range.end + 1..).unwrap_or_default());
+    let is_setter = name.starts_with(b"set") || name.starts_with(b"with");
+    let is_variable = name.contains(&b'_') && !name.iter().any(u8::is_ascii_lowercase);
+    let takes_any_word = match is_element {
+        true => before.strip_suffix(name).is_some_and(|it| it.ends_with(b"<")),
+        false => is_default(bytes, at) || ((is_setter || is_variable) && after.starts_with(b")")),
+    };
+    let is_chosen = (takes_any_word && is_plain_word(value))
+        || (value.len() >= 8 && has_digit(value) && !value.contains("pass"));
+    let fits = is_random(value) || (role == Role::Password && is_chosen);
     (fits && bytes.get(range.end) == Some(&closer) && !is_reference(value))
         .then(|| named_secret(text, range, name, role))
 }

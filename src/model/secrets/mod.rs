@@ -5,6 +5,7 @@
 
 mod assigned;
 mod key_block;
+mod layout;
 mod masker;
 mod spelled;
 mod tokens;

@@ -5,7 +5,7 @@ use memchr::memmem;
 use super::{
     Secret,
     assigned::{is_strong, run, secret},
-    value::{has_digit, is_reference},
+    value::{has_digit, is_plain_word, is_reference},
 };
 
 /// What stands before the password, and whether `user:` comes between them.
@@ -36,7 +36,10 @@ pub fn scan(text: &str, secrets: &mut Vec<Secret>) {
                 && !value.starts_with('-')
                 && !value.contains(['(', '[', '/', '='])
                 && !is_reference(value);
-            fits.then(|| secret(text, range, "password", is_strong(value)))
+            let is_prose = has_user || lead == "identified by ";
+            let is_quoted = matches!(bytes[start - 1], b'"' | b'\'') && !is_prose;
+            (fits || (is_quoted && is_plain_word(value)))
+                .then(|| secret(text, range, "password", is_strong(value)))
         }));
     }
 }

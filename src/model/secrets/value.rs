@@ -18,6 +18,25 @@ const SAMPLE_WORDS: &[&str] = &[
     "insecure",
 ];
 
+/// Types, keywords and labels that follow the name of a password in code and in its comments.
+const CODE_WORDS: &str = "absent any anystr array auto binary blank bool boolean buffer byte bytearray \
+    bytes bytestring char confirm current data default disabled empty enabled encrypted error false \
+    field hidden incorrect input integer invalid masked missing name never none null nullable number \
+    object optional other plain plaintext present prompt required self str string symbol test text \
+    this todo true undefined unknown unset user value varchar void wrong";
+/// A word with one of these speaks of a secret.
+const NAME_PARTS: &[&str] = &["pass", "pwd", "secret", "hash", "credential", "token", "key"];
+
+/// Whether `value` is a word such as people choose for a password, and unlike those of code.
+pub fn is_plain_word(value: &str) -> bool {
+    let (lower, mut letters) = (value.to_ascii_lowercase(), value.bytes());
+    value.len() >= 4
+        && letters.next().is_some_and(|first| first.is_ascii_alphabetic())
+        && letters.all(|byte| byte.is_ascii_lowercase() || b"-!@".contains(&byte))
+        && CODE_WORDS.split(' ').all(|word| word != lower)
+        && NAME_PARTS.iter().all(|part| !lower.contains(part))
+}
+
 /// Whether `value` says that it is made up, or has too few different characters to be real.
 pub fn is_sample(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();

@@ -99,10 +99,67 @@ fn only_the_value_of_a_telling_name_is_hidden() {
 }
 
 #[test]
+fn a_plain_word_is_hidden_where_only_a_password_can_stand() {
+    let frames = [
+        "password = \"§\"",
+        "db:\n  password: §\n  port: 5432\n",
+        "+  - password: § # for now\r\n",
+        "[client]\npassword = §\n\n[server]\n",
+        "\u{feff}db_password=§\n",
+        "- name: DB_PASSWORD\n  value: §\n",
+        "<password>§</password>",
+        "user.setPassword(\"§\");",
+        "getenv('DB_PASSWORD', '§')",
+        "process.env.DB_PASSWORD || '§'",
+        "CREATE USER app IDENTIFIED BY '§';",
+        "mysql --password \"§\" shop",
+    ];
+    for frame in frames {
+        for word in ["sunshine", "Dragon", "admin", "let-me-in!"] {
+            assert_eq!(hidden(&frame.replace('§', word)), [word], "{frame}");
+        }
+    }
+}
+
+#[test]
+fn a_value_is_hidden_on_the_line_after_its_name() {
+    let frames = [
+        "const password =\n  \"§\";",
+        "DB_PASSWORD = (\r\n    '§'\r\n)",
+        "password = \\\n\t'§'",
+        "+let password =\n+    \"§\";",
+        "{\n  \"password\":\n    \"§\"\n}",
+        "db:\n  password:\n    §\n  port: 5432",
+        "password: >-\n  §\n",
+    ];
+    for frame in frames {
+        for value in ["sunshine", &noise(24)] {
+            assert_eq!(hidden(&frame.replace('§', value)), [value], "{frame}");
+        }
+    }
+    assert_eq!(hidden(&format!("apiKey:\n  '{}',", noise(24))), [noise(24)]);
+}
+
+#[test]
 fn ordinary_code_is_left_alone() {
     let lines = [
         "password = request.form[\"password\"]",
         "password = getpass()",
+        "interface Login {\n  password: string\n  user: string\n}",
+        "class Login:\n    password: SecretStr\n    user: str\n",
+        "create({\n  password: typed\n})",
+        "connect(\n    password=typed\n)",
+        "def f(typed):\n    password = typed\n",
+        "if not password:\n    continue\n",
+        "def password():\n    \"Returns\"\n",
+        "password:\n  type: string\n",
+        "password:\n  minLength: 8\n",
+        "password:\n  \"description\": x\n",
+        "PASSWORD=\nUSERNAME=alice1\n",
+        "let password =\n    read_line2;",
+        "<label for=password>Unlock</label>",
+        "getenv('DB_PASSWORD', 'none')",
+        "password: Required",
         "password = form.password2",
         "        self.password=password_in",
         "docker run -u 1000:1000 app --password $PASSWORD2",
