@@ -1,6 +1,9 @@
 //! Runs a phase's tasks: side by side where their files and dependencies allow it.
 
-use std::{collections::HashMap, mem};
+use std::{
+    collections::{HashMap, HashSet},
+    mem,
+};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 
@@ -192,6 +195,13 @@ impl Go<'_> {
             step.during(planner::revise(&step, self.plans, self.folder, &instructions, false))
                 .await?;
             self.after_replan(&plan, &task, phase, spent)?;
+            if is_given_up(&plan, &self.plan().await?, &task.id) {
+                return Err(WriteError::Incomplete(format!(
+                    "the planner took out the task \"{}\", which was blocked ({stop}); put it \
+                     back, or run `plan go` to go on without it",
+                    task.title
+                )));
+            }
         }
         Ok(())
     }
@@ -261,6 +271,16 @@ fn request(plan: &Snapshot, task: &Task) -> String {
 
 fn listed(scopes: &[FileScope]) -> String {
     Vec::from_iter(scopes.iter().map(FileScope::text)).join(", ")
+}
+
+/// Whether `task` is gone, and no new one stands in for it. Only a person may settle for less.
+fn is_given_up(before: &Snapshot, after: &Snapshot, task: &str) -> bool {
+    let ids = |plan: &Snapshot| {
+        let tasks = plan.document.phases.iter().flat_map(|phase| &phase.tasks);
+        HashSet::<String>::from_iter(tasks.map(|task| task.id.clone()))
+    };
+    let left = ids(after);
+    !left.contains(task) && left.is_subset(&ids(before))
 }
 
 /// A person may have ticked it or taken it out meanwhile.

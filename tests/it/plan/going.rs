@@ -210,6 +210,23 @@ fn in_the_background_a_blocked_task_is_replanned_at_most_twice() {
 }
 
 #[test]
+fn a_replan_that_only_takes_out_the_blocked_task_does_not_complete_the_plan() {
+    let bench = Bench::new(|request| match is_planner(request) {
+        true => submit(&plan_text(&phase(&[("a", "a.txt", "")]))),
+        false if task_of(request) == "Write b" => Answer::new().text("BLOCKED: no such module"),
+        false => worker(request),
+    });
+    let bench = bench.ready(&phase(&[("a", "a.txt", ""), ("b", "b.txt", "")]));
+
+    let run = bench.plan(&["go", "--bg", "--no-commit"]);
+
+    assert_eq!(bench.repo.revdeck(&["runs", "wait", run.trim()]).status.code(), Some(3));
+    assert!(bench.info()["blocker"].as_str().unwrap().contains("took out the task \"Write b\""));
+    bench.plan(GO);
+    assert_eq!(bench.info()["status"], "completed");
+}
+
+#[test]
 fn a_cancelled_plan_is_blocked_and_a_patch_that_was_undone_is_done_again() {
     let phases = phase(&[("a", "a.txt", ""), ("b", "b.txt", "Write a")]);
     let bench = Bench::new(worker_held_at("Write b")).ready(&phases);
