@@ -75,7 +75,7 @@ pub async fn report(seat: &Seat, is_local: bool) -> Result<Product> {
             Err(WriteError::Failed(why)) => format!("CI: not known, since {why}"),
             Err(stop) => return Err(stop),
         });
-        checks.extend(unconventional(seat, pull).await.map(|why| format!("title: {why}")));
+        checks.extend(unconventional(seat, &open).await.map(|why| format!("title: {why}")));
         output = facts(pull);
         next = format!("Nothing is published; `revdeck {}` shows the findings", pull.number);
     }

@@ -6,9 +6,9 @@ use futures_util::future::{join_all, try_join3};
 
 use super::{Result, awaited, facts, seen_head, template::is_conventional, threads};
 use crate::{
-    forge::Forge,
     model::{Check, CheckState, MergeMethod, Pull, PullState, Verdict},
     publish::Held,
+    pull::Open,
     report::counted,
     workflow::{Product, Seat, writers::WriteError},
 };
@@ -53,14 +53,14 @@ pub async fn run(
     // Just after a push, CI that has not started looks like no CI at all.
     if checks.is_empty()
         && !unchecked
-        && let Some(other) = checked_elsewhere(seat, forge, pull, &held).await?
+        && let Some(other) = checked_elsewhere(seat, &open, &held).await?
     {
         return refusal(format!(
             "no check has reported yet, and {other} has some; wait, or give --no-checks"
         ));
     }
     if method == MergeMethod::Squash
-        && let Some(why) = unconventional(seat, pull).await
+        && let Some(why) = unconventional(seat, &open).await
     {
         return refusal(why);
     }
@@ -82,19 +82,15 @@ pub async fn run(
 }
 
 /// Names the base or an earlier head, if it has checks. Much CI runs only on pull requests.
-async fn checked_elsewhere(
-    seat: &Seat,
-    forge: &dyn Forge,
-    pull: &Pull,
-    held: &Held,
-) -> Result<Option<String>> {
+async fn checked_elsewhere(seat: &Seat, open: &Open, held: &Held) -> Result<Option<String>> {
+    let Open { forge, pull, .. } = open;
     if !awaited(seat, forge.checks(&pull.base.commit)).await?.is_empty() {
         return Ok(Some(pull.base.branch.clone()));
     }
     let range = format!("{}..{}", pull.base.commit, pull.head.commit);
     let count = format!("--max-count={EARLIER_COMMITS}");
     let log = ["rev-list", "--first-parent", "--skip=1", &count, "--end-of-options", &range, "--"];
-    let log = seat.git(&log).await.unwrap_or_default();
+    let log = history(seat, open, &log).await.unwrap_or_default();
     // After a force-push, only the reviews know the earlier heads.
     let reviewed = held.stances.iter().filter_map(|stance| stance.commit.as_deref());
     let reviewed = reviewed.chain(held.review.as_ref().map(|(head, _)| head.as_str()));
@@ -117,10 +113,11 @@ pub fn checks_line(checks: &[Check]) -> String {
 }
 
 /// What is wrong with the title, if it will be a commit's subject in a project that has a form for those.
-pub async fn unconventional(seat: &Seat, pull: &Pull) -> Option<String> {
+pub async fn unconventional(seat: &Seat, open: &Open) -> Option<String> {
+    let pull = &open.pull;
     let (count, base) = (format!("--max-count={CONVENTION}"), &pull.base.commit);
     let log = ["log", "--no-merges", "--format=%s", &count, "--end-of-options", base, "--"];
-    let subjects = seat.git(&log).await.ok()?;
+    let subjects = history(seat, open, &log).await.ok()?;
     let is_custom = subjects.lines().filter(|it| is_conventional(it)).count() == CONVENTION;
     (is_custom && !is_conventional(&pull.title)).then(|| {
         format!(
@@ -128,6 +125,11 @@ pub async fn unconventional(seat: &Seat, pull: &Pull) -> Option<String> {
             pull.base.branch
         )
     })
+}
+
+/// Runs git where the commits are, which is a cache unless this is a full clone of the project.
+async fn history(seat: &Seat, open: &Open, command: &[&str]) -> Result<String> {
+    seat.git(&[&["-C", &*open.repo.root().to_string_lossy()], command].concat()).await
 }
 
 fn unreviewed(pull: &Pull, held: &Held, you: Option<&str>, seen: Option<String>) -> Option<String> {

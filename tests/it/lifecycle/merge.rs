@@ -96,3 +96,13 @@ fn a_draft_is_not_merged() {
     forge.edit_pull(number, "Draft: Speed up the total", "");
     assert_has(refusal(&repo, &MERGE), "it is a draft");
 }
+
+#[test]
+fn outside_a_full_clone_a_new_head_still_waits_for_its_checks() {
+    let forge = TestForge::github();
+    let (url, repo) = (forge.pull_url(buggy_pull(&forge)), forge.outside(Account::Reviewer));
+    forge.set_check(&forge.tip("topic"), "build", CheckState::Passed);
+    let head = forge.push("topic", &[("more.py", "x = 1\n")]);
+    let said = refusal(&repo, &["review", "merge", &url, "--head", &head]);
+    assert_has(said, "no check has reported yet, and its earlier head");
+}
