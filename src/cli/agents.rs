@@ -16,7 +16,7 @@ use crate::{
     llm::{LlmError, Model, Models},
     model::{
         FileEdit, Patch, Receipt, RepoPath, Request, Revision, RunMode, RunOrder, Work,
-        secrets::Masker, visible, visible_line,
+        secrets::Masker, stats::StatsRequest, visible, visible_line,
     },
     net,
     report::json::{Counters, pretty},
@@ -69,7 +69,7 @@ pub fn run(env: Env, args: RunArgs) -> Result<ExitCode, Failure> {
     let ending = match models {
         Err(error @ LlmError::Setup(_)) => return Err(error.into()),
         Err(error) => Err(error.into()),
-        Ok(models) => converse(&library, &agent, &models, &request)?,
+        Ok(models) => converse(&mut client, &library, &agent, &models, &request)?,
     };
     let Written { response, patch, agents } = match ending {
         Ok(answer) => answer,
@@ -152,6 +152,7 @@ fn request(
 
 /// The agent reads the working tree, and edits a copy of it if it has the tools.
 fn converse(
+    client: &mut Client,
     library: &Library,
     agent: &Agent,
     models: &[Model],
@@ -176,6 +177,7 @@ fn converse(
     let answer =
         net::runtime()?.block_on(runner.run(&Brief { agent, models, contract, request }, None));
     let (patch, agents) = (workspace.patch(&agent.id), runner.bills());
+    client.ask(Request::Stats(StatsRequest::Bill(agents.clone())))?;
     Ok(answer.map(|answer| Written { response: answer.text, patch, agents }))
 }
 

@@ -16,7 +16,7 @@ use crate::{
 
 pub fn run(env: Env, args: ShowChangesArgs) -> Result<ExitCode, Failure> {
     let target = args.target.read(&env).map_err(Failure::new)?;
-    let mut client = Client::start(&env);
+    let mut client = Client::reading(&env);
     let opened = client.open(&env, target)?;
     let files = match &args.file {
         Some(path) => vec![opened.file(path)?],

@@ -13,8 +13,8 @@ use crate::{
     config::{Env, is_secret_variable},
     engine::{Engine, read_input},
     model::{
-        Anchor, Consent, Diff, Event, FileChange, Outcome, Placed, PullEvent, Question, RepoPath,
-        Request, Side, Target, ThreadId, secrets::Masker,
+        Anchor, Consent, Diff, Event, FileChange, Outcome, Placed, PullEvent, PullRequest,
+        Question, RepoPath, Request, Side, Target, ThreadId, secrets::Masker,
     },
     report::counted,
 };
@@ -40,6 +40,13 @@ impl Client {
         let sink = events.clone();
         let engine = Engine::start(env.clone(), move |event| sink.push(Some(event)));
         Self { threads: HashMap::new(), engine: engine.into(), events }
+    }
+
+    /// For a command that sends nothing to a forge, and so can do without one.
+    pub fn reading(env: &Env) -> Self {
+        let client = Self::start(env);
+        client.engine.send(Request::Pull(PullRequest::AllowOffline));
+        client
     }
 
     pub fn open(&mut self, env: &Env, target: Target) -> Result<Opened, Failure> {

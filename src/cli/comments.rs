@@ -29,9 +29,15 @@ struct Inbox<'a> {
 }
 
 pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
-    let open = |target| Inbox::open(&env, target, Scope::AutoOrLastCommit);
+    let client = || match args.verb {
+        Verb::Resolve(_) | Verb::Reopen(_) | Verb::Reply { draft: false, .. } => {
+            Client::start(&env)
+        }
+        _ => Client::reading(&env),
+    };
+    let open = |target| Inbox::open(&env, client(), target, Scope::AutoOrLastCommit);
     // New threads go only on a change that the user can be expected to mean.
-    let open_to_add = |target| Inbox::open(&env, target, Scope::Auto);
+    let open_to_add = |target| Inbox::open(&env, client(), target, Scope::Auto);
     match &args.verb {
         Verb::List { json, filter, target } => open(target)?.list(filter, *json),
         Verb::Export { output, filter, target } => open(target)?.export(filter, output.as_deref()),
@@ -61,12 +67,16 @@ pub fn undo(env: Env, skip: bool) -> Result<ExitCode, Failure> {
 }
 
 impl<'a> Inbox<'a> {
-    fn open(env: &'a Env, flags: &TargetFlags, usual: Scope) -> Result<Self, Failure> {
+    fn open(
+        env: &'a Env,
+        mut client: Client,
+        flags: &TargetFlags,
+        usual: Scope,
+    ) -> Result<Self, Failure> {
         let mut target = flags.read(env).map_err(Failure::new)?;
         if target.scope == Scope::Auto {
             target.scope = usual;
         }
-        let mut client = Client::start(env);
         let opened = client.open(env, target)?;
         client.ask(Request::LoadThreads)?;
         Ok(Self { env, client, opened })

@@ -109,7 +109,9 @@ impl Headless<'_> {
             file.write(code_quality::review(&review))?;
         }
         let report = match format {
-            Format::Text => text::review(&review, out.terminal.unwrap_or_default()),
+            Format::Text => {
+                text::review(&review, out.terminal.unwrap_or_default(), !is_bot && !env.is_ci())
+            }
             Format::Markdown => markdown::review(&review),
             Format::Json => self.document(&review, &diff, result.handover.as_deref()),
             Format::Jsonl => json::closing_lines(&review, |id| stream.written.contains_key(&id)),

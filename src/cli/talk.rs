@@ -23,7 +23,7 @@ pub fn ask(env: Env, args: AskArgs) -> Result<ExitCode, Failure> {
     if target.scope == Scope::Auto {
         target.scope = Scope::AutoOrLastCommit;
     }
-    let mut client = Client::start(&env);
+    let mut client = Client::reading(&env);
     let opened = client.open(&env, target)?;
     client.ask(Request::LoadThreads)?;
     let exchanges = client.fetch(Request::Talk(TalkRequest::Load), |event| match event {

@@ -36,6 +36,11 @@ impl Env {
         self.vars.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
+    /// Whether this is a pipeline's job, whose files and records are gone when it ends.
+    pub fn is_ci(&self) -> bool {
+        self.var("CI").is_some_and(|value| value != "false")
+    }
+
     pub fn home_dir(&self) -> Option<PathBuf> {
         self.var("HOME").map(PathBuf::from).or_else(|| Some(BaseDirs::new()?.home_dir().into()))
     }

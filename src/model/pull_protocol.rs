@@ -13,6 +13,9 @@ use super::{Check, FilePatch, Pull, ReplyKey, Stance, ThreadId, Verdict};
 /// comment or reply waits for `Publish`.
 #[derive(Debug, Clone)]
 pub enum PullRequest {
+    /// From now on, `Open` and `LoadThreads` warn and use what was last read if the forge is out
+    /// of reach.
+    AllowOffline,
     /// Sends `Listed`: at once from the store, if it has a list, and again from the forge.
     List,
     /// Reads the open pull request again. While `Watch` is on, the engine does so by itself.

@@ -55,6 +55,8 @@ pub enum RunOutcome {
     /// It ended with an error, or every file failed.
     #[default]
     Failed,
+    /// No review, but a fix, an answer or the like. Only its cost counts.
+    Other,
 }
 
 /// How many of a run's own findings each stage kept from being posted.

@@ -5,13 +5,15 @@ use std::{collections::BTreeMap, sync::Arc};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{NoteId, Origin, State, Thread, ThreadId};
+use super::{AgentUsage, NoteId, Origin, State, Thread, ThreadId};
 
 #[derive(Debug, Clone)]
 pub enum StatsRequest {
     Load(Selection),
     /// From 1 to 5. None takes the rating back.
     Rate(ThreadId, Option<u8>),
+    /// Counts the cost of an agent that the front end has run itself.
+    Bill(Vec<AgentUsage>),
 }
 
 #[derive(Debug, Clone)]
@@ -146,6 +148,8 @@ pub struct Health {
     pub files: usize,
     pub tokens: u64,
     pub cost: f64,
+    /// The part of `cost` that went on other work than reviews.
+    pub other_cost: f64,
     pub cost_per_run: Option<f64>,
     pub misplaced: usize,
     pub duplicate: usize,

@@ -102,6 +102,13 @@ pub enum Verification {
     Unverified,
 }
 
+impl Verification {
+    /// Whether a claim that needs checking has not been checked.
+    pub fn is_lacking(self) -> bool {
+        matches!(self, Self::Checking | Self::Unverified)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
     pub origin: Origin,

@@ -6,6 +6,7 @@ pub mod marker;
 mod open;
 mod plain;
 mod refresh;
+mod renames;
 mod since;
 
 mod sync;

@@ -54,6 +54,11 @@ pub fn first_page(store: Option<&Store>, open: &Open) -> PullPage {
 /// Stores the page, and lets the threads of the pull request's local branch follow it.
 pub fn remember(store: &Store, open: &Open, page: &PullPage) -> Result<()> {
     let review = open.review_name();
+    let earlier = store.pull(&review).ok().flatten().map(|it| it.opened.head.commit);
+    if let Some(earlier) = earlier.filter(|earlier| *earlier != open.pull.head.commit) {
+        let mut threads = store.threads(&open.review())?;
+        store.move_anchors(&open.follow_renames(threads.iter_mut().map(|it| (&*earlier, it))))?;
+    }
     store.save_pull(&review, &Remembered { opened: open.pull.clone(), page: page.clone() })?;
     if page.pull.state != PullState::Open {
         store.release_branches(&review)?;

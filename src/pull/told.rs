@@ -15,7 +15,7 @@ use crate::{
     forge::{Conversation, Discussion, Note, Spot},
     model::{
         Anchor, ForgeKind, Lines, MarkKey, NoteId, Origin, Posted, Pull, Reply, ReplyKey, RepoPath,
-        Severity, Side, State, Suggestion, Text, Thread, ThreadId,
+        Severity, Side, State, Suggestion, Text, Thread, ThreadId, Verification,
     },
 };
 
@@ -72,6 +72,8 @@ impl Told {
     pub fn new(open: &Open, conversation: &Conversation, bots: &[String]) -> Self {
         let mut told = Self::unquoted(&open.pull, conversation, bots);
         told.quote(open);
+        let threads = told.threads.iter_mut().zip(&told.spots);
+        open.follow_renames(threads.filter_map(|(it, spot)| Some((&*spot.as_ref()?.0, it))));
         told
     }
 
@@ -178,6 +180,9 @@ impl Told {
         };
         if said.is_fixed() {
             thread.state = State::Fixed;
+        }
+        if identity.unverified {
+            thread.verification = Verification::Unverified;
         }
         let Identity { severity, category, .. } = *identity;
         let origin = said.origin(&identity.origin);

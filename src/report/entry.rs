@@ -1,7 +1,7 @@
 //! A thread that is safe to write out.
 
 use crate::model::{
-    Lines, Origin, Place, Placed, Side, State, Thread, Verification,
+    Lines, Origin, Place, Placed, Side, State, Thread,
     secrets::{Masker, is_key_file},
 };
 
@@ -42,13 +42,11 @@ impl Entry {
 
     /// What a reader must know before trusting the location or the claim.
     pub(super) fn caveats(&self) -> Vec<&'static str> {
-        let is_unverified =
-            matches!(self.thread.verification, Verification::Checking | Verification::Unverified);
         let caveats = [
             (self.side() == Side::Old, "old side"),
             (self.place == Place::Outdated && self.thread.state != State::Fixed, "outdated"),
             (self.place == Place::Elsewhere && !self.thread.anchor.is_whole(), "not in this diff"),
-            (is_unverified, "unverified"),
+            (self.thread.verification.is_lacking(), "unverified"),
         ];
         caveats.into_iter().filter_map(|(applies, caveat)| applies.then_some(caveat)).collect()
     }

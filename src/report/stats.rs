@@ -123,7 +123,10 @@ pub fn timing(health: &Health) -> String {
 
 pub fn cost(health: &Health) -> String {
     let each = health.cost_per_run.map(|each| format!(", {} a run", dollars(each)));
-    format!("{} for {}{}", dollars(health.cost), tokens(health.tokens), each.unwrap_or_default())
+    let other = (health.other_cost > 0.0)
+        .then(|| format!(", {} on fixes, answers and other work", dollars(health.other_cost)));
+    let parts = String::from_iter(each.into_iter().chain(other));
+    format!("{} for {}{parts}", dollars(health.cost), tokens(health.tokens))
 }
 
 pub fn problem(problem: &Problem) -> String {

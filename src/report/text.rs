@@ -9,14 +9,15 @@ const QUOTE_LINES: usize = 8;
 /// A minified file is one line.
 const LINE_BYTES: usize = 400;
 
-pub fn review(review: &Review, to: Terminal) -> String {
+/// `is_kept` if the reader can reach its threads with `revdeck comments`, as nobody can in CI.
+pub fn review(review: &Review, to: Terminal, is_kept: bool) -> String {
     let mut out = String::new();
     if review.receipt.coverage.is_empty() && review.incomplete().is_none() {
         return format!("{}: {}\n", review.verdict(), visible_line(&review.label));
     }
     out += &format!("{}\n\n", to.paint(Ink::BOLD, &format!("Review of {}", review.label)));
     for entry in &review.findings {
-        out += &finding(entry, to);
+        out += &finding(entry, to, is_kept);
         out.push('\n');
     }
     for gap in review.gaps() {
@@ -33,7 +34,8 @@ pub fn review(review: &Review, to: Terminal) -> String {
     out += &format!("{}\n", to.paint(Ink::BOLD, &review.verdict()));
     out += &format!("{}\n", to.paint(Ink::DIM, &review.coverage()));
     if let Some(counts) = review.set_aside_counts() {
-        let line = format!("Set aside: {counts}; see `revdeck comments list`");
+        let hint = if is_kept { "; see `revdeck comments list`" } else { "" };
+        let line = format!("Set aside: {counts}{hint}");
         out += &format!("{}\n", to.paint(Ink::DIM, &line));
     }
     if let Some(why) = review.incomplete() {
@@ -78,7 +80,7 @@ pub fn list(entries: &[Entry], to: Terminal) -> String {
     entries.iter().map(line).collect()
 }
 
-fn finding(entry: &Entry, to: Terminal) -> String {
+fn finding(entry: &Entry, to: Terminal, is_kept: bool) -> String {
     let thread = &entry.thread;
     let caveats: String = entry.caveats().iter().map(|caveat| format!(" [{caveat}]")).collect();
     let mut out = format!(
@@ -94,7 +96,7 @@ fn finding(entry: &Entry, to: Terminal) -> String {
     let parts = Vec::from_iter([words, code(entry, to)].into_iter().filter(|it| !it.is_empty()));
     out += &parts.join("\n");
     let mut credits = entry.credits();
-    if thread.suggestion.is_some() {
+    if thread.suggestion.is_some() && is_kept {
         credits[0] = format!("revdeck comments apply {}", thread.id);
     }
     out + &format!("{INDENT}{}\n", to.paint(Ink::DIM, &credits.join(" · ")))

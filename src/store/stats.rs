@@ -1,9 +1,10 @@
 //! What the statistics take from a project: its name, its runs and the threads that have changed.
 
+use jiff::Timestamp;
 use rusqlite::{OptionalExtension, params};
 
 use super::{ProjectKey, Result, Store};
-use crate::model::{RunRecord, Thread, ThreadId};
+use crate::model::{AgentUsage, RunOutcome, RunRecord, Thread, ThreadId};
 
 /// Fewer changed threads than this are tallied in a moment.
 const BACKLOG: i64 = 2000;
@@ -13,6 +14,17 @@ impl Store {
         let save = "INSERT OR IGNORE INTO run_records VALUES (?1, ?2)";
         self.db().execute(save, params![run.id, serde_json::to_string(run)?])?;
         Ok(())
+    }
+
+    /// Records the cost of work that is no review. The work is done, so a failure stops nothing.
+    pub fn record_bills(&self, bills: &[AgentUsage]) {
+        let (outcome, agents) = (RunOutcome::Other, bills.to_vec());
+        let run = RunRecord { outcome, agents, ..RunRecord::ending("", Timestamp::now()) };
+        if run.usage().tokens() > 0
+            && let Err(error) = self.record_run(&run)
+        {
+            tracing::warn!("{error}");
+        }
     }
 
     /// Whether this connection has written, and so much is untallied that `stats` would be slow.

@@ -11,7 +11,7 @@ use crate::{
     git::Repo,
     llm::{Model, Models},
     model::{
-        Diff, Effort, FileEdit, Origin, Thread,
+        AgentUsage, Diff, Effort, FileEdit, Origin, Thread,
         secrets::Masker,
         talk::{Exchange, Headway, Offer},
     },
@@ -63,6 +63,7 @@ pub struct Answered {
     pub exchange: Exchange,
     pub edits: Vec<FileEdit>,
     pub amendment: Option<Amendment>,
+    pub bills: Vec<AgentUsage>,
 }
 
 /// An agent with its models, best first.
@@ -72,8 +73,8 @@ pub(super) struct Speaker {
 }
 
 pub async fn answer(query: Query, host: Arc<dyn Host>, cancel: CancellationToken) -> Answered {
-    let mut answered =
-        Answered { exchange: query.exchange.clone(), edits: Vec::new(), amendment: None };
+    let (edits, amendment, bills) = Default::default();
+    let mut answered = Answered { exchange: query.exchange.clone(), edits, amendment, bills };
     let ending = converse(&query, host, cancel, &mut answered).await;
     answered.exchange.progress = ending.unwrap_or_else(Headway::Failed);
     answered
@@ -83,7 +84,7 @@ async fn converse(
     query: &Query,
     host: Arc<dyn Host>,
     cancel: CancellationToken,
-    Answered { exchange, edits, amendment }: &mut Answered,
+    Answered { exchange, edits, amendment, bills }: &mut Answered,
 ) -> Result<Headway, String> {
     let library = Library::new(query.config.clone()).with_agents_of_skills();
     let speaker = Speaker::hire(&library, query, exchange.mode.as_deref());
@@ -117,7 +118,8 @@ async fn converse(
     (exchange.answer, exchange.model) = (heard.text.trim_end().to_owned(), heard.model);
     exchange.deeds = heard.deeds;
     exchange.citations = citations::find(&exchange.answer, &query.diff, &workspace);
-    runner.bills().iter().for_each(|bill| exchange.usage += bill.usage);
+    *bills = runner.bills();
+    bills.iter().for_each(|bill| exchange.usage += bill.usage);
     match ending {
         Ok(_) => {}
         Err(Halt::Cancelled) => return Ok(Headway::Stopped),

@@ -9,7 +9,8 @@ use crate::{
     config::Config,
     git::Repo,
     model::{
-        Consent, Decision, Diff, Patch, Placed, Progress, ReviewOptions, Setback, Thread, ThreadId,
+        AgentUsage, Consent, Decision, Diff, Patch, Placed, Progress, ReviewOptions, Setback,
+        Thread, ThreadId,
     },
     pull::Open,
     review::{Cache, Ending},
@@ -39,6 +40,9 @@ pub trait Site: super::lifecycle::Keeper + Send + Sync {
 
     /// None when nobody is there to ask.
     fn ask(&self, about: Consent) -> BoxFuture<'_, Option<Decision>>;
+
+    /// Counts work that is no review in the statistics.
+    fn bill(&self, bills: &[AgentUsage]);
 
     /// Hands over the patch of a dry run.
     fn propose(&self, patch: Patch);

@@ -5,6 +5,7 @@ use std::{pin::pin, sync::Arc, time::Duration};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+use super::Recall;
 use crate::{
     config::Env,
     engine::{
@@ -35,11 +36,18 @@ pub fn bot_accounts(open: &Open, env: &Env) -> Vec<String> {
     config.map(|config| config.settings.bot_accounts).unwrap_or_default()
 }
 
+pub fn is_outage(error: &PullError) -> bool {
+    matches!(error, PullError::Forge(ForgeError::Unreachable(_) | ForgeError::RateLimited(_)))
+}
+
+pub fn as_last_read(open: &Open, outage: &PullError) -> String {
+    format!("warning: using {} as it was last read: {outage}", open.pull.reference())
+}
+
 impl Arrival {
-    /// With `recalls`, from the store if it is there.
     pub async fn of(
         (name, target): (&PullName, &Target),
-        recalls: bool,
+        recalls: Recall,
         env: &Env,
         board: &Board,
         cancel: &CancellationToken,
@@ -50,12 +58,21 @@ impl Arrival {
         let recall = || {
             let mut records = Records::new(env.data_dir());
             records.belong_to(&found.project.home()?.identity().ok()?).ok()?;
-            found.recall(&records.existing().ok()??, &target.paths)
+            let open = found.recall(&records.existing().ok()??, &target.paths)?;
+            Some(Self { open, since_review: None, is_recalled: true })
         };
-        if let Some(open) = (recalls && target.base_branch.is_none()).then(recall).flatten() {
-            return Ok(Self { open, since_review: None, is_recalled: true });
+        let recalls = if target.base_branch.is_some() { Recall::Never } else { recalls };
+        if let Some(arrival) = (recalls == Recall::First).then(recall).flatten() {
+            return Ok(arrival);
         }
-        let pull = found.read().await?;
+        let pull = match found.read().await {
+            Err(error) if recalls == Recall::Offline && is_outage(&error) => {
+                let Some(arrival) = recall() else { return Err(error.into()) };
+                board.warn(as_last_read(&arrival.open, &error));
+                return Ok(arrival);
+            }
+            pull => pull?,
+        };
         let line = format!("Fetching the commits of {}…", pull.reference());
         let mut opening = pin!(found.project.open(pull, &target.paths, cancel));
         let open = match timeout(QUIET_WAIT, &mut opening).await {
@@ -77,11 +94,7 @@ impl Arrival {
         cancel: &CancellationToken,
     ) -> Result<Self> {
         let (open, is_recalled) = match open.reopen(cancel).await {
-            Err(PullError::Forge(ForgeError::Unreachable(_) | ForgeError::RateLimited(_)))
-                if will_do =>
-            {
-                (open, true)
-            }
+            Err(error) if will_do && is_outage(&error) => (open, true),
             latest => (latest?, false),
         };
         let since_review = match reviewed {

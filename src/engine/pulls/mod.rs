@@ -8,7 +8,7 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-pub(super) use arrival::{Arrival, bot_accounts};
+pub(super) use arrival::{Arrival, as_last_read, bot_accounts, is_outage};
 pub(super) use errand::Errand;
 
 use crate::{
@@ -23,9 +23,17 @@ const THREADS_PER_POLL: usize = 250;
 /// After a failure, which may be a rate limit, and without a token, which allows few requests.
 const SLOW_POLL: Duration = Duration::from_secs(300);
 
+/// When a pull request that was opened before opens from the store.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Recall {
+    Never,
+    /// If the forge is out of reach.
+    Offline,
+    First,
+}
+
 pub(super) struct Pulls {
-    /// Whether one that was opened before opens from the store.
-    pub recalls: bool,
+    pub recalls: Recall,
     pub shown: Option<Shown>,
     /// Ends when the last errand that was started has.
     last_errand: Option<oneshot::Receiver<()>>,
@@ -52,7 +60,8 @@ pub(super) struct Turn {
 }
 
 impl Pulls {
-    pub fn new(recalls: bool) -> Self {
+    pub fn new(is_attended: bool) -> Self {
+        let recalls = if is_attended { Recall::First } else { Recall::Never };
         Self { recalls, shown: None, last_errand: None }
     }
 

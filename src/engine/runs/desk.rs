@@ -26,8 +26,8 @@ use crate::{
     },
     git::Repo,
     model::{
-        Consent, Decision, Diff, Event, Locked, Patch, Placed, Progress, ReviewOptions, RunId,
-        RunMode, Scope, Setback, State, Thread, ThreadId, visible_line,
+        AgentUsage, Consent, Decision, Diff, Event, Locked, Patch, Placed, Progress, ReviewOptions,
+        RunId, RunMode, Scope, Setback, State, Thread, ThreadId, visible_line,
     },
     pull::{self, Open},
     review::Ending,
@@ -200,6 +200,10 @@ impl Site for Desk {
             let answer = self.questions.ask(&self.board, self.id, about);
             Some(self.cancel.run_until_cancelled(answer).await.unwrap_or(Decision::No))
         })
+    }
+
+    fn bill(&self, bills: &[AgentUsage]) {
+        self.store.record_bills(bills);
     }
 
     fn propose(&self, patch: Patch) {

@@ -6,7 +6,7 @@ use super::{Served, Session};
 use crate::{
     engine::{
         failure::{Failure, Result},
-        pulls::{Arrival, Shown, bot_accounts},
+        pulls::{Arrival, Recall, Shown, as_last_read, bot_accounts, is_outage},
         records::Records,
     },
     git::Repo,
@@ -21,6 +21,8 @@ impl Session {
         let shown = self.pulls.shown.as_ref();
         let is_stepping = self.is_stepping_through_pull();
         let is_shown = |target: &Target| shown.is_some_and(|it| it.diff.target == *target);
+        let is_offline =
+            self.pulls.recalls == Recall::Offline && shown.is_some_and(|it| it.is_recalled);
         match request {
             Request::Open(target) if is_stepping && is_shown(target) => Ok(None),
             Request::Open(target) => Ok(self.arrive(target)),
@@ -31,6 +33,8 @@ impl Session {
             Request::Pull(PullRequest::Show { since_review }) => {
                 self.show_latest(*since_review, true).map(Some)
             }
+            // The forge has just failed to answer.
+            Request::LoadThreads if is_offline => Ok(None),
             Request::LoadThreads => {
                 self.pulls.shown.iter_mut().for_each(|shown| shown.has_threads = false);
                 self.await_threads(true)
@@ -131,7 +135,12 @@ impl Session {
             .await
         };
         Ok(Some(Served::aside(work, move |session, error| {
+            let may_recall = session.pulls.recalls == Recall::Offline;
             match (error, session.still_shown(&diff)) {
+                (Some(error), Some(shown)) if may_recall && is_outage(&error) => {
+                    let warning = as_last_read(&shown.open, &error);
+                    session.board.warn(warning);
+                }
                 (Some(error), _) if are_needed => return Err(error.into()),
                 (Some(error), _) => session.board.warn(format!(
                     "cannot read the comments, so a finding may repeat one: {error}"

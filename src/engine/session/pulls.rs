@@ -7,7 +7,7 @@ use crate::{
     engine::{
         failure::{Failure, Result},
         project,
-        pulls::Errand,
+        pulls::{Errand, Recall},
         verdicts,
     },
     forge,
@@ -18,6 +18,10 @@ use crate::{
 impl Session {
     pub(super) fn serve_pull(&mut self, request: PullRequest) -> Result<Served> {
         match request {
+            PullRequest::AllowOffline => {
+                self.pulls.recalls = Recall::Offline;
+                Ok(Served::Done(None))
+            }
             PullRequest::List => self.list_pulls(),
             PullRequest::Refresh => self.refresh(|_, failure| match failure {
                 Some(failure) => Err(Failure::new(failure)),

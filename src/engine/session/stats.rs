@@ -15,6 +15,12 @@ impl Session {
     pub(super) fn serve_stats(&mut self, request: StatsRequest) -> Result<Served> {
         let selection = match request {
             StatsRequest::Rate(id, rating) => return self.rate(id, rating),
+            StatsRequest::Bill(bills) => {
+                // Outside a repository, it is counted with the reviews of patches.
+                let _ = self.repo();
+                self.records.any()?.record_bills(&bills);
+                return Ok(Served::Done(None));
+            }
             StatsRequest::Load(selection) => selection,
         };
         let (env, board) = (self.env.clone(), self.board.clone());

@@ -232,7 +232,8 @@ impl Session {
     }
 
     fn end_answer(&mut self, store: &Store, answered: Answered) -> Result<Served> {
-        let Answered { mut exchange, edits, amendment } = answered;
+        let Answered { mut exchange, edits, amendment, bills } = answered;
+        store.record_bills(&bills);
         self.talks.answering.remove(&exchange.id);
         if let Some((amendment, thread)) = amendment.zip(exchange.topic.thread()) {
             let mut deed = None;

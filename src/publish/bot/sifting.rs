@@ -91,6 +91,10 @@ impl Sieve<'_> {
                 self.sifted.dropped.duplicate += usize::from(rewording.is_none());
             }
         }
+        // A rewording that this machine knew already is raised without the thread that took it.
+        for (into, severity) in reworded.into_iter().filter(|(it, _)| self.on_forge.contains(it)) {
+            self.sifted.repeated.entry(into).or_insert(severity.unwrap_or(Severity::Low));
+        }
     }
 
     /// The open findings of this review and of earlier ones that have never been posted.

@@ -75,6 +75,8 @@ pub struct Identity {
     /// The [`code_signature`] of the quoted lines.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<u64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unverified: bool,
     /// A head, and the lines in it that are meant, if the comment could not be put on just those.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub about: Option<(String, Spot)>,
@@ -88,6 +90,7 @@ impl Identity {
             severity: thread.severity,
             category: thread.category,
             code: thread.anchor.span.as_ref().map(|span| code_signature(&span.quote())),
+            unverified: thread.verification.is_lacking(),
             about: None,
         }
     }

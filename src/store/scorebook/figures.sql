@@ -1,6 +1,7 @@
 -- Every figure, defined once. `stats`, the cockpit and the digest run these queries on SQLite, and
 -- the dashboards of assets/grafana hold them for PostgreSQL. Each starts at a line with its name.
 -- {scope} stands for a condition on `created` and `project`, and {period} for what awards go by.
+-- A run whose outcome is 'other' is no review, and only its cost counts.
 
 -- name: quality
 WITH cells AS MATERIALIZED (
@@ -49,7 +50,8 @@ ORDER BY rating, ratings DESC, created DESC, id LIMIT 25
 
 -- name: health
 WITH cells AS MATERIALIZED (
-    SELECT project, week, outcome, count(*) AS n, sum(failed_over) AS failovers,
+    SELECT project, week, outcome, count(nullif(outcome, 'other')) AS n,
+        sum(CASE WHEN outcome <> 'other' THEN failed_over ELSE 0 END) AS failovers,
         sum(seconds) AS seconds, max(seconds) AS longest, sum(files) AS files,
         sum(tokens) AS tokens, sum(cost) AS cost, sum(misplaced) AS misplaced,
         sum(duplicate) AS duplicate, sum(refuted) AS refuted, sum(minor) AS minor,
@@ -68,7 +70,8 @@ SELECT dimension, name, sum(n) AS runs,
     sum(CASE WHEN outcome = 'complete' THEN 1.0 * n ELSE 0 END) / nullif(sum(n), 0) AS completion,
     sum(failovers) AS failovers, sum(seconds) / nullif(sum(n), 0) AS average_seconds,
     max(longest) AS longest_seconds, sum(files) AS files, sum(tokens) AS tokens,
-    sum(cost) AS cost, sum(cost) / nullif(sum(n), 0) AS cost_per_run,
+    sum(cost) AS cost, sum(CASE WHEN outcome = 'other' THEN cost ELSE 0.0 END) AS other_cost,
+    sum(CASE WHEN outcome <> 'other' THEN cost END) / nullif(sum(n), 0) AS cost_per_run,
     sum(misplaced) AS misplaced, sum(duplicate) AS duplicate, sum(refuted) AS refuted,
     sum(minor) AS minor, sum(over_budget) AS over_budget
 FROM slices GROUP BY dimension, name
@@ -79,7 +82,8 @@ FROM revdeck_bills WHERE {scope} GROUP BY model ORDER BY 5 DESC, 4 DESC, model
 
 -- name: problems
 SELECT created, project, outcome, reason, url FROM revdeck_runs
-WHERE outcome <> 'complete' AND {scope} ORDER BY created DESC, id DESC LIMIT 10
+WHERE outcome <> 'complete' AND outcome <> 'other' AND {scope}
+ORDER BY created DESC, id DESC LIMIT 10
 
 -- name: effort
 SELECT period, person, count(score) AS ratings, count(nullif(replies, 0)) AS answered,

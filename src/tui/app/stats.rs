@@ -68,7 +68,12 @@ pub fn obstacle(app: &App, action: Stats) -> Option<&'static str> {
     let thread = app.current_thread().map(|placed| &placed.thread);
     let (allowed, why) = match action {
         Stats::RateOne | Stats::RateTwo | Stats::RateThree | Stats::RateFour | Stats::RateFive => {
-            (thread.is_some_and(|it| it.origin.is_reviewer()), "select a finding to rate")
+            // Only a finding that was posted with revdeck has a severity.
+            let why = match thread.and_then(|it| it.severity) {
+                Some(_) => "to rate this, add its author to botAccounts",
+                None => "select a finding to rate",
+            };
+            (thread.is_some_and(|it| it.origin.is_reviewer()), why)
         }
         Stats::Unrate => (thread.is_some_and(|it| it.rating.is_some()), "select a rated finding"),
         Stats::ReadComment => (app.stats.pane.selected().is_some(), "no comment is selected"),

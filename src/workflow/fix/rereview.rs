@@ -45,6 +45,9 @@ pub async fn run(
     };
     let (count, threads) = (earlier.len(), Arc::new(Mutex::new(earlier)));
     let ending = review::run(job, listener(cx, threads.clone()), cx.cancel.clone()).await;
+    if let Ok(Ending::Reviewed(receipt)) = &ending {
+        cx.host.bill(&receipt.agents);
+    }
     let receipt = match ending.map_err(WriteError::failed)? {
         _ if cx.cancel.is_cancelled() => return Err(WriteError::Cancelled),
         Ending::Reviewed(receipt) => receipt,

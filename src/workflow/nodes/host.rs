@@ -6,8 +6,8 @@ use tokio::task::block_in_place;
 use super::Seat;
 use crate::{
     model::{
-        Consent, Decision, Locked, Patch, RunMode, Setback, Thread, ThreadId, Usage, visible,
-        visible_line,
+        AgentUsage, Consent, Decision, Locked, Patch, RunMode, Setback, Thread, ThreadId, Usage,
+        visible, visible_line,
     },
     workflow::{ledger::append, writers::Host},
 };
@@ -62,6 +62,12 @@ impl Host for Seat {
 
     fn charge(&self, more: Usage) {
         self.spend(|usage| *usage += more);
+    }
+
+    fn bill(&self, bills: &[AgentUsage]) {
+        if !self.has_receipt {
+            self.stage.setting.site.bill(bills);
+        }
     }
 
     fn credit(&self, model: &str) {

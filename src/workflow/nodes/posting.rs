@@ -87,14 +87,14 @@ pub(super) async fn pack(
     let (setting, mut description) = (&config.settings.review.describe, None);
     let is_wanted = setting.enabled && setting.post_description != Some(false);
     if is_posted && is_wanted && found.lacks_description() {
-        match writers::describe(&seat.context(), &open.diff).await {
+        let cx = Seat { has_receipt: true, ..seat.clone() }.context();
+        match writers::describe(&cx, &open.diff).await {
             Ok(written) => {
                 description = Some(written.markdown());
                 found.receipt.agents.extend(written.bills);
             }
-            Err(why) => {
-                found.receipt.incomplete = Some(format!("the description was not written: {why}"));
-            }
+            Err(WriteError::Cancelled) => return Err(WriteError::Cancelled),
+            Err(why) => seat.say(&format!("warning: no description: {why}")),
         }
     }
     let threads = found.findings.iter().map(|it| (it.thread.id, it.clone())).collect();

@@ -81,8 +81,9 @@ async fn product(seat: &Seat, is_posted: bool) -> Result<Product> {
         true => WriteError::Cancelled,
         false => WriteError::Incomplete(why.to_owned()),
     });
+    let is_kept = remembering.is_none() && !seat.setting().config.env.is_ci();
     Ok(Product {
-        text: Some(report::text::review(&review, Terminal::default())),
+        text: Some(report::text::review(&review, Terminal::default(), is_kept)),
         headline: Some(review.verdict()),
         shortfall,
         parcel,

@@ -54,6 +54,8 @@ pub struct Seat {
     /// Set once the user has rejected a whole patch of this node.
     pub(in crate::workflow) rejected: Arc<OnceLock<()>>,
     pub(super) models: Arc<std::sync::Mutex<BTreeSet<String>>>,
+    /// What its agents cost is counted with a review, and so not by itself.
+    pub(super) has_receipt: bool,
 }
 
 impl Stage {
@@ -124,7 +126,8 @@ impl Seat {
     }
 
     pub(in crate::workflow) fn new(stage: Arc<Stage>, index: usize) -> Self {
-        Self { stage, index, row: index, rejected: Arc::default(), models: Arc::default() }
+        let (rejected, models) = Default::default();
+        Self { stage, index, row: index, rejected, models, has_receipt: false }
     }
 
     pub(in crate::workflow) fn node(&self) -> &Node {

@@ -10,7 +10,10 @@ use crate::{
     config::{Config, Env},
     git::Repo,
     llm::LlmError,
-    model::{Consent, Effort, Patch, Setback, Thread, ThreadId, Usage, secrets::Masker, visible},
+    model::{
+        AgentUsage, Consent, Effort, Patch, Setback, Thread, ThreadId, Usage, secrets::Masker,
+        visible,
+    },
     review::Cache,
 };
 
@@ -35,6 +38,8 @@ pub trait Host: Send + Sync {
     /// More of the text that `agent` is writing; None once it has stopped.
     fn writing(&self, _agent: &str, _more: Option<&str>) {}
     fn charge(&self, more: Usage);
+    /// What some finished work has cost, for the statistics. It has been charged already.
+    fn bill(&self, _bills: &[AgentUsage]) {}
     /// `model` had a part in what the step gives.
     fn credit(&self, _model: &str) {}
     /// What the whole run has used, which the caps apply to.

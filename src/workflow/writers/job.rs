@@ -108,6 +108,7 @@ impl<'a> Hired<'a> {
         let answer = runner.run(&Brief { agent, models, contract, request }, task).await;
         cx.host.writing(agent.id.as_str(), None);
         let bills = runner.bills();
+        cx.host.bill(&bills);
         bills.iter().filter(|it| it.turns > 0).for_each(|it| cx.host.credit(&it.model));
         let answer = answer?;
         let patch = self.workspace.patch(&agent.id);

@@ -2,10 +2,17 @@
 
 use std::{fs, process::Stdio};
 
-use revdeck::{model::ForgeKind, publish::bot::RunOutcome};
+use revdeck::{
+    model::{ForgeKind, PullName, Scope},
+    publish::bot::RunOutcome,
+    tui::Launch,
+};
 
 use super::fixture::*;
-use crate::support::forge::{Account, TestForge, on_each_forge};
+use crate::{
+    support::forge::{Account, At, TestForge, on_each_forge},
+    tui::deck::Deck,
+};
 
 const POSTED: [&str; 3] = [
     "AI review · 2 open findings: 2 high",
@@ -199,4 +206,74 @@ fn a_job_that_fails_outright_leaves_no_label_for_an_unread_head() {
     ci.run(&["post-comments", "-i", "shard-*.json"], 2);
     assert_has(ci.comment("did not finish").body, "no job left a report");
     assert_eq!(ci.labels(), ["review effort::1/5"]);
+}
+
+fn one_finding(forge: TestForge) -> Pipeline {
+    Pipeline::new(forge, &borrowed(&faulty_files("a", "high", 1)))
+}
+
+#[test]
+fn a_description_that_fails_is_a_warning_and_the_next_run_writes_it() {
+    let ci = one_finding(TestForge::github());
+    ci.review();
+    ci.mood.lock().unwrap().down_for = Some("");
+    let describe = ["review", "--post", "--describe"];
+    assert_has(stderr(&ci.run(&describe, 0)), "warning: no description: ");
+    assert_eq!(ci.comments().len(), 2);
+    assert_eq!(ci.runs()[1].outcome, RunOutcome::Complete);
+    assert_has(ci.labels().join(" "), "ai-reviewed");
+    ci.mood.lock().unwrap().down_for = None;
+    ci.run(&describe, 0);
+    ci.comment("Orders can be refunded.");
+}
+
+#[test]
+fn a_posted_finding_stays_unverified_in_every_later_report() {
+    let ci = one_finding(TestForge::github());
+    ci.mood.lock().unwrap().down_for = Some("{\"number\":");
+    let log = ci.job().revdeck(POST).stdout;
+    assert_has(ci.comment("Leaks handle").body, "Not verified");
+    assert_has(String::from_utf8_lossy(&log), "Leaks handle a01 [unverified]");
+    assert_has(ci.job().revdeck_ok(&["comments", "list", "--pr"]), "[unverified]");
+}
+
+on_each_forge! {
+fn a_record_that_a_rival_has_written_over_is_restored(forge: TestForge) {
+    let ci = Pipeline::new(forge, &[("a.py", "a = 1\n")]);
+    ci.review();
+    let (stale, job) = (ci.summary(), ci.job());
+    ci.forge.unlabel(ci.number, "ai-reviewed");
+    // The label comes after the summary has been written and read back.
+    ci.forge.hold(|it| it.is_write() && !it.body.to_string().contains("AI review"));
+    let child = command(&job, POST).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    ci.forge.wait_for_holds(1);
+    assert_eq!(ci.runs().len(), 2);
+    ci.forge.edit_comment(ci.number, stale.id, &stale.body);
+    ci.forge.release();
+    exits(child.wait_with_output().unwrap(), 0);
+    assert_eq!(ci.runs().len(), 2);
+}
+}
+
+#[test]
+fn a_finding_that_a_person_has_made_fails_every_run_after_a_local_review_too() {
+    let faulty = fault("total = sum(prices[1:])", "high", "Skips the first price");
+    let ci = Pipeline::new(TestForge::github(), &[("cart.py", &faulty)]);
+    ci.forge.say(Account::Author, 1, At::Line("cart.py", 1), "Doesn't this skip the first price?");
+    let mut clone = ci.forge.clone_as(Account::Reviewer);
+    ci.model.connect(&mut clone);
+    for post in [&[][..], &["--post"], &["--post"]] {
+        exits(clone.revdeck(&[&["review", "1", "--fail-on", "high"], post].concat()), 1);
+    }
+    assert_has(ci.summary().body, "1 open finding: 1 high");
+}
+
+#[test]
+fn rating_the_finding_of_an_unlisted_bot_says_how() {
+    let ci = one_finding(TestForge::gitlab());
+    ci.review();
+    let clone = ci.forge.clone_as(Account::Reviewer);
+    let target = Scope::Pull(PullName::Number(ci.number)).into();
+    let mut deck = Deck::launch(&clone, Launch { target, ..Launch::default() }, 160, 40);
+    deck.awaits("Leaks handle a01").press(")*4").shows("add its author to botAccounts");
 }

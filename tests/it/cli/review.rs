@@ -75,6 +75,9 @@ fn the_text_shows_the_code_the_fix_and_the_receipt() {
     1 finding: 1 high
     1 of 2 files reviewed · 1k tokens
     ");
+    repo.set_var("CI", "true");
+    let (_, log) = run(&repo, &[]);
+    assert!(log.contains("expires_at <= now") && !log.contains("revdeck comments"), "{log}");
 }
 
 #[test]

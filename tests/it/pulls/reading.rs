@@ -6,8 +6,10 @@ use revdeck::model::{
 
 use super::{FILE, changed, cockpit, expiry, listed, open};
 use crate::{
+    cli::error,
     engine::driver::Driver,
-    support::forge::{Account, At, TestForge, on_each_forge},
+    review::fixture::assert_has,
+    support::forge::{Account, At, Limit, TestForge, on_each_forge},
 };
 
 fn head(driver: &Driver) -> Revision {
@@ -146,4 +148,31 @@ fn another_projects_pull_request_keeps_its_records_apart() {
     let mut clone = there.clone_as(Account::Reviewer);
     clone.set_var("REVDECK_DATA_DIR", repo.env().data_dir().unwrap().to_str().unwrap());
     assert_eq!(Vec::from_iter(listed(&clone).iter().map(|it| it["body"].clone())), ["There"]);
+}
+
+on_each_forge! {
+    fn commands_that_send_nothing_go_on_with_what_was_last_read(forge: TestForge) {
+        expiry(&forge);
+        forge.say(Account::Author, 1, At::Line(FILE, 2), "Theirs");
+        let repo = forge.clone_as(Account::Reviewer);
+        let id = listed(&repo)[0]["id"].as_str().unwrap().to_owned();
+        forge.limit(99, Limit::Hourly, |_| true);
+
+        let shown = repo.revdeck(&["comments", "export", "--pr", "1"]);
+        assert_has(String::from_utf8_lossy(&shown.stdout), "Theirs");
+        let warning = String::from_utf8_lossy(&shown.stderr);
+        assert_eq!(warning.matches("1 as it was last read: ").count(), 1, "{warning}");
+        assert_eq!(changed(&repo, &["1"]), [FILE]);
+        repo.revdeck_ok(&["comments", "reply", &id, "Later", "--draft", "--pr", "1"]);
+        assert_has(error(&repo, &["comments", "resolve", &id, "--pr", "1"]), "limit");
+        assert_has(error(&repo, &["review", "1", "--checks-only"]), "limit");
+        forge.heal();
+        forge.go_offline();
+        repo.revdeck_ok(&["comments", "add", ".", "On the train", "--pr", "1"]);
+
+        forge.heal();
+        repo.revdeck_ok(&["review", "publish", "1"]);
+        let said = String::from_iter(forge.comments(1).into_iter().map(|it| it.body));
+        assert!(said.contains("On the train") && said.contains("Later"), "{said}");
+    }
 }

@@ -200,3 +200,23 @@ fn a_thousand_threads_cost_few_requests_and_are_not_stored_again() {
     assert!(forge.requests().len() < 40, "{}", forge.requests().len());
     assert_eq!(changed(), Ok(before));
 }
+
+on_each_forge! {
+    fn threads_follow_a_file_that_was_added_and_then_renamed(forge: TestForge) {
+        forge.push("expiry", &[(FILE, AFTER)]);
+        forge.open_pull("expiry", "Expire entries");
+        let [reviewer, author] = [Account::Reviewer, Account::Author].map(|it| forge.clone_as(it));
+        let add = |text| reviewer.revdeck_ok(&["comments", "add", &format!("{FILE}:3"), text, "--pr", "1"]);
+        add("Published");
+        reviewer.revdeck_ok(&["review", "publish", "1"]);
+        add("Draft");
+        for (from, to) in [(FILE, "cache.rs"), ("cache.rs", "kept.rs")] {
+            forge.work_on("expiry", |repo| drop(repo.git(&["mv", from, to])));
+            for (repo, count) in [(&reviewer, 2), (&author, 1)] {
+                let list = repo.revdeck_ok(&["comments", "list", "--pr", "1"]);
+                assert_eq!(list.matches(&format!("  {to}:3  ")).count(), count, "{list}");
+                assert!(!list.contains('['), "{list}");
+            }
+        }
+    }
+}

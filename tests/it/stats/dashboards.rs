@@ -76,7 +76,7 @@ fn quality() -> Value {
 /// People are filtered after they are ranked, so that nobody wins by being the only one shown.
 #[rustfmt::skip]
 fn participation() -> Value {
-    let chosen = |rest: &str| format!("WHERE person IN ({PEOPLE}) {rest}").trim_end().to_owned();
+    let chosen = |rest: &str| format!("WHERE {} {rest}", among("person", PEOPLE)).trim_end().to_owned();
     let mut dashboard = dashboard("participation", "Team participation", &[
         ("People", "stat", 6, "none", "people", "count(*) AS people", &chosen("")),
         ("Points", "stat", 6, "none", "people", "coalesce(sum(points), 0) AS points", &chosen("")),
@@ -111,7 +111,7 @@ fn dashboard(name: &str, title: &str, panels: &[Panel]) -> Value {
 }
 
 fn panel(&(title, kind, _, unit, name, columns, rest): &Panel) -> Value {
-    let figure = figure(name, &format!("{TIME} AND project IN ({PROJECTS})"), "week");
+    let figure = figure(name, &format!("{TIME} AND {}", among("project", PROJECTS)), "week");
     let query = format!("SELECT {columns} FROM (\n{figure}\n) AS figure {rest}");
     let is_series = ["bars", "timeseries"].contains(&kind);
     let custom = match kind {
@@ -145,6 +145,11 @@ fn panel(&(title, kind, _, unit, name, columns, rest): &Panel) -> Value {
         },
         "targets": [{ "refId": "A", "editorMode": "code", "rawQuery": true, "format": format, "rawSql": query }],
     })
+}
+
+/// A variable has no values until there are records, and `IN ()` is no SQL.
+fn among(column: &str, values: &str) -> String {
+    format!("{column} = ANY(CAST(ARRAY[{values}] AS text[]))")
 }
 
 fn variable(name: &str, label: &str, query: &str) -> Value {

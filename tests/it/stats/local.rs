@@ -87,6 +87,36 @@ fn every_figure_is_as_worked_out_by_hand() {
 }
 
 #[test]
+fn work_that_is_no_review_counts_for_its_cost_alone() {
+    let (mut repo, _reviewer) = with_reviewer();
+    let price = "pricing: {models: {stand-in/model: {input: 1000, output: 0}}}";
+    repo.write_user_file("config.yaml", format!("review: {{verify: false}}\n{price}"));
+    repo.revdeck_ok(&["review"]);
+    assert_eq!(totals(&repo, "runs cost otherCost costPerRun"), "1 1 0 1");
+
+    let server = ModelServer::with(|request| {
+        let words =
+            json!({ "type": "feature", "title": "Sum", "summary": ["Sums."], "walkthrough": [] });
+        match request.tools().contains(&"describe") {
+            true => Answer::new().call("describe", words).finish().usage(1000, 200),
+            false => Answer::new().text("Nothing to do.").usage(1000, 200),
+        }
+    });
+    server.connect(&mut repo);
+    let agent = ["run-agent", "task/review-issue-fixer", "-p", "Look."];
+    for command in [&["fix"][..], &["describe"], &["ask", "Why?"], &agent] {
+        let before = server.requests().len();
+        repo.revdeck(command);
+        let requests = server.requests().len();
+        assert!(requests > before, "{command:?}");
+        let expected = format!("1 {} {requests} 1", requests + 1);
+        assert_eq!(totals(&repo, "runs cost otherCost costPerRun"), expected, "{command:?}");
+    }
+    assert_eq!(stats(&repo, &[])["problems"], json!([]));
+    assert_has(repo.revdeck_ok(&["stats"]), "on fixes, answers and other work");
+}
+
+#[test]
 fn a_time_and_a_project_narrow_the_figures() {
     let repo = TestRepo::new();
     assert_has(repo.revdeck_ok(&["stats"]), "Nothing is recorded");

@@ -7,22 +7,27 @@ use futures_util::future::BoxFuture;
 use super::Errand;
 use crate::{
     config::Config,
-    model::{Consent, Locked, Patch, ReviewOptions, Thread, ThreadId, Usage},
+    model::{AgentUsage, Consent, Event, Locked, Patch, ReviewOptions, Thread, ThreadId, Usage},
     publish::bot::Reviewed,
     workflow::writers::{Context, Host, describe},
 };
 
 /// Keeps the count for the caps. A describer asks nothing and changes nothing.
-struct Unattended(Mutex<Usage>);
+struct Unattended {
+    spent: Mutex<Usage>,
+    bills: Mutex<Vec<AgentUsage>>,
+}
 
 impl Errand {
-    /// A description that was asked for and cannot be written leaves the review incomplete.
+    /// The review stands without a description, and the next run tries again.
     pub(super) async fn describe(
         &self,
         config: &Config,
         options: &ReviewOptions,
         reviewed: &mut Reviewed,
     ) {
+        let spent = reviewed.receipt.usage().into();
+        let host = Arc::new(Unattended { spent, bills: Mutex::default() });
         let cx = Context {
             config: Arc::new(config.clone()),
             repo: self.open.repo.clone(),
@@ -30,18 +35,15 @@ impl Errand {
             effort: options.effort,
             cancel: self.cancel.clone(),
             cache: self.cache.clone(),
-            host: Arc::new(Unattended(reviewed.receipt.usage().into())),
+            host: host.clone(),
         };
         match describe(&cx, &self.open.diff).await {
-            Ok(description) => {
-                reviewed.description = Some(description.markdown());
-                reviewed.receipt.agents.extend(description.bills);
-            }
+            Ok(description) => reviewed.description = Some(description.markdown()),
             Err(error) => {
-                reviewed.receipt.incomplete =
-                    Some(format!("the description was not written: {error}"));
+                self.board.emit(Event::Notice(format!("warning: no description: {error}")))
             }
         }
+        reviewed.receipt.agents.append(&mut host.bills.locked());
     }
 }
 
@@ -53,11 +55,15 @@ impl Host for Unattended {
     fn doing(&self, _activity: &str) {}
 
     fn charge(&self, more: Usage) {
-        *self.0.locked() += more;
+        *self.spent.locked() += more;
+    }
+
+    fn bill(&self, bills: &[AgentUsage]) {
+        self.bills.locked().extend_from_slice(bills);
     }
 
     fn spent(&self) -> Usage {
-        *self.0.locked()
+        *self.spent.locked()
     }
 
     fn confirm(&self, _about: Consent) -> BoxFuture<'_, Option<bool>> {
