@@ -118,7 +118,7 @@ impl Workspace {
 
     /// The files at or under `scope`, which is a result of [`Self::relative`].
     pub(super) fn paths(&self, scope: &str) -> Result<Vec<RepoPath>, String> {
-        let mut paths = self.snapshot()?.paths().to_vec();
+        let mut paths = self.snapshot()?.paths().map_err(|error| error.to_string())?.to_vec();
         self.draft.iter().for_each(|draft| draft.amend_listing(&mut paths));
         paths.retain(|path| {
             let rest = path.as_bytes().strip_prefix(scope.as_bytes());

@@ -35,7 +35,7 @@ impl Changes {
         new: &Revision,
         patterns: &[String],
     ) -> Result<Self> {
-        let mut changes = Self::suspected(repo, old, new, patterns)?;
+        let mut changes = Self::suspected(repo, old, new, Pathspec::in_repo(patterns, repo)?)?;
         // A file that cannot be fetched says so when it is loaded.
         repo.prefetch(changes.pairs.iter().flat_map(Pair::blobs)).ok();
         changes.settle();
@@ -48,9 +48,8 @@ impl Changes {
         repo: &Repo,
         old: &Revision,
         new: &Revision,
-        patterns: &[String],
+        mut pathspec: Pathspec,
     ) -> Result<Self> {
-        let mut pathspec = Pathspec::in_repo(patterns, repo)?;
         let index = match new {
             Revision::Index | Revision::Worktree => repo.index()?,
             _ => State::new(repo.gix().object_hash()),

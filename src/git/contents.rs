@@ -2,7 +2,8 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::Arc,
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::{Arc, Mutex, Weak},
 };
 
 use super::{
@@ -16,12 +17,14 @@ use super::{
     stamp::Stamp,
 };
 use crate::model::{
-    Contents, Entry, FileChange, FileDiff, Files, MAX_TEXT_BYTES, MarkKey, Mode, RepoPath, Staged,
+    Contents, Entry, FileChange, FileDiff, Files, Locked, MAX_TEXT_BYTES, MarkKey, Mode, RepoPath, Staged,
     Status, Text, TextDiff, Whitespace,
 };
 
 /// How far git looks for a NUL.
 const SNIFFED_BYTES: usize = 8000;
+/// Comparing a file takes nearly four times its size, so those above this are compared in turn.
+const LARGE_BYTES: u64 = 2 << 20;
 
 pub struct RepoContents {
     checkout: Checkout,
@@ -32,6 +35,8 @@ pub struct RepoContents {
     new_rules: Vec<Vec<u8>>,
     /// Whether the diff is of HEAD and the working tree, and the index holds some of it.
     shows_staged: bool,
+    /// The large files that someone still holds. Locked while one is compared.
+    large: Mutex<Vec<(FileChange, Whitespace, Weak<TextDiff>)>>,
 }
 
 impl RepoContents {
@@ -57,7 +62,29 @@ impl RepoContents {
             }
         });
         let files = files.collect();
-        (files, Self { checkout, stamps, dirty_submodules, new_rules, shows_staged })
+        (files, Self { checkout, stamps, dirty_submodules, new_rules, shows_staged, large: Mutex::default() })
+    }
+
+    /// As [`Self::compare`], with one copy for the screen, the search and the survey.
+    fn compare_large(&self, file: &FileChange, whitespace: Whitespace) -> Result<FileDiff> {
+        let mut large = self.large.locked();
+        let is_edited = self.stamps.contains_key(&file.path) && !self.is_current(file);
+        large.retain(|(held, _, text)| text.strong_count() > 0 && !(is_edited && held == file));
+        let same = large.iter().filter(|(held, how, _)| held == file && *how == whitespace);
+        if let Some(text) = same.filter_map(|(.., text)| text.upgrade()).next() {
+            return Ok(FileDiff::Text(text));
+        }
+        let compared = self.compare(file, whitespace)?;
+        large.extend(compared.text().map(|text| (file.clone(), whitespace, Arc::downgrade(text))));
+        Ok(compared)
+    }
+
+    fn is_large(&self, file: &FileChange) -> bool {
+        let stored = || {
+            let side = file.new.as_ref().or(file.old.as_ref()).filter(|it| is_regular(it.mode));
+            self.checkout.repo.local_size(id_of(side?)?).ok()?
+        };
+        self.stamps.get(&file.path).map(|stamp| stamp.size).or_else(stored) > Some(LARGE_BYTES)
     }
 
     fn compare(&self, file: &FileChange, whitespace: Whitespace) -> Result<FileDiff> {
@@ -125,7 +152,8 @@ impl RepoContents {
 
 impl Contents for RepoContents {
     fn load(&self, file: &FileChange, whitespace: Whitespace) -> FileDiff {
-        self.compare(file, whitespace)
+        let compare = if self.is_large(file) { Self::compare_large } else { Self::compare };
+        compare(self, file, whitespace)
             .unwrap_or_else(|error| FileDiff::Unreadable { reason: error.to_string() })
     }
 
@@ -149,6 +177,14 @@ impl Contents for RepoContents {
         }
         let rest = self.load(&FileChange { old: entry, ..file.clone() }, Whitespace::Exact);
         Staged::Part(rest.text().map(|text| text.changes.clone()).unwrap_or_default())
+    }
+
+    fn signature(&self, file: &FileChange) -> Option<u64> {
+        let in_index = |path| indexed(&self.checkout.index, path).filter(|_| self.shows_staged);
+        let entries = (in_index(&file.path), file.old_path.as_ref().and_then(in_index));
+        let mut hasher = DefaultHasher::new();
+        (self.stamps.get(&file.path), self.shows_staged, entries).hash(&mut hasher);
+        (self.new_rules.is_empty() && !self.dirty_submodules.contains(&file.path)).then(|| hasher.finish())
     }
 
     fn is_current(&self, file: &FileChange) -> bool {

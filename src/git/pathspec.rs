@@ -11,15 +11,20 @@ use super::{
 };
 use crate::model::RepoPath;
 
-/// The default selects everything.
 #[derive(Default)]
-pub struct Pathspec(Option<Search>);
+pub enum Pathspec {
+    #[default]
+    Everything,
+    /// The paths that start with these bytes.
+    Starting(Vec<u8>),
+    Patterns(Search),
+}
 
 impl Pathspec {
     /// `patterns` are relative to `start`, which is relative to `root`.
     pub fn new(patterns: &[String], start: &Path, root: &Path) -> Result<Self> {
         if patterns.is_empty() {
-            return Ok(Self(None));
+            return Ok(Self::Everything);
         }
         let parse = |pattern: &String| {
             let action = format_args!("use the path `{pattern}`");
@@ -34,7 +39,7 @@ impl Pathspec {
         };
         let parsed = patterns.iter().map(parse).collect::<Result<Vec<_>>>()?;
         let search = Search::from_specs(parsed, Some(start), root).doing("use those paths")?;
-        Ok(Self(Some(search)))
+        Ok(Self::Patterns(search))
     }
 
     pub fn in_repo(patterns: &[String], repo: &Repo) -> Result<Self> {
@@ -43,8 +48,12 @@ impl Pathspec {
 
     /// Whether anything under `folder` could be selected.
     pub fn reaches(&self, folder: &[u8]) -> bool {
-        let folder = folder.strip_suffix(b"/").unwrap_or(folder).as_bstr();
-        self.0.as_ref().is_none_or(|search| search.can_match_relative_path(folder, Some(true)))
+        let name = folder.strip_suffix(b"/").unwrap_or(folder).as_bstr();
+        match self {
+            Self::Everything => true,
+            Self::Starting(start) => start.starts_with(folder) || folder.starts_with(start),
+            Self::Patterns(search) => search.can_match_relative_path(name, Some(true)),
+        }
     }
 
     /// `attributes` looks up the path's attributes, for `:(attr:…)` patterns.
@@ -54,7 +63,11 @@ impl Pathspec {
         is_submodule: bool,
         mut attributes: impl FnMut(&mut Outcome) -> bool,
     ) -> bool {
-        let Some(search) = &mut self.0 else { return true };
+        let search = match self {
+            Self::Everything => return true,
+            Self::Starting(start) => return path.as_bytes().starts_with(start),
+            Self::Patterns(search) => search,
+        };
         let mut attributes = |_: &bstr::BStr, _, _, wanted: &mut Outcome| attributes(wanted);
         search
             .pattern_matching_relative_path(

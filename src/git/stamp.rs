@@ -8,7 +8,7 @@ use gix::index::entry::{
 };
 
 /// Differs after any edit that the file system can tell apart.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Stamp {
     stat: Stat,
     /// `stat` keeps only the low 32 bits.

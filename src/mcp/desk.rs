@@ -102,6 +102,8 @@ impl Desk {
             // The user may have switched branches since, and the usual change is another then.
             (_, GuestCall::ListChanges { page: 1 }) => vec![open],
             (_, GuestCall::Report(finding)) if self.is_current(&finding["path"]) => Vec::new(),
+            // These read the disk for themselves.
+            (_, GuestCall::LookUp { .. }) if self.worktree_diff().is_some() => Vec::new(),
             _ if self.diff.is_some() => vec![Request::Reload],
             _ => vec![open],
         };
@@ -114,10 +116,13 @@ impl Desk {
     /// Whether this file of the working tree is as it was last read. A finding on it then need not
     /// wait for all the others to be looked at.
     fn is_current(&self, path: &Value) -> bool {
-        let diff = self.diff.as_ref().filter(|diff| diff.new == Revision::Worktree);
-        diff.zip(path.as_str()).is_some_and(|(diff, path)| {
+        self.worktree_diff().zip(path.as_str()).is_some_and(|(diff, path)| {
             diff.file(&path.into()).is_some_and(|file| diff.contents.is_current(file))
         })
+    }
+
+    fn worktree_diff(&self) -> Option<&Diff> {
+        self.diff.as_deref().filter(|diff| diff.new == Revision::Worktree)
     }
 
     fn load(&mut self, request: Request) -> Result<(), String> {

@@ -33,6 +33,12 @@ pub trait Contents: Send + Sync {
         Staged::Nothing
     }
 
+    /// Two readings of a change that have the same [`FileChange`] and the same signature for it
+    /// give the same answers about that file. It takes no I/O.
+    fn signature(&self, _file: &FileChange) -> Option<u64> {
+        None
+    }
+
     /// Whether the file on disk is still as it was when the diff was opened.
     fn is_current(&self, _file: &FileChange) -> bool {
         true
@@ -94,7 +100,7 @@ pub struct Entry {
     pub id: Option<Box<[u8]>>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Mode {
     File,
     Executable,

@@ -222,6 +222,8 @@ impl Trail {
 fn connect(file: &Path) -> rusqlite::Result<Connection> {
     let mut db = Connection::open(file)?;
     db.busy_timeout(PATIENCE)?;
+    // Else SQLite plans many statements again for each new value, at more cost than running them.
+    db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     db.set_transaction_behavior(TransactionBehavior::Immediate);
     db.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON",

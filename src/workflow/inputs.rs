@@ -77,10 +77,8 @@ fn read(repo: &Repo, file: &str, namer: Namer) -> Result<String, String> {
     let mut bytes = bytes.ok_or_else(|| format!("{path} does not exist"))?;
     if namer == Namer::Workflow {
         let files = repo.snapshot(&Revision::Worktree).map_err(|error| error.to_string())?;
-        if files.paths().binary_search(&path).is_err() {
-            return Err(format!("git ignores {path}, so a workflow cannot read it"));
-        }
-        bytes = files.read(&path).map_err(|error| error.to_string())?;
+        let found = files.find(&path).map_err(|error| error.to_string())?;
+        bytes = found.ok_or_else(|| format!("git ignores {path}, so a workflow cannot read it"))?;
     }
     if bytes.contains(&0) {
         return Err(format!("{path} is not UTF-8 text; save it as UTF-8"));

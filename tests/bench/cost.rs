@@ -85,12 +85,12 @@ impl Running {
         f64::NAN
     }
 
-    /// Whether any of its threads is at work, or waits for a core or the disk.
-    pub fn is_busy(self) -> bool {
+    /// Those that are at work, or wait for a core or the disk.
+    pub fn busy_threads(self) -> usize {
         let threads = fs::read_dir(format!("/proc/{}/task", self.0)).into_iter().flatten();
-        let mut states =
+        let states =
             threads.flatten().flat_map(|it| fs::read_to_string(it.path().join("stat")));
-        states.any(|state| state.contains(") R ") || state.contains(") D "))
+        states.filter(|state| state.contains(") R ") || state.contains(") D ")).count()
     }
 }
 

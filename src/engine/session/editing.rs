@@ -37,8 +37,6 @@ impl Session {
 
     /// Reloads after a change of our own, which stands even if it cannot be shown.
     fn show_change(&mut self) {
-        if self.open.is_some() {
-            self.reload().unwrap_or_else(|failure| self.board.warn(failure.to_string()));
-        }
+        self.show_edit().unwrap_or_else(|failure| self.board.warn(failure.to_string()));
     }
 }

@@ -16,8 +16,9 @@ use crate::{
 /// No list of a pull request comes near this, so a server that never ends is at fault.
 const MAX_PAGES: usize = 2000;
 
-struct Page {
-    items: Vec<Value>,
+struct Page<T> {
+    /// Each with its id. As plain JSON, the pages of a long list would take many times the room.
+    items: Vec<(Option<String>, T)>,
     /// The number of the last page, as far as this one knows.
     last: usize,
 }
@@ -54,8 +55,9 @@ impl Api {
         let (mut items, mut seen) = (Vec::new(), HashSet::new());
         for number in 1.. {
             let page = self.page(list, number).await?;
-            items.extend(self.typed(page.items, &mut seen)?);
-            if page.last <= number || !items.last().is_some_and(&wanted) {
+            let last = page.last;
+            items.extend(page.unseen(&mut seen));
+            if last <= number || !items.last().is_some_and(&wanted) {
                 break;
             }
         }
@@ -76,13 +78,13 @@ impl Api {
             read = last;
             for page in pages {
                 last = last.max(page.last);
-                items.extend(self.typed(page.items, &mut seen)?);
+                items.extend(page.unseen(&mut seen));
             }
         }
         Ok(items)
     }
 
-    async fn page(&self, list: List<'_>, number: usize) -> Sent<Page> {
+    async fn page<T: DeserializeOwned>(&self, list: List<'_>, number: usize) -> Sent<Page<T>> {
         let List { route, field, size } = list;
         let joint = if route.contains('?') { '&' } else { '?' };
         let key = if self.site.kind == ForgeKind::Gitea { "limit" } else { "per_page" };
@@ -112,20 +114,19 @@ impl Api {
                 format!("{host} has a list of over {MAX_PAGES} pages, which is too long to read");
             return Err(ForgeError::Refused(message).into());
         }
-        Ok(Page { items, last })
+        let typed = items.into_iter().map(|item| {
+            let id = item.get("id").map(Value::to_string);
+            Ok((id, serde_json::from_value(item).map_err(|error| self.unreadable(&error))?))
+        });
+        Ok(Page { items: typed.collect::<Sent<_>>()?, last })
     }
+}
 
+impl<T> Page<T> {
     /// An item comes twice if the list shifts between two pages.
-    fn typed<T: DeserializeOwned>(
-        &self,
-        items: Vec<Value>,
-        seen: &mut HashSet<String>,
-    ) -> Sent<Vec<T>> {
-        let new = items
-            .into_iter()
-            .filter(|item| item.get("id").is_none_or(|id| seen.insert(id.to_string())));
-        new.map(|item| serde_json::from_value(item).map_err(|error| self.unreadable(&error)))
-            .collect()
+    fn unseen(self, seen: &mut HashSet<String>) -> impl Iterator<Item = T> {
+        let items = self.items.into_iter();
+        items.filter_map(|(id, item)| id.is_none_or(|id| seen.insert(id)).then_some(item))
     }
 }
 

@@ -63,8 +63,8 @@ pub struct Document {
     pub(super) files: Vec<File>,
     pub(super) marks: HashSet<MarkKey>,
     pub(super) generation: Generation,
-    /// Whether this generation's survey has reached the last file.
-    pub(super) surveyed: bool,
+    /// Until this generation's survey has ended: its files, and the faults of the others.
+    pub(super) unsurveyed: Option<(Arc<[usize]>, usize)>,
     /// The files that have a body.
     loaded: Vec<usize>,
 }
@@ -78,8 +78,8 @@ impl Look {
 impl Document {
     pub(super) fn new(diff: Arc<Diff>, look: Look) -> Self {
         let files: Vec<File> = diff.files.iter().map(|_| File::default()).collect();
-        let (totals, marks, generation, loaded) = Default::default();
-        Self { surveyed: files.is_empty(), diff, totals, look, files, marks, generation, loaded }
+        let ((totals, marks, generation, loaded), unsurveyed) = (Default::default(), unsurveyed(&files));
+        Self { unsurveyed, diff, totals, look, files, marks, generation, loaded }
     }
 
     pub fn is_viewed(&self, file: usize) -> bool {
@@ -159,7 +159,9 @@ impl Document {
         if self.is_reload(&diff) {
             for (state, change) in self.files.drain(..).zip(&self.diff.files) {
                 if let Ok(index) = diff.files.binary_search_by(|file| file.path.cmp(&change.path)) {
-                    files[index] = state;
+                    let (was, now) = (self.diff.contents.signature(change), &diff.files[index]);
+                    let is_same = now == change && was.is_some() && was == diff.contents.signature(now);
+                    files[index] = File { faults: state.faults.filter(|_| is_same), ..state };
                 }
             }
         }
@@ -227,13 +229,15 @@ impl Document {
         }
     }
 
-    pub(super) fn survey(&mut self, summaries: Vec<(usize, Summary)>) {
-        for (index, summary) in summaries {
-            self.surveyed |= index + 1 == self.files.len();
+    pub(super) fn survey(&mut self, summaries: Vec<(usize, Summary, usize)>) {
+        for (index, summary, faults) in summaries {
+            self.unsurveyed.take_if(|(files, _)| files.last() == Some(&index));
             // A mark must be of the text on screen, which may be older than the survey's.
             let is_on_screen =
                 self.body(index).is_some_and(|body| body.generation == self.generation);
-            if let Some(file) = self.files.get_mut(index).filter(|_| !is_on_screen) {
+            let Some(file) = self.files.get_mut(index) else { continue };
+            file.faults = Some(faults);
+            if !is_on_screen {
                 file.summary = Some(summary);
                 file.check_viewed(&self.marks);
             }
@@ -254,7 +258,7 @@ impl Document {
 
     fn read_again(&mut self) {
         self.generation.0 += 1;
-        self.surveyed = self.files.is_empty();
+        self.unsurveyed = unsurveyed(&self.files);
     }
 
     fn lay_out_all(&mut self) {
@@ -302,4 +306,10 @@ impl Rows for Document {
     fn is_pending(&self, at: Position) -> bool {
         self.body(at.file).is_none() && self.rows(at.file).len() > 1
     }
+}
+
+/// Saving one file of a large change must not have all the others read again.
+fn unsurveyed(files: &[File]) -> Option<(Arc<[usize]>, usize)> {
+    let waiting: Arc<[usize]> = (0..files.len()).filter(|at| files[*at].faults.is_none()).collect();
+    (!waiting.is_empty()).then(|| (waiting, files.iter().filter_map(|file| file.faults).sum()))
 }

@@ -31,6 +31,8 @@ pub const CARD_INDENT: usize = 5;
 #[derive(Default)]
 pub struct File {
     pub summary: Option<Summary>,
+    /// What the built-in checks find, once the file has been surveyed as it is now.
+    pub faults: Option<usize>,
     pub viewed: bool,
     /// The user's choice, over the default of folding viewed and bulky files.
     pub fold: Option<bool>,

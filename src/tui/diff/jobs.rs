@@ -60,10 +60,12 @@ impl DiffPane {
             near.extend(end);
         }
         let document = &mut self.document;
-        if !document.surveyed {
+        if let Some((files, faults)) = document.unsurveyed.clone() {
             jobs.push(Job::Survey {
                 generation: document.generation,
                 diff: Arc::downgrade(&document.diff),
+                files,
+                faults,
             });
         }
         let search = self.finder.as_ref().filter(|finder| !finder.is_finished());
@@ -108,7 +110,7 @@ impl DiffPane {
                 .is_some_and(|summary| summary.bytes < SMALL_FILE_BYTES)
         };
         let stretches =
-            self.stretches(end.filter(|_| document.surveyed), inwards, self.viewport.height());
+            self.stretches(end.filter(|_| document.unsurveyed.is_none()), inwards, self.viewport.height());
         stretches.into_iter().take_while(is_small).collect()
     }
 

@@ -39,10 +39,13 @@ pub enum Job {
         whitespace: Whitespace,
     },
     Paint(Paint),
-    /// Summarises every file, and stops early when the diff is dropped.
+    /// Summarises `files`, and stops early when the diff is dropped.
     Survey {
         generation: Generation,
         diff: Weak<Diff>,
+        files: Arc<[usize]>,
+        /// What the built-in checks have found in the other files.
+        faults: usize,
     },
     Search(Search),
 }
@@ -72,7 +75,8 @@ pub enum Product {
     /// `faults` is what the built-in checks find in the whole change; it comes with the last batch.
     Surveyed {
         generation: Generation,
-        summaries: Vec<(usize, Summary)>,
+        /// Each file, with the number of its own faults.
+        summaries: Vec<(usize, Summary, usize)>,
         faults: usize,
     },
     Found {
@@ -191,18 +195,19 @@ impl Job {
                     .collect(),
                 job: job.clone(),
             })),
-            Self::Survey { generation, diff } => {
+            Self::Survey { generation, diff, files, faults } => {
                 let batch = |summaries, faults| Product::Surveyed {
                     generation: *generation,
                     summaries,
                     faults,
                 };
-                let (mut summaries, mut since, mut faults) = (Vec::new(), Instant::now(), 0);
-                for file in 0..diff.upgrade()?.files.len() {
+                let (mut summaries, mut since, mut faults) = (Vec::new(), Instant::now(), *faults);
+                for &file in files.iter() {
                     let diff = diff.upgrade()?;
                     let content = diff.load(&diff.files[file]);
-                    faults += checks::run(&diff.files[file], &content).len();
-                    summaries.push((file, Summary::of(&diff, file, &content)));
+                    let found = checks::run(&diff.files[file], &content).len();
+                    faults += found;
+                    summaries.push((file, Summary::of(&diff, file, &content), found));
                     if since.elapsed() > SURVEY_BATCH {
                         deliver(batch(std::mem::take(&mut summaries), 0));
                         since = Instant::now();

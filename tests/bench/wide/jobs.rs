@@ -50,7 +50,7 @@ const COMMANDS: [&str; 32] = [
     "describe PR",
     "changelog --dry-run PR",
     "fix --dry-run ID PR",
-    "run-agent task/fix-checker --prompt TEXT",
+    "run-agent AGENT --prompt TEXT",
     "workflow run local-review",
 ];
 const FORGE_COMMANDS: [&str; 3] = ["review publish --dry-run", "review --post PR", "collect"];
@@ -198,6 +198,7 @@ impl Bench<'_> {
             "ID" => Some(&*self.id),
             "REPORT" => Some(&*self.world.report),
             "LINE" => Some("src/part0/file0.rs:3"),
+            "AGENT" => Some("task/fix-checker"),
             "TEXT" => Some("Is this needed?"),
             "SUGGESTION" => Some("```suggestion\n    let bounded_total = total;\n```"),
             word => Some(word),
@@ -213,11 +214,13 @@ fn repeat<T>(mut job: impl FnMut() -> T) -> Vec<T> {
 
 /// Waits until the cockpit has nothing left to do, and returns when it last drew or worked.
 fn rest(pty: &mut Pty, cockpit: Running) -> Instant {
+    // They run in this process, beside the thread that is looking.
+    let stand_ins = Running(std::process::id());
     let (mut last, mut idle) = (Instant::now(), 0);
     while idle < 2 {
         if pty.read(REST) {
             (last, idle) = (pty.last_arrival, 0);
-        } else if cockpit.is_busy() {
+        } else if cockpit.busy_threads() + stand_ins.busy_threads() > 1 {
             (last, idle) = (Instant::now(), 0);
         } else {
             idle += 1;

@@ -29,7 +29,7 @@ pub fn table(words: &[&str]) {
     }));
     println!("\nMilliseconds, peak MB, and how CPU time grows from a tenth of the size.\n");
     let heads = kinds.iter().map(|kind| format!(" {:^17} |", kind.name()));
-    println!("| {:34} |{}", "", String::from_iter(heads));
+    println!("| {:26} |{}", "", String::from_iter(heads));
     println!("|{}", "---|".repeat(kinds.len() + 1));
     let mut printed = Vec::new();
     for (name, _) in measured.iter().flat_map(|(_, whole)| whole) {
@@ -39,7 +39,7 @@ pub fn table(words: &[&str]) {
                 let cell = cost.map(|cost| cell(cost, tenth.get(name), words.contains(&"cpu")));
                 format!(" {:17} |", cell.unwrap_or_default())
             });
-            println!("| {name:34} |{}", String::from_iter(cells));
+            println!("| {name:26} |{}", String::from_iter(cells));
             printed.push(name);
         }
     }

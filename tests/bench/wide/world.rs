@@ -94,6 +94,7 @@ fn kept(name: &str, make: impl FnOnce(&TestRepo)) -> TestRepo {
         [&repo.root, &folder.join("data")].iter().for_each(|it| fs::create_dir_all(it).unwrap());
         repo.git(&["init", "-q", "-b", "main"]);
         make(&repo);
+        _ = fs::remove_file(folder.join("data/statistics.db"));
         fs::rename(&data, &seed).unwrap();
     }
     _ = fs::remove_dir_all(&data);

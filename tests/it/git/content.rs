@@ -214,3 +214,16 @@ fn settings_for_gits_own_output_change_nothing() {
     repo.write("b/a.txt", NEW);
     assert_eq!(uncommitted(&repo), ["M b/a.txt +1 -1"]);
 }
+
+#[test]
+fn readers_share_a_large_file_until_it_is_edited() {
+    let large = "a line of some length, to fill the file\n".repeat(60_000);
+    let repo = TestRepo::with(&[("large", &large)]);
+    repo.write("large", format!("{large}one\n"));
+    let diff = open(&repo, Scope::Uncommitted);
+    let load = || diff.load(&diff.files[0]).text().unwrap().clone();
+    let held = load();
+    assert!(std::sync::Arc::ptr_eq(&held, &load()));
+    repo.write("large", format!("{large}one\ntwo\n"));
+    assert_eq!((held.additions(), load().additions()), (1, 2));
+}

@@ -24,6 +24,24 @@ fn each_revision_has_its_own_files() {
 }
 
 #[test]
+fn a_file_that_is_looked_up_alone_is_one_that_the_listing_has() {
+    let files = [(".gitignore", "*.log\nout/\n"), ("a/b/c", OLD), ("a/b.c", OLD), ("a/[b]*", OLD)];
+    let repo = TestRepo::with(&files);
+    sh(&repo, "mkdir out new; echo x | tee a/x.log out/x new/x; ln -s a link; rm a/b.c");
+    let opened = discover(&repo);
+    let names = "a a/b a/b/c a/b.c a/[b]* a/* a/x.log out/x new/x link/b/c ./a/b/c .git/HEAD";
+    for revision in [opened.resolve("HEAD").unwrap(), Revision::Index, Revision::Worktree] {
+        let fresh = || opened.snapshot(&revision).unwrap();
+        let listed = fresh().paths().unwrap().to_vec();
+        for name in names.split(' ') {
+            let is_found = fresh().find(&name.into()).unwrap().is_some();
+            assert_eq!(is_found, listed.contains(&name.into()), "{name} in {revision:?}");
+        }
+        assert_eq!(fresh().list("a/b"), ["a/b/c"]);
+    }
+}
+
+#[test]
 fn nothing_private_or_outside_can_be_read() {
     let repo = TestRepo::with(&[(".gitignore", ".env\n"), ("dir/a", OLD), ("local.ini", OLD)]);
     repo.write("../elsewhere/a", NEW);

@@ -29,6 +29,16 @@ fn an_edit_reloads_the_diff_and_the_cursor_stays_on_its_code() {
 }
 
 #[test]
+fn a_reload_counts_and_checks_an_edit_far_from_the_screen() {
+    let repo = TestRepo::with(&[("a.txt", ""), ("y.txt", ""), ("z.txt", "")]);
+    ["a.txt", "y.txt", "z.txt"].iter().for_each(|path| repo.write(path, numbered(200, &[])));
+    let mut deck = watching(&repo);
+    deck.awaits("+600");
+    repo.write("y.txt", "<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> topic\n");
+    deck.awaits("+405").awaits("Findings 1");
+}
+
+#[test]
 fn a_pause_holds_the_diff_until_it_ends() {
     let repo = two_hunks();
     let mut deck = watching(&repo);

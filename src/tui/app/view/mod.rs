@@ -27,7 +27,9 @@ use crate::{
 
 pub fn draw(app: &App, buffer: &mut Buffer) {
     let theme = &*app.look.theme;
-    buffer.set_style(buffer.area, theme.base());
+    // `Buffer::set_style` checks the place of each cell, at several times the cost.
+    let base = theme.base();
+    buffer.content.iter_mut().for_each(|cell| _ = cell.set_style(base));
     if buffer.area != app.screen {
         return;
     }

@@ -137,7 +137,8 @@ fn confine(
 
 fn find(cx: &Context) -> Result<RepoPath, WriteError> {
     let snapshot = cx.repo.snapshot(&Revision::Worktree).map_err(WriteError::failed)?;
-    let usual = snapshot.paths().iter().filter(|path| matches!(path.directory(), b"" | b"docs"));
+    let paths = snapshot.paths().map_err(WriteError::failed)?;
+    let usual = paths.iter().filter(|path| matches!(path.directory(), b"" | b"docs"));
     let ranked = usual.filter_map(|path| Some((path.directory(), rank(path)?, path)));
     Ok(ranked.min().map_or_else(|| "CHANGELOG.md".into(), |(.., path)| path.clone()))
 }
