@@ -17,8 +17,8 @@ use super::{
     stamp::Stamp,
 };
 use crate::model::{
-    Contents, Entry, FileChange, FileDiff, Files, Locked, MAX_TEXT_BYTES, MarkKey, Mode, RepoPath, Staged,
-    Status, Text, TextDiff, Whitespace,
+    Contents, Entry, FileChange, FileDiff, Files, Locked, MAX_TEXT_BYTES, MarkKey, Mode, RepoPath,
+    Staged, Status, Text, TextDiff, Whitespace,
 };
 
 /// How far git looks for a NUL.
@@ -62,7 +62,17 @@ impl RepoContents {
             }
         });
         let files = files.collect();
-        (files, Self { checkout, stamps, dirty_submodules, new_rules, shows_staged, large: Mutex::default() })
+        (
+            files,
+            Self {
+                checkout,
+                stamps,
+                dirty_submodules,
+                new_rules,
+                shows_staged,
+                large: Mutex::default(),
+            },
+        )
     }
 
     /// As [`Self::compare`], with one copy for the screen, the search and the survey.
@@ -184,7 +194,8 @@ impl Contents for RepoContents {
         let entries = (in_index(&file.path), file.old_path.as_ref().and_then(in_index));
         let mut hasher = DefaultHasher::new();
         (self.stamps.get(&file.path), self.shows_staged, entries).hash(&mut hasher);
-        (self.new_rules.is_empty() && !self.dirty_submodules.contains(&file.path)).then(|| hasher.finish())
+        (self.new_rules.is_empty() && !self.dirty_submodules.contains(&file.path))
+            .then(|| hasher.finish())
     }
 
     fn is_current(&self, file: &FileChange) -> bool {

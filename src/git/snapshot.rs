@@ -3,7 +3,10 @@
 use std::{
     borrow::Cow,
     io,
-    sync::{Arc, Once, OnceLock, atomic::{AtomicUsize, Ordering}},
+    sync::{
+        Arc, Once, OnceLock,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use gix::{ObjectId, index::entry::Flags};
@@ -121,7 +124,8 @@ impl Snapshot {
 
     /// None if the revision has no such file.
     pub fn find(&self, path: &RepoPath) -> Result<Option<Vec<u8>>> {
-        let (Shared { repo, prefetched, .. }, listing) = (&*self.0, self.0.listing(path.as_bytes())?);
+        let (Shared { repo, prefetched, .. }, listing) =
+            (&*self.0, self.0.listing(path.as_bytes())?);
         match listing.paths.binary_search(path).ok().map(|at| listing.sources[at]) {
             None => Ok(None),
             Some(Source::Disk) => worktree::read(repo.root(), path)

@@ -29,6 +29,8 @@ use crate::{
 /// How long a frame waits for its text and colours, so that it is drawn once and whole.
 const FRAME_PATIENCE: Duration = Duration::from_millis(11);
 const FIRST_FRAME_PATIENCE: Duration = Duration::from_millis(250);
+/// How long the first frame waits for the threads, which may be thousands in files far from it.
+const FIRST_THREADS_PATIENCE: Duration = Duration::from_millis(30);
 /// How long typed-ahead keys wait for the result of the key before them.
 const KEY_PATIENCE: Duration = Duration::from_millis(500);
 /// How often a running time is drawn again.
@@ -139,9 +141,11 @@ impl Cockpit {
     /// Takes in what has arrived, and waits a moment for what the screen still lacks.
     /// Returns whether there is anything new to draw.
     pub fn update(&mut self) -> bool {
-        let patience =
-            if self.after_first_frame.is_some() { FIRST_FRAME_PATIENCE } else { FRAME_PATIENCE };
-        let deadline = Instant::now() + patience;
+        let [deadline, for_threads] = match self.after_first_frame {
+            Some(_) => [FIRST_FRAME_PATIENCE, FIRST_THREADS_PATIENCE],
+            None => [FRAME_PATIENCE; 2],
+        }
+        .map(|patience| Instant::now() + patience);
         self.app.runs.now = Timestamp::now();
         loop {
             while Instant::now() < deadline
@@ -156,8 +160,9 @@ impl Cockpit {
             if is_whole || !self.errands.is_empty() {
                 return std::mem::take(&mut self.is_dirty);
             }
+            let until = if missing.is_empty() { for_threads } else { deadline };
             self.workers.want_first(missing);
-            match deadline
+            match until
                 .checked_duration_since(Instant::now())
                 .map(|left| self.inbox.recv_timeout(left))
             {

@@ -28,14 +28,18 @@ impl Frame<'_> {
         let border = Block::new()
             .border_type(if self.focused { BorderType::Thick } else { BorderType::Plain })
             .border_style(theme.ink(if self.focused { Hue::Accent } else { Hue::Border }));
-        let (top, side) = (Rect { height: area.height.min(1), ..area }, area.inner(Margin::new(0, 1)));
+        let (top, side) =
+            (Rect { height: area.height.min(1), ..area }, area.inner(Margin::new(0, 1)));
         let side = Rect { width: side.width.min(1), ..side };
         // A block visits every cell inside it, which would be a fifth of the work of a frame.
         let edges = [
             (Borders::TOP | Borders::LEFT | Borders::RIGHT, top),
             (Borders::LEFT, side),
             (Borders::RIGHT, Rect { x: area.right().saturating_sub(1), ..side }),
-            (Borders::BOTTOM | Borders::LEFT | Borders::RIGHT, Rect { y: area.bottom().saturating_sub(1), ..top }),
+            (
+                Borders::BOTTOM | Borders::LEFT | Borders::RIGHT,
+                Rect { y: area.bottom().saturating_sub(1), ..top },
+            ),
         ];
         let rule = [(Borders::TOP, top)];
         for (borders, strip) in if self.rule_only { &rule[..] } else { &edges } {

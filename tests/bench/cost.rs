@@ -88,8 +88,7 @@ impl Running {
     /// Those that are at work, or wait for a core or the disk.
     pub fn busy_threads(self) -> usize {
         let threads = fs::read_dir(format!("/proc/{}/task", self.0)).into_iter().flatten();
-        let states =
-            threads.flatten().flat_map(|it| fs::read_to_string(it.path().join("stat")));
+        let states = threads.flatten().flat_map(|it| fs::read_to_string(it.path().join("stat")));
         states.filter(|state| state.contains(") R ") || state.contains(") D ")).count()
     }
 }

@@ -78,7 +78,8 @@ impl Look {
 impl Document {
     pub(super) fn new(diff: Arc<Diff>, look: Look) -> Self {
         let files: Vec<File> = diff.files.iter().map(|_| File::default()).collect();
-        let ((totals, marks, generation, loaded), unsurveyed) = (Default::default(), unsurveyed(&files));
+        let ((totals, marks, generation, loaded), unsurveyed) =
+            (Default::default(), unsurveyed(&files));
         Self { unsurveyed, diff, totals, look, files, marks, generation, loaded }
     }
 
@@ -160,7 +161,8 @@ impl Document {
             for (state, change) in self.files.drain(..).zip(&self.diff.files) {
                 if let Ok(index) = diff.files.binary_search_by(|file| file.path.cmp(&change.path)) {
                     let (was, now) = (self.diff.contents.signature(change), &diff.files[index]);
-                    let is_same = now == change && was.is_some() && was == diff.contents.signature(now);
+                    let is_same =
+                        now == change && was.is_some() && was == diff.contents.signature(now);
                     files[index] = File { faults: state.faults.filter(|_| is_same), ..state };
                 }
             }

@@ -109,8 +109,11 @@ impl DiffPane {
                 .as_ref()
                 .is_some_and(|summary| summary.bytes < SMALL_FILE_BYTES)
         };
-        let stretches =
-            self.stretches(end.filter(|_| document.unsurveyed.is_none()), inwards, self.viewport.height());
+        let stretches = self.stretches(
+            end.filter(|_| document.unsurveyed.is_none()),
+            inwards,
+            self.viewport.height(),
+        );
         stretches.into_iter().take_while(is_small).collect()
     }
 
