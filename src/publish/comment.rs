@@ -7,7 +7,7 @@ use super::{
 use crate::{
     forge::{Position, Spot},
     model::{
-        ForgeKind, Lines, Origin, Place, Placed, Reply, Side, Thread, ThreadId, Verification,
+        ForgeKind, Lines, Origin, Place, Placed, Reply, Side, Thread, ThreadId,
         secrets::is_key_file, visible,
     },
     pull::marker::{self, FIX, FOOTER, Identity, Marker, PLACE, SUGGESTED},
@@ -173,7 +173,7 @@ fn small_print(placed: &Placed, site: Site, style: &Style) -> Vec<String> {
         format!("{}{}", &name[..1], name[1..].to_lowercase())
     }));
     notes.extend(credit(&thread.origin, thread.original.is_some(), style));
-    if matches!(thread.verification, Verification::Checking | Verification::Unverified) {
+    if thread.verification.is_lacking() {
         notes.push("Not verified".to_owned());
     }
     if let Some(workspace) = style.cursor.as_deref().filter(|_| thread.severity.is_some()) {

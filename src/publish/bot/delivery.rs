@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
+use tokio::time::{Instant, sleep_until};
 
 use super::{
     BotError, Delivered, Options, Result, Reviewed, RunOutcome, RunRecord,
@@ -138,13 +139,21 @@ impl Delivery<'_> {
         }
 
         let (run, memory) = (self.record(), self.memory(&scene));
-        let body = |scene: &Scene| self.summary_body(scene, &run, memory.clone());
-        scene = self.pen.keep(scene, SUMMARY, body, |scene| has_run(scene, &run)).await?;
+        let began = Instant::now();
+        // Read afresh, so that a rival has as little time as can be to come between.
+        self.keep_summary(self.pen.look().await?, &run, &memory).await?;
+        let edit = began.elapsed();
         let is_complete = run.outcome == RunOutcome::Complete;
         let was_read = run.reviewed + run.cached > 0 || self.reviewed.receipt.coverage.is_empty();
         if was_read || !is_complete {
             let labelled = self.pen.label(&self.pull, is_complete).await;
             self.warnings.extend(labelled.err().map(|why| format!("no labels: {why}")));
+        }
+        // A rival that read the summary before our edit has written its own by then.
+        sleep_until(began + 2 * edit).await;
+        scene = self.pen.look().await?;
+        if !has_run(&scene, &run) {
+            scene = self.keep_summary(scene, &run, &memory).await?;
         }
         if !is_complete {
             report_failure(&self.pen, self.pen.look().await?, &run).await?;
@@ -152,6 +161,11 @@ impl Delivery<'_> {
             self.pen.remove(&scene, ERROR).await?;
         }
         Ok(scene)
+    }
+
+    async fn keep_summary(&self, scene: Scene, run: &RunRecord, memory: &Memory) -> Result<Scene> {
+        let body = |scene: &Scene| self.summary_body(scene, run, memory.clone());
+        self.pen.keep(scene, SUMMARY, body, |scene| has_run(scene, run)).await
     }
 
     /// Withdraws what a rival posted first.
