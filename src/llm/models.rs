@@ -47,7 +47,13 @@ impl Models {
                 "{name} does not say which provider it is for: set AGENT_MODEL to provider/model"
             )))
         });
-        chosen.into_iter().chain(listed).chain(unclaimed).next().unwrap_or(Err(LlmError::NoModel))
+        let unnamed = BUILT_IN.iter().filter_map(|provider| {
+            let key = provider.key_variables.iter().find(|it| self.config.env.var(it).is_some())?;
+            let advice = format!("to use {key}, set AGENT_MODEL to {}/NAME", provider.name);
+            Some(Err(LlmError::NoKey(advice)))
+        });
+        let mut found = chosen.into_iter().chain(listed).chain(unclaimed).chain(unnamed);
+        found.next().unwrap_or(Err(LlmError::NoModel))
     }
 
     /// Takes `provider/model`, a provider alone or a well-known model alone. Does no I/O.

@@ -192,6 +192,10 @@ impl FromStr for Effort {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        // Pi's highest.
+        if text.trim().eq_ignore_ascii_case("max") {
+            return Ok(Self::Xhigh);
+        }
         parse_name("reasoning effort", text, &Self::ALL, Self::name)
     }
 }

@@ -150,7 +150,7 @@ fn a_broken_file_is_named_with_its_line_before_any_request() {
         ("---\nthinkingLevel: extreme\n---\nP", "xhigh"),
         (
             "---\nskills: [sql]\n---\nP",
-            ".revdeck/skills/sql/SKILL.md or .agents/skills/sql/SKILL.md or .pi/",
+            ".revdeck/skills/sql/SKILL.md or .drs/skills/sql/SKILL.md or .agents/skills/sql/SKILL.md",
         ),
     ] {
         assert_has(desk_with(text).refusal(), message);

@@ -62,7 +62,7 @@ fn a_provider_with_no_usual_model_gets_code_only_when_it_is_named() {
         ("CEREBRAS_API_KEY", "cerebras/gpt-oss-120b", "https://api.cerebras.ai"),
         ("XAI_API_KEY", "xai/grok-4.7", "https://api.x.ai"),
     ] {
-        assert_eq!(default_model(&[(variable, "key")]).err(), Some(LlmError::NoModel));
+        assert_says(default_model(&[(variable, "key")]).err().unwrap(), &[variable, "/NAME"]);
         let model = default_model(&[(variable, "key"), ("AGENT_MODEL", name)]).unwrap();
         assert_eq!((model.id(), &*model.origin()), (name, origin));
         assert!(model.cost(&Usage { output: 1, ..Usage::default() }) > 0.0, "{name}");

@@ -43,7 +43,7 @@ fn the_list_has_the_packaged_modes_the_projects_agents_and_those_of_skills() {
 fn agents_for_pi_are_modes_that_displace_none_of_revdecks() {
     let (repo, server) = served([says("Found.")]);
     let scout = "---\ndisplay_name: Scout\ndescription: Scouts\nprompt_mode: append\n\
-        tools: read, find, ls\nskills: false\n---\nLook around.";
+        tools: read, find, ls\nskills: false\nthinking: max\n---\nLook around.";
     repo.write(".agents/agents/scout.md", "Outranked.");
     repo.write(".pi/agents/scout.md", scout);
     repo.write(".agents/agents/worker.md", "Work as Pi does.");
