@@ -15,7 +15,7 @@ impl Library {
     pub const USUAL_MODE: &str = "mode/assistant";
 
     /// Adds the project's agents for Pi, and the `agents/NAME.md` files of its skills as `SKILL:NAME`.
-    pub fn with_agents_of_skills(mut self) -> Self {
+    pub fn with_other_modes(mut self) -> Self {
         let config = self.shared_config();
         let files = &config.project.files;
         let mut of_pi = BTreeMap::new();
@@ -48,12 +48,13 @@ impl Library {
     }
 
     /// Those of the `mode` namespace, then the user's and the project's own, then those of skills.
-    pub fn modes(&self) -> Vec<ModeInfo> {
+    pub fn modes(&self, with_skills: bool) -> Vec<ModeInfo> {
         let is_mode = |it: &Listing| it.id.namespace() == NAMESPACE;
         let mut listed = self.list();
         listed.retain(|it| {
             !it.hidden && it.is_inline && (is_mode(it) || it.source != Source::Packaged)
         });
+        listed.retain(|it| with_skills || !it.id.is_skills());
         listed.sort_by_key(|it| (!is_mode(it), it.id.is_skills()));
         let info = |it: Listing| ModeInfo {
             name: name_of(&it.id).to_owned(),
@@ -65,7 +66,7 @@ impl Library {
 
     /// The mode with this name or agent id, in any letter case.
     pub fn mode(&self, name: &str) -> Result<ModeInfo, AgentError> {
-        let (name, modes) = (name.trim(), self.modes());
+        let (name, modes) = (name.trim(), self.modes(true));
         let exact = modes.iter().find(|mode| mode.name == name);
         let loose = |mode: &&ModeInfo| {
             mode.name.eq_ignore_ascii_case(name) || mode.agent.eq_ignore_ascii_case(name)

@@ -49,12 +49,15 @@ Examples:
 pub struct ModeArgs {
     /// The mode, or `reset` for none [default: list them]
     pub name: Option<String>,
+    /// List the agents of skills too
+    #[arg(long)]
+    include_skills: bool,
 }
 
 impl ModeArgs {
     pub fn request(self) -> TalkRequest {
         match self.name {
-            None => TalkRequest::ListModes,
+            None => TalkRequest::ListModes { with_skills: self.include_skills },
             Some(name) if name.eq_ignore_ascii_case("reset") => TalkRequest::SetMode(None),
             name => TalkRequest::SetMode(name),
         }

@@ -19,7 +19,7 @@ pub enum TalkRequest {
     /// Sends `Mode` and `Exchanges`.
     Load,
     /// As `Load`, and then sends `Modes`.
-    ListModes,
+    ListModes { with_skills: bool },
     /// Chooses who answers in this working tree, or with none the usual agent. Sends `Mode`.
     SetMode(Option<String>),
     /// Sends `Exchanges` as it starts, `Exchange` as it ends, and `Spoke` and `Doing` in between. It goes on beside

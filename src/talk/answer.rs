@@ -86,7 +86,7 @@ async fn converse(
     cancel: CancellationToken,
     Answered { exchange, edits, amendment, bills }: &mut Answered,
 ) -> Result<Headway, String> {
-    let library = Library::new(query.config.clone()).with_agents_of_skills();
+    let library = Library::new(query.config.clone()).with_other_modes();
     let speaker = Speaker::hire(&library, query, exchange.mode.as_deref());
     library.take_warnings().into_iter().for_each(|warning| host.warn(warning));
     let speaker = speaker?;

@@ -57,9 +57,9 @@ impl Session {
             TalkRequest::SetMode(mode) => Some(self.set_mode(mode.as_deref())?),
             TalkRequest::Apply { exchange, files } => self.apply_offer(exchange, files)?,
             TalkRequest::Load => self.load_talks().map(|()| None)?,
-            TalkRequest::ListModes => {
+            TalkRequest::ListModes { with_skills } => {
                 let library = self.library_of_modes()?;
-                let modes = library.modes();
+                let modes = library.modes(with_skills);
                 library.take_warnings().into_iter().for_each(|warning| self.board.warn(warning));
                 self.load_talks()?;
                 self.tell(TalkEvent::Modes(modes));
@@ -90,7 +90,7 @@ impl Session {
     }
 
     fn library_of_modes(&mut self) -> Result<Library> {
-        Ok(Library::new(self.config()?.into()).with_agents_of_skills())
+        Ok(Library::new(self.config()?.into()).with_other_modes())
     }
 
     /// A mode may be missing because its file is broken, which is then said too.

@@ -42,7 +42,7 @@ pub fn perform(app: &mut App, action: Talk) {
         Talk::Ask => ask_about(app, topic_here(app)),
         Talk::AskAboutChange => ask_about(app, Topic::Code(Anchor::whole())),
         Talk::PickConversation => pick_conversation(app),
-        Talk::PickMode => send(app, TalkRequest::ListModes),
+        Talk::PickMode => send(app, TalkRequest::ListModes { with_skills: true }),
     }
 }
 

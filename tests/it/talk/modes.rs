@@ -24,7 +24,7 @@ fn the_list_has_the_packaged_modes_the_projects_agents_and_those_of_skills() {
     repo.git(&["add", ".revdeck", ".agents"]);
     repo.git(&["commit", "-qm", "Add agents"]);
     repo.revdeck_ok(&["mode", "SPEC:planner"]);
-    let list = repo.revdeck_ok(&["mode"]);
+    let list = repo.revdeck_ok(&["mode", "--include-skills"]);
     let names = Vec::from_iter(list.lines().filter_map(|row| row[2..].split(' ').next()));
     assert_eq!(
         names.join(" "),
@@ -33,6 +33,7 @@ fn the_list_has_the_packaged_modes_the_projects_agents_and_those_of_skills() {
     has(&list, &["* spec:planner  Plans specs"]);
     repo.revdeck_ok(&["ask", "--at", "shop/cart.py", "Who are you?"]);
     repo.revdeck_ok(&["mode", "reset"]);
+    lacks(&repo.revdeck_ok(&["mode"]), &["spec:planner"]);
     repo.revdeck_ok(&["ask", "--at", "shop/cart.py", "And now?"]);
     has(&server.requests()[0].text(), &["Plan a spec."]);
     lacks(&server.requests()[1].text(), &["Plan a spec."]);
