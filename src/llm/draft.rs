@@ -55,10 +55,10 @@ impl Draft {
     /// Returns the call's position in `calls`.
     pub fn begin_call(&mut self, id: &str, name: &str) -> usize {
         let position = self.calls.len();
-        let id = match id.is_empty() || self.calls.iter().any(|call| call.id == id) {
-            true => format!("call_{}_{position}", self.turn),
-            false => id.to_owned(),
-        };
+        let (mut id, mut number) = (id.to_owned(), position);
+        while id.is_empty() || self.calls.iter().any(|call| call.id == id) {
+            (id, number) = (format!("call_{}_{number}", self.turn), number + 1);
+        }
         self.calls.push(Call { id, name: name.to_owned(), ..Call::default() });
         position
     }

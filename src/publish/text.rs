@@ -110,7 +110,8 @@ pub(super) fn open_fence(text: &str) -> Option<String> {
         }
         _ => None,
     })?;
-    Some(probe[start..].trim_start().chars().take_while(|c| matches!(c, '`' | '~')).collect())
+    let block = probe[start..].trim_start();
+    Some(block.chars().take_while(|c| block.starts_with(*c)).collect())
 }
 
 /// Makes plain code of each `suggestion` block that `is_sound` does not pass.

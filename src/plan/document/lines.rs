@@ -3,7 +3,7 @@
 
 use std::{borrow::Cow, sync::LazyLock};
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+•–]|\d{1,9}[.)])(?:\s+|$)"));
 static CHECKBOX: LazyLock<Regex> =
@@ -24,6 +24,8 @@ pub enum Kind {
     /// Also a comment, or a rule.
     Blank,
     Heading(usize),
+    /// Makes a heading of the line above.
+    Underline,
     /// With what is between the brackets.
     Checkbox(Option<char>),
     Bullet,
@@ -63,10 +65,12 @@ pub fn classify(text: &str) -> (Vec<Line>, Option<usize>) {
                 rest if let Some(level) = rule(rest) => {
                     let above = lines.last_mut().filter(|it| it.kind == Kind::Prose);
                     // A rule right below a field or a sentence is only a rule.
-                    if let Some(above) = above.filter(|it| level == 1 || !it.text.contains(' ')) {
+                    let above = above.filter(|it| level == 1 || !it.text.contains(' '));
+                    let kind = above.map_or(Kind::Blank, |above| {
                         above.kind = Kind::Heading(level);
-                    }
-                    (Kind::Blank, String::new())
+                        Kind::Underline
+                    });
+                    (kind, String::new())
                 }
                 rest => shape(rest, indent),
             },
@@ -74,6 +78,11 @@ pub fn classify(text: &str) -> (Vec<Line>, Option<usize>) {
         lines.push(Line { indent, kind, text });
     }
     (lines, open.map(|(index, _)| index))
+}
+
+/// `line` with spaces in place of its comments, so that every position stays the same.
+pub fn uncommented(line: &str) -> String {
+    COMMENT.replace_all(line, |comment: &Captures| " ".repeat(comment[0].len())).into_owned()
 }
 
 /// `Key: value`, with or without emphasis on the key. The key is in lower case.

@@ -37,7 +37,8 @@ impl Document {
             for task in &phase.tasks {
                 let wanted = sign(mark(phase, task));
                 let line = &mut lines[task.lines.start];
-                let brackets = line.find('[').and_then(|at| Some((at, at + line[at..].find(']')?)));
+                let said = lines::uncommented(line);
+                let brackets = said.find('[').and_then(|at| Some((at, at + said[at..].find(']')?)));
                 if let Some((open, close)) = brackets.filter(|_| wanted != sign(task.mark)) {
                     line.replace_range(open + 1..close, wanted);
                 }
@@ -50,11 +51,8 @@ impl Document {
                 None => missing.push(format!("- **{}:** {value}", header.label())),
             }
         }
-        let after_title = self.title_line.map(|title| {
-            title + usize::from(lines.get(title + 1).is_some_and(|next| next.starts_with("===")))
-        });
         let last = self.header.last().map(|(_, index)| *index);
-        if let Some(above) = last.or(after_title).filter(|_| !missing.is_empty()) {
+        if let Some(above) = last.or(self.title_line).filter(|_| !missing.is_empty()) {
             missing.splice(0..0, last.is_none().then(String::new));
             lines.splice(above + 1..above + 1, missing);
         }
@@ -71,10 +69,12 @@ fn sign(status: StepStatus) -> &'static str {
 }
 
 fn set_value(line: &mut String, value: &str) {
-    let key = line.find(char::is_alphabetic).unwrap_or(0);
-    let start = line[..key].trim_end_matches(['*', '_']).len();
-    let Some((_, old)) = lines::field(&line[start..]) else { return };
+    let said = lines::uncommented(line);
+    let key = said.find(char::is_alphabetic).unwrap_or(0);
+    let start = said[..key].trim_end_matches(['*', '_']).len();
+    let Some((_, old)) = lines::field(&said[start..]) else { return };
     if old.trim_matches('`') != value {
-        *line = format!("{} {value}", line[..line.trim_end().len() - old.len()].trim_end());
+        let end = said.trim_end().len();
+        *line = format!("{} {value}{}", line[..end - old.len()].trim_end(), line[end..].trim_end());
     }
 }

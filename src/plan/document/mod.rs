@@ -24,6 +24,7 @@ pub struct Document {
     pub phases: Vec<Phase>,
     /// In the order of their lines.
     pub problems: Vec<Problem>,
+    /// Its last, if it is underlined.
     title_line: Option<usize>,
     header: Vec<(Header, usize)>,
     design: Option<Design>,

@@ -86,7 +86,10 @@ pub fn parse(text: &str) -> Document {
 impl Parser {
     fn take(&mut self, index: usize, line: &Line) {
         match (line.kind, self.section) {
-            (Kind::Blank, _) => return,
+            (Kind::Underline, _) if self.document.title_line == index.checked_sub(1) => {
+                return self.document.title_line = Some(index);
+            }
+            (Kind::Blank | Kind::Underline, _) => return,
             (Kind::Heading(level), _) => self.heading(index, level, &line.text),
             (Kind::Checkbox(mark), Section::Implementation) => self.checkbox(index, line, mark),
             (Kind::Checkbox(_), _) if std::mem::take(&mut self.is_in_stray_phase) => {
@@ -238,7 +241,8 @@ impl Parser {
                 *task.map_or(&mut phase.id, |task| &mut task.id) = id;
             }
             (Field::Objective, None) => {
-                phase.objective = format!("{} {value}", phase.objective).trim().to_owned();
+                let gap = if phase.objective.is_empty() { "" } else { " " };
+                phase.objective.extend([gap, value.trim()]);
             }
             (Field::Commit, _) => {
                 let quoted = value.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
