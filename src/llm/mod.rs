@@ -14,7 +14,8 @@ mod stream;
 pub use conversation::{
     Conversation, Message, Reply, Stop, StreamEvent, Tool, ToolCall, ToolResult, Turn,
 };
+pub use draft::Draft;
 pub use error::LlmError;
-
 pub use model::Model;
 pub use models::Models;
+pub use protocol::decoder;

@@ -18,6 +18,7 @@ mod state;
 use std::{fmt::Display, io, path::Path};
 
 pub use annotations::review_name;
+pub use document::{Document, Header};
 pub use folder::{Folder, PLAN_FILE};
 pub use job::PlanJob;
 pub use shelf::Plans;

@@ -21,7 +21,7 @@ mod schedule;
 mod shelf;
 mod site;
 
-pub use definition::{Action, WorkflowError};
+pub use definition::{Action, Condition, Template, WorkflowError};
 pub use envelope::envelope;
 pub use job::{Job, JobStep, Pace};
 pub use ledger::{Ledger, NodeResult};

@@ -14,7 +14,7 @@ use std::collections::HashSet;
 
 pub use action::Action;
 pub use address::{Address, FORGE_SOURCES};
-use condition::Condition;
+pub use condition::Condition;
 use file::{File, InputFields};
 pub use node::{Node, Step};
 pub use problems::{Problems, WorkflowError};
