@@ -215,7 +215,8 @@ impl Library {
 
     /// The project's context, `AGENTS.md`, then what is meant for this agent alone.
     fn context(&self, id: &AgentId) -> Vec<String> {
-        let shared = PROJECT_DIRS.map(|dir| format!("{dir}/context.md"));
+        let shared =
+            PROJECT_DIRS.map(|dir| self.config.project.files.as_saved(format!("{dir}/context.md")));
         let shared = shared.iter().map(String::as_str).chain(["AGENTS.md"]);
         let own = self.contexts.get(id).into_iter().flatten();
         (shared.filter(|_| self.has_project_context).filter_map(|path| self.guidance(path)))

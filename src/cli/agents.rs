@@ -2,7 +2,6 @@
 
 use std::{path::Path, process::ExitCode, sync::Arc};
 
-use bstr::ByteSlice;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
@@ -10,7 +9,7 @@ use super::{EXIT_INCOMPLETE, Failure, client::Client, output, runs};
 use crate::{
     agent::{Activity, Agent, Brief, Halt, Library, Listing, Runner, Workspace},
     command::agents::{ListArgs, RunArgs},
-    config::{AgentRun, Env},
+    config::{AgentRun, Env, plain_text},
     engine::{load_config, read_input},
     git::Repo,
     llm::{LlmError, Model, Models},
@@ -134,7 +133,8 @@ fn request(
 ) -> Result<String, Failure> {
     let file = args.file.as_deref().or(args.stdin.then_some(Path::new("-")));
     let text = match (file, args.prompt.as_ref().or(usual.prompt.as_ref()), &usual.prompt_file) {
-        (Some(file), ..) => read_input(file, env)?.to_str_lossy().into_owned(),
+        (Some(file), ..) => plain_text(&read_input(file, env)?)
+            .map_err(|why| Failure::new(format!("the request {why}")))?,
         (_, Some(prompt), _) => prompt.clone(),
         (.., Some(path)) => {
             library.config().check_prompt_file(path)?;
@@ -144,7 +144,7 @@ fn request(
         }
         _ => String::new(),
     };
-    match text.trim_start_matches('\u{feff}').trim() {
+    match text.trim() {
         "" => Err(Failure::new("there is no request; give one with --prompt, --file or --stdin")),
         text => Ok(text.to_owned()),
     }

@@ -10,7 +10,7 @@ use std::{
 use super::{Failure, backlog::Backlog, output};
 use crate::{
     command::comments::Location,
-    config::{Env, is_secret_variable},
+    config::{Env, is_secret_variable, plain_text},
     engine::{Engine, read_input},
     model::{
         Anchor, Consent, Diff, Event, FileChange, Outcome, Placed, PullEvent, PullRequest,
@@ -206,9 +206,8 @@ pub fn typed_text(body: &str, env: &Env) -> Result<String, Failure> {
     if body != "-" {
         return Ok(body.to_owned());
     }
-    let text = String::from_utf8(read_input(Path::new(body), env)?)
-        .map_err(|_| Failure::new("standard input is not UTF-8 text"))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    plain_text(&read_input(Path::new(body), env)?)
+        .map_err(|why| Failure::new(format!("standard input {why}")))
 }
 
 /// Masks whatever looks like a secret, and the user's own keys whatever they look like.

@@ -12,7 +12,7 @@ use std::{
 use super::{Failure, output};
 use crate::{
     command::init::Args,
-    config::{Disk, Env, FileSource, PROJECT_FILES, assets, json_schema},
+    config::{Disk, Env, FileSource, assets, json_schema, settings_files},
     git::Repo,
     model::visible_line,
 };
@@ -48,8 +48,9 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
 /// The file that the project reads now, if any, so that its settings stay in one place.
 fn project_file(root: &Path) -> Result<PathBuf, Failure> {
     let files = Disk::new(root);
-    let existing = PROJECT_FILES.into_iter().rfind(|name| !matches!(files.read(name), Ok(None)));
-    let path = root.join(existing.unwrap_or(".revdeck/config.yaml"));
+    let existing =
+        settings_files(&files).into_iter().rfind(|name| !matches!(files.read(name), Ok(None)));
+    let path = root.join(existing.as_deref().unwrap_or(".revdeck/config.yaml"));
     match path.parent().filter(|folder| *folder != root && folder.is_symlink()) {
         Some(link) => Err(Failure::new(format!("{} is a link; make it a folder", link.display()))),
         None => Ok(path),

@@ -52,7 +52,7 @@ impl Env {
 
     /// The user's own settings.
     pub fn config_file(&self) -> Option<PathBuf> {
-        Some(self.config_dir()?.join("config.yaml"))
+        Some(super::as_saved(self.config_dir()?.join("config.yaml")))
     }
 
     /// Holds each project's database, trust approvals and the logs.

@@ -42,6 +42,13 @@ pub struct Project {
     pub trusted: bool,
 }
 
+/// [`PROJECT_FILES`] under the names that the project has saved them by.
+pub fn settings_files(files: &dyn FileSource) -> Vec<String> {
+    let mut names = Vec::from(PROJECT_FILES.map(|name| files.as_saved(name.to_owned())));
+    names.dedup();
+    names
+}
+
 impl Config {
     pub fn load(env: &Env, project: Project) -> Result<Self, ConfigError> {
         let mut config = Self {
@@ -60,8 +67,8 @@ impl Config {
             "limits": limits, "runtime": runtime, "retry": retry, "fix": fix, "gates": gates
         });
         config.read_user_file(&mut tree)?;
-        for file in PROJECT_FILES {
-            config.read_project_file(file, &mut tree)?;
+        for file in settings_files(config.project.files.as_ref()) {
+            config.read_project_file(&file, &mut tree)?;
         }
         let named: BTreeSet<_> = credentials(&layer::typed(&tree)?)
             .filter_map(|credential| credential.variable().map(str::to_owned))
@@ -81,8 +88,9 @@ impl Config {
 
     /// Where the project has `name`, such as `context.md`, or else where it belongs.
     pub fn project_file(&self, name: &str) -> String {
-        let [older, own] = PROJECT_DIRS.map(|dir| format!("{dir}/{name}"));
-        let exists = |path: &str| !matches!(self.project.files.read(path), Ok(None));
+        let files = &self.project.files;
+        let [older, own] = PROJECT_DIRS.map(|dir| files.as_saved(format!("{dir}/{name}")));
+        let exists = |path: &str| !matches!(files.read(path), Ok(None));
         if !exists(&own) && exists(&older) { older } else { own }
     }
 

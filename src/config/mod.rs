@@ -29,13 +29,15 @@ pub use built_in::{BUILT_IN, BuiltIn, built_in, split_model};
 pub use credential::{Credential, Secret};
 pub use env::Env;
 pub use error::ConfigError;
-pub use load::{Config, PROJECT_DIRS, PROJECT_FILES, Project};
+pub use load::{Config, PROJECT_DIRS, PROJECT_FILES, Project, settings_files};
 pub use plan::PlanSettings;
 pub use providers::*;
 pub use review::*;
 pub use schema::json_schema;
 pub use settings::*;
-pub use source::{Disk, FileSource, MAX_FILE_BYTES, read_text};
+pub use source::{
+    Disk, FileSource, MAX_FILE_BYTES, NotText, as_saved, decode, plain_text, read_text,
+};
 pub use spelling::{did_you_mean, unknown};
 pub use trust::{Claim, revoke_trust};
 pub use ui::Ui;

@@ -1,12 +1,13 @@
 //! Where a project's files come from: a folder, or a commit that stands in for it.
 
 use std::{
+    borrow::Cow,
     fs::{self, File},
     io::{self, ErrorKind, Read},
     path::{Path, PathBuf},
 };
 
-use super::ConfigError;
+use super::{ConfigError, is_yaml};
 
 /// The limit for a configuration, agent or workflow file.
 pub const MAX_FILE_BYTES: usize = 1 << 20;
@@ -21,7 +22,14 @@ pub trait FileSource: Send + Sync {
 
     /// The file as [`read_text`] would give it.
     fn text(&self, path: &str) -> Result<Option<String>, ConfigError> {
-        decode(path, self.read(path))
+        text_of(path, self.read(path))
+    }
+
+    /// As [`as_saved`], for a path inside a folder.
+    fn as_saved(&self, path: String) -> String {
+        let listed = path.rsplit_once('/').map(|(dir, _)| self.list(dir)).unwrap_or_default();
+        let listed = if listed.contains(&path) { Vec::new() } else { listed };
+        listed.into_iter().find(|other| is_same_name(other.as_ref(), path.as_ref())).unwrap_or(path)
     }
 }
 
@@ -30,9 +38,35 @@ pub struct Disk {
     root: PathBuf,
 }
 
-/// A file that a person wrote, without a byte-order mark and with `\n` line ends.
+#[derive(Debug, thiserror::Error)]
+#[error("is not UTF-8 text; save it as UTF-8")]
+pub struct NotText;
+
+/// What a person saved or piped in, without a byte-order mark and with `\n` line ends.
+pub fn plain_text(bytes: &[u8]) -> Result<String, NotText> {
+    match decode(bytes) {
+        (text, false) if !text.contains('\0') => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
+        _ => Err(NotText),
+    }
+}
+
+/// The text of `bytes`, and whether any had to be replaced.
+pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let text = String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
+    let is_damaged = matches!(text, Cow::Owned(_));
+    (text, is_damaged)
+}
+
+/// The file that stands for `path`, whose name may be in any letter case, and `.yml` for `.yaml`.
+pub fn as_saved(path: PathBuf) -> PathBuf {
+    let folder = path.parent().filter(|_| !path.exists()).and_then(|dir| dir.read_dir().ok());
+    let others = folder.into_iter().flatten().flatten().map(|entry| entry.path());
+    others.filter(|other| is_same_name(other, &path)).min().unwrap_or(path)
+}
+
+/// The file at `path` as [`plain_text`].
 pub fn read_text(path: &Path) -> Result<Option<String>, ConfigError> {
-    decode(&path.display().to_string(), read_bounded(path))
+    text_of(&path.display().to_string(), read_bounded(path))
 }
 
 impl Disk {
@@ -95,13 +129,19 @@ fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
-fn decode(file: &str, read: io::Result<Option<Vec<u8>>>) -> Result<Option<String>, ConfigError> {
+fn is_same_name(one: &Path, other: &Path) -> bool {
+    let spelling = |path: &Path| {
+        let path = if is_yaml(path) { path.with_extension("yaml") } else { path.to_owned() };
+        path.into_os_string().to_ascii_lowercase()
+    };
+    spelling(one) == spelling(other)
+}
+
+fn text_of(file: &str, read: io::Result<Option<Vec<u8>>>) -> Result<Option<String>, ConfigError> {
     let read = read.map_err(|cause| ConfigError::Read { file: file.to_owned(), cause })?;
     let Some(bytes) = read else { return Ok(None) };
     if bytes.len() > MAX_FILE_BYTES {
         return Err(ConfigError::TooLarge { file: file.to_owned() });
     }
-    let text = String::from_utf8(bytes)
-        .map_err(|_| ConfigError::invalid(file, "this is not UTF-8 text; save it as UTF-8"))?;
-    Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")))
+    plain_text(&bytes).map(Some).map_err(|why| ConfigError::invalid(file, format!("this {why}")))
 }

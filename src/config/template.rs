@@ -1,6 +1,6 @@
 //! The templates that a project or a user can replace.
 
-use super::{Config, ConfigError, assets, read_text};
+use super::{Config, ConfigError, as_saved, assets, read_text};
 
 impl Config {
     /// The text of `templates/NAME`: the project's, else the user's, else the packaged one.
@@ -8,7 +8,7 @@ impl Config {
         let path = format!("templates/{name}");
         let mut text = self.project.files.text(&self.project_file(&path))?;
         if let Some(folder) = self.env.config_dir().filter(|_| text.is_none()) {
-            text = read_text(&folder.join(&path))?;
+            text = read_text(&as_saved(folder.join(&path)))?;
         }
         let packaged = || assets::get(&format!("assets/{path}")).map(str::to_owned);
         text.or_else(packaged)

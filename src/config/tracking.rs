@@ -6,7 +6,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use super::{Config, ConfigError, PROJECT_FILES, is_secret_variable};
+use super::{Config, ConfigError, is_secret_variable, settings_files};
 
 impl Config {
     /// Whether the repository has made `path` a link to a file that git ignores. Anyone can commit
@@ -32,7 +32,7 @@ impl Config {
             self.git_lists(options, format!(":(literal,icase){path}").as_ref()) == Some(true)
         };
         if lists(&["--others", "--ignored", "--exclude-standard"], path)
-            && PROJECT_FILES.iter().any(|file| lists(&[], file))
+            && settings_files(self.project.files.as_ref()).iter().any(|file| lists(&[], file))
         {
             return Err(ConfigError::invalid(
                 path,

@@ -27,7 +27,7 @@ pub fn parse_yaml<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, Conf
             }
             None => error.to_string(),
         };
-        let message = format!("{said}{}", written.map_or("", hint));
+        let message = format!("{said}{}", hint(text, written.unwrap_or_default()));
         ConfigError::Invalid { file: file.to_owned(), line, message }
     };
     if yaml_nests_too_deep(text) {
@@ -68,13 +68,15 @@ pub fn line_of(text: &str, path: &[String]) -> Option<usize> {
 }
 
 /// The usual slips that the parser's own words do not name, and that an editor may not show.
-fn hint(line: &str) -> &'static str {
+fn hint(text: &str, line: &str) -> &'static str {
     match line.trim_start_matches(' ') {
         line if line.starts_with('\t') => "; indent with spaces, not tabs",
         line if line.starts_with("```") => "; remove the Markdown fence",
         line if line.starts_with("- *") || line.contains(": *") || line.contains("[*") => {
             "; put quotes around a value that begins with *"
         }
+        // The parser may stumble only on a later line.
+        _ if text.contains(":\u{a0}") => "; a no-break space follows a colon: type a plain one",
         _ => "",
     }
 }

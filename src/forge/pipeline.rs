@@ -9,7 +9,7 @@ use super::{
     site::{Site, Sites, is_gitea_job},
 };
 use crate::{
-    config::Env,
+    config::{Env, decode},
     model::{ForgeKind, Hosted, visible_line},
 };
 
@@ -96,10 +96,8 @@ fn number(env: &Env, variable: &str) -> Result<Option<u64>> {
 
 fn event(env: &Env) -> Result<Value> {
     let Some(path) = env.var("GITHUB_EVENT_PATH") else { return Ok(Value::Null) };
-    let text = fs::read_to_string(env.cwd.join(path)).map_err(|error| error.to_string());
-    let event = text.and_then(|text| {
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())
-    });
+    let event =
+        fs::read(env.cwd.join(path)).and_then(|it| Ok(serde_json::from_str(&decode(&it).0)?));
     event.map_err(|why| {
         ForgeError::Refused(format!(
             "cannot read the event in {} ({why}); mend or unset GITHUB_EVENT_PATH",

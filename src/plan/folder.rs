@@ -18,7 +18,7 @@ use super::{
     state::{EditRecord, PatchRecord, State},
 };
 use crate::{
-    config::read_text,
+    config::{decode, read_text},
     model::{FileEdit, Patch, ThreadId, plan::LogEntry},
     store::{Lock, lock},
 };
@@ -217,7 +217,7 @@ impl Folder {
     /// Writes `text` in the file's own line ends, unless the file is no longer as it was `seen`.
     fn save_text(&self, seen: &mut Vec<u8>, text: &str) -> Result<bool> {
         let mark = if seen.starts_with(BYTE_ORDER_MARK.as_bytes()) { BYTE_ORDER_MARK } else { "" };
-        let ending = if seen.contains_str("\r\n") { "\r\n" } else { "\n" };
+        let ending = if decode(seen).0.contains("\r\n") { "\r\n" } else { "\n" };
         let bytes = Vec::from(format!("{mark}{}", text.replace('\n', ending)));
         // It may be a link to a file that the user keeps elsewhere.
         let file = self.path().canonicalize().unwrap_or_else(|_| self.path());

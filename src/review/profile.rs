@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::patterns::{Bare, Patterns};
 use crate::{
     agent::{AgentId, Library},
-    config::{ConfigError, assets, parse_yaml, read_text},
+    config::{ConfigError, as_saved, assets, is_yaml, parse_yaml, read_text},
     model::{CONTEXT_LINES, Hunk, RepoPath, TextDiff},
 };
 
@@ -154,7 +154,7 @@ fn reviewer(library: &Library, name: &str) -> Result<AgentId, String> {
 /// The profile's file name, for messages, and its text.
 fn find(library: &Library, name: &str) -> Result<(String, String), ConfigError> {
     let config = library.config();
-    let is_path = name.contains('/') || name.ends_with(".yaml") || name.ends_with(".yml");
+    let is_path = name.contains('/') || is_yaml(name.as_ref());
     let file = format!("profiles/{name}.yaml");
     let in_project = if is_path { name.to_owned() } else { config.project_file(&file) };
     // Only the user's own word, never a repository's, points outside the project.
@@ -164,14 +164,15 @@ fn find(library: &Library, name: &str) -> Result<(String, String), ConfigError> 
     }
     let users_own = match is_path {
         true => is_users_choice.then(|| name.into()),
-        false => config.env.config_dir().map(|dir| dir.join(&file)),
+        false => config.env.config_dir().map(|dir| as_saved(dir.join(&file))),
     };
     if let Some(path) = users_own
         && let Some(text) = read_text(&path)?
     {
         return Ok((path.display().to_string(), text));
     }
-    let packaged = assets::get(&format!("assets/{file}")).map(|text| (file, text.to_owned()));
+    let packaged =
+        assets::get(&format!("assets/{}", file.to_lowercase())).map(|text| (file, text.to_owned()));
     packaged.ok_or_else(|| {
         let message =
             format!("there is no {in_project}, and the built-in profile is `specialists`");

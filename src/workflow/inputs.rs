@@ -2,11 +2,9 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use bstr::ByteSlice;
-
 use super::definition::{Workflow, WorkflowError, value};
 use crate::{
-    config::{Config, unknown},
+    config::{Config, plain_text, unknown},
     git::Repo,
     model::{Revision, WorkflowInput, secrets::is_key_file},
     worktree,
@@ -80,8 +78,5 @@ fn read(repo: &Repo, file: &str, namer: Namer) -> Result<String, String> {
         let found = files.find(&path).map_err(|error| error.to_string())?;
         bytes = found.ok_or_else(|| format!("git ignores {path}, so a workflow cannot read it"))?;
     }
-    if bytes.contains(&0) {
-        return Err(format!("{path} is not UTF-8 text; save it as UTF-8"));
-    }
-    Ok(bytes.to_str_lossy().trim_start_matches('\u{feff}').to_owned())
+    plain_text(&bytes).map_err(|why| format!("{path} {why}"))
 }

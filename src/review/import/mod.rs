@@ -9,7 +9,10 @@ use std::path::Path;
 
 use serde::{Deserialize, de::IgnoredAny};
 
-use crate::model::{Category, Finding, Origin, RepoPath, Severity, Side};
+use crate::{
+    config::{NotText, plain_text},
+    model::{Category, Finding, Origin, RepoPath, Severity, Side},
+};
 
 /// The tool name of findings from a DRS review, which a model worded.
 pub(super) const DRS: &str = "DRS";
@@ -25,8 +28,8 @@ pub enum ImportError {
     TooLarge,
     #[error("the report is empty; check that the tool wrote it")]
     Empty,
-    #[error("the report is not UTF-8 text; save it as UTF-8")]
-    Encoding,
+    #[error("the report {0}")]
+    Encoding(#[from] NotText),
     #[error("the report is not valid JSON: {0}")]
     Json(serde_json::Error),
     #[error("this is not a DRS review, a SARIF 2.1.0 log or a GitLab Code Quality report")]
@@ -57,8 +60,7 @@ pub fn parse_reviews(bytes: &[u8], root: Option<&Path>) -> Result<Vec<Review>, I
     if bytes.len() > MAX_BYTES {
         return Err(ImportError::TooLarge);
     }
-    let text =
-        str::from_utf8(bytes).map_err(|_| ImportError::Encoding)?.trim_start_matches('\u{feff}');
+    let text = &plain_text(bytes)?;
     if text.trim().is_empty() {
         return Err(ImportError::Empty);
     }

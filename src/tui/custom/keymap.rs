@@ -101,7 +101,7 @@ impl Binding {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, expecting = "a keymap, with sections such as `main`")]
 struct KeymapFile {
     extends: Option<String>,
     main: Section<0>,

@@ -11,7 +11,7 @@ pub use keymap::{Keymap, Lookup};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 pub use theme::{Hue, Theme};
 
-use crate::config::{ConfigError, Env, assets, is_yaml, parse_yaml, read_text};
+use crate::config::{ConfigError, Env, as_saved, assets, is_yaml, parse_yaml, read_text};
 
 /// Enough for any real chain of `extends`; a longer one is a circle.
 const MAX_LAYERS: usize = 16;
@@ -66,19 +66,12 @@ fn layers<L: Layer>(env: &Env, name: &str) -> Result<Vec<L>, ConfigError> {
 
 /// The name and text of the user's file for `name`, which may also be a path to a YAML file.
 fn own_file<L: Layer>(env: &Env, name: &str) -> Result<Option<(String, String)>, ConfigError> {
-    let paths = match env.config_dir() {
-        _ if is_yaml(name.as_ref()) => vec![env.cwd.join(name)],
-        Some(dir) => {
-            ["yaml", "yml"].map(|end| dir.join(format!("{}s/{name}.{end}", L::KIND))).into()
-        }
-        None => Vec::new(),
+    let path = match env.config_dir() {
+        _ if is_yaml(name.as_ref()) => env.cwd.join(name),
+        Some(dir) => as_saved(dir.join(format!("{}s", L::KIND)).join(format!("{name}.yaml"))),
+        None => return Ok(None),
     };
-    for path in paths {
-        if let Some(text) = read_text(&path)? {
-            return Ok(Some((path.display().to_string(), text)));
-        }
-    }
-    Ok(None)
+    Ok(read_text(&path)?.map(|text| (path.display().to_string(), text)))
 }
 
 fn names<L: Layer>(env: &Env) -> Vec<String> {

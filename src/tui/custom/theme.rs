@@ -192,7 +192,7 @@ fn indexed(hue: Hue, rgb: [u8; 3]) -> Color {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, expecting = "a theme, with `colors`")]
 struct ThemeFile {
     extends: Option<String>,
     #[serde(alias = "colours")]

@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use serde_json::Value;
 
-use crate::config::{Config, Disk, FileSource, MAX_FILE_BYTES};
+use crate::config::{Config, Disk, FileSource, MAX_FILE_BYTES, decode};
 
 /// Each gate, with the names that tasks for it go by. A task called `format` rewrites files.
 const GATES: [(&str, &[&str]); 3] = [
@@ -176,8 +176,7 @@ fn first(disk: &dyn FileSource, files: &[&str]) -> Option<Source> {
 /// Task files need not be UTF-8, and one too large to approve whole is passed over.
 fn read(disk: &dyn FileSource, file: &str) -> Option<Source> {
     let bytes = disk.read(file).ok()?.filter(|bytes| bytes.len() <= MAX_FILE_BYTES)?;
-    let text = String::from_utf8_lossy(&bytes);
-    Some(Source { file: file.to_owned(), definition: text.trim_start_matches('\u{feff}').into() })
+    Some(Source { file: file.to_owned(), definition: decode(&bytes).0.into() })
 }
 
 fn is_installed(program: &str, config: &Config) -> bool {

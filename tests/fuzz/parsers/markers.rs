@@ -6,14 +6,11 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use revdeck::{
     forge::{Abilities, Note},
     model::{
-        Anchor, ForgeKind, Hosted, Lines, NoteId, Origin, Place, Placed, Severity, Side, Text,
-        Thread, secrets::Masker,
+        Anchor, ForgeKind, Hosted, Lines, NoteId, Origin, Place, Placed, Severity, Side,
+        Suggestion, Text, Thread, secrets::Masker,
     },
     publish::{MAX_BODY, Style, Voice, comment_body, edited_body, safe_line, split},
-    pull::{
-        Suggestion,
-        marker::{self, Marker, Words},
-    },
+    pull::marker::{self, Marker, Words},
 };
 
 pub const SEEDS: &[&str] = &[
