@@ -1,11 +1,11 @@
-//! What is made from the definitions of the commands: help, man pages and the reference.
+//! What is made from the definitions of the commands: help, man pages, completions and the reference.
 
-use std::{fs, path::Path};
+use std::fs;
 
 use clap::{Arg, Command, CommandFactory};
 use revdeck::command::Cli;
 
-use crate::support::TestRepo;
+use crate::support::{TestRepo, generated, pty::Pty};
 
 const INTRODUCTION: &str = "\
 # Command reference
@@ -74,6 +74,42 @@ fn every_command_has_a_man_page() {
 }
 
 #[test]
+#[ignore = "needs bash, zsh and fish"]
+fn each_shell_completes_commands_options_values_and_files() {
+    const CASES: [(&str, &str); 9] = [
+        ("revdeck show-", "show-changes"),
+        ("revdeck review pub", "publish"),
+        ("revdeck review publish 12 --appr", "--approve"),
+        ("revdeck review main --fail-", "--fail-on"),
+        ("revdeck review --fail-on cri", "critical"),
+        ("revdeck comments list --state prop", "proposed"),
+        ("revdeck main --keym", "--keymap"),
+        ("revdeck post-comments -i zebr", "zebra.patch"),
+        ("revdeck zebr", "zebra.patch"),
+    ];
+    let repo = TestRepo::with(&[("zebra.patch", "")]);
+    for (shell, file) in [("bash", "bash"), ("zsh", "_revdeck"), ("fish", "fish")] {
+        let script = repo.revdeck_ok(&["completions", shell]);
+        assert!(!script.contains("take-over"), "{shell} offers a hidden command");
+        repo.write(&format!("scripts/{file}"), script);
+    }
+    let zsh = "fpath+=$PWD/scripts; autoload compinit; compinit -uD";
+    for (shell, bare, setup) in [("bash", "--norc", ". scripts/bash"), ("zsh", "-f", zsh)] {
+        let mut terminal = Pty::spawn(repo.command(shell).arg(bare), 120, 24);
+        terminal.send(&format!("{setup}; PS1=ready$((6*7))\n")).awaits("ready42");
+        for (typed, word) in CASES {
+            let start = typed.rsplit_once(' ').unwrap().0;
+            terminal.send(&format!("\x15{typed}\t")).awaits(&format!("{start} {word}"));
+        }
+    }
+    for (typed, word) in CASES {
+        let script = format!("source scripts/fish; complete -C '{typed}'");
+        let offered = repo.command("fish").args(["-c", &script]).output().unwrap().stdout;
+        assert!(offered.starts_with(word.as_bytes()), "{typed}");
+    }
+}
+
+#[test]
 fn the_command_reference_matches_the_definitions() {
     let commands = commands();
     let mut reference = INTRODUCTION.to_owned();
@@ -112,14 +148,7 @@ fn the_command_reference_matches_the_definitions() {
     for (heading, options) in shared {
         reference += &format!("\n### {heading} options\n\n{options}");
     }
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/command-reference.md");
-    if std::env::var_os("REVDECK_UPDATE").is_some() {
-        return fs::write(&path, reference).unwrap();
-    }
-    assert!(
-        fs::read_to_string(&path).unwrap() == reference,
-        "docs/command-reference.md is out of date; run the tests with REVDECK_UPDATE=1"
-    );
+    generated::assert_file("docs/command-reference.md", &reference);
 }
 
 /// Every command that a user can see, each before those under it.
