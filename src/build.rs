@@ -27,6 +27,10 @@ fn main() -> io::Result<()> {
             println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
         }
     }
+    if variable("CARGO_CFG_TARGET_ENV") == "msvc" {
+        // The main thread gets the stack that it has on Unix, and not one megabyte.
+        println!("cargo::rustc-link-arg-bins=/STACK:8388608");
+    }
     Ok(())
 }
 

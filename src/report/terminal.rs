@@ -27,6 +27,9 @@ impl Terminal {
     /// Standard output, if it is a terminal.
     pub fn stdout(env: &Env) -> Option<Self> {
         io::stdout().is_terminal().then(|| {
+            // Asking makes a Windows console read escape sequences.
+            #[cfg(windows)]
+            crossterm::ansi_support::supports_ansi();
             let columns = crossterm::terminal::size().map_or(0, |(columns, _)| columns.into());
             Self {
                 colour: env.var("NO_COLOR").is_none() && env.var("TERM") != Some("dumb"),

@@ -119,8 +119,23 @@ impl Store {
     /// Returns when the run's process has finished with it, or died.
     pub fn await_run(&self, id: RunId) {
         let _ = self.open_lock(id).map(|file| file.lock_shared());
+        while cfg!(windows) && self.dir.is_some() && self.is_alive(id) {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+        }
     }
 
+    /// Here a child does not inherit the lock, but it does keep the file open for writing.
+    #[cfg(windows)]
+    fn is_alive(&self, id: RunId) -> bool {
+        use std::os::windows::fs::OpenOptionsExt;
+        const SHARED_WITH_READERS: u32 = 1;
+        const SHARING_VIOLATION: i32 = 32;
+        let open = |path| File::options().read(true).share_mode(SHARED_WITH_READERS).open(path);
+        let is_held = |error: std::io::Error| error.raw_os_error() == Some(SHARING_VIOLATION);
+        self.lock_file(id).is_none_or(|path| open(path).is_err_and(is_held))
+    }
+
+    #[cfg(not(windows))]
     fn is_alive(&self, id: RunId) -> bool {
         self.dir.is_none() || self.open_lock(id).is_some_and(|file| file.try_lock_shared().is_err())
     }

@@ -21,11 +21,14 @@ pub fn read(root: &Path, path: &RepoPath) -> Result<Option<Vec<u8>>, ApplyError>
 }
 
 /// The Unix permissions of the regular file at `path`.
+#[cfg(unix)]
 pub fn mode(root: &Path, path: &RepoPath) -> Option<u32> {
     let metadata = place(root, path).and_then(|_| inspect(root, path)).ok()??;
-    #[cfg(unix)]
-    return Some(std::os::unix::fs::MetadataExt::mode(&metadata) & 0o777);
-    #[cfg(not(unix))]
+    Some(std::os::unix::fs::MetadataExt::mode(&metadata) & 0o777)
+}
+
+#[cfg(not(unix))]
+pub fn mode(_: &Path, _: &RepoPath) -> Option<u32> {
     None
 }
 
@@ -61,7 +64,9 @@ pub fn place(root: &Path, path: &RepoPath) -> Result<PathBuf, ApplyError> {
     // Elsewhere these are ordinary characters; on Windows they separate folders, drives and streams.
     let is_foreign = bytes.contains(&0) || (cfg!(windows) && bytes.find_byteset(b"\\:").is_some());
     for name in bytes.split_str("/") {
-        if is_foreign || matches!(name, b"" | b"." | b"..") {
+        // Windows drops these, so `.env.` would be another name for `.env`.
+        let is_alias = cfg!(windows) && matches!(name.last(), Some(b'.' | b' '));
+        if is_foreign || is_alias || matches!(name, b"" | b"." | b"..") {
             return Err(forbidden(path, "it is not a plain path inside the working tree"));
         } else if means_dot_git(name) {
             return Err(forbidden(path, "it is inside .git"));

@@ -24,7 +24,9 @@ pub fn from_uris(references: &[&str], root: Option<&Path>) -> RepoPath {
         if let Some(host) = url.host_str().filter(|_| url.scheme() == "file") {
             url = Url::parse(&format!("file://{TOP}{host}{}", url.path())).ok()?;
         }
-        Some(url.to_file_path().ok()?.to_string_lossy().into_owned())
+        // `to_file_path` would refuse, on Windows, a path that has no drive.
+        let path = percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy();
+        (url.host_str().is_none() && path.starts_with('/')).then(|| path.into_owned())
     };
     let path = resolve().or(references.first().map(|uri| (*uri).to_owned())).unwrap_or_default();
     from_path(path.strip_prefix(TOP).unwrap_or(&path), root)

@@ -38,7 +38,8 @@ pub fn copy(text: &str, env: &Env) -> Result<String, String> {
         (is_set("WAYLAND_DISPLAY"), &["wl-copy"]),
         (is_set("DISPLAY"), &["xclip", "-selection", "clipboard"]),
         (is_set("DISPLAY"), &["xsel", "--clipboard", "--input"]),
-        (is_set("WSL_DISTRO_NAME"), &["clip.exe"]),
+        // It reads the console's code page, and would garble anything else.
+        ((cfg!(windows) || is_set("WSL_DISTRO_NAME")) && text.is_ascii(), &["clip.exe"]),
     ];
     // Over SSH this machine's clipboard is not the user's.
     let is_local = !is_set("SSH_CONNECTION") && !is_set("SSH_TTY");

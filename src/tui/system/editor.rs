@@ -12,19 +12,23 @@ use crate::{
     process,
 };
 
+const KEYBOARD: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
+
 pub fn edit_file(path: &Path, line: u32, env: &Env) -> Result<(), String> {
     let setting = env.var("VISUAL").or(env.var("EDITOR")).unwrap_or(if cfg!(windows) {
         "notepad"
     } else {
         "vi"
     });
+    // On Windows a backslash is part of a path, and quotes nothing.
+    let setting = setting.replace(std::path::MAIN_SEPARATOR, "/");
     let words =
-        shell_words::split(setting).map_err(|error| format!("Cannot read $EDITOR: {error}"))?;
+        shell_words::split(&setting).map_err(|error| format!("Cannot read $EDITOR: {error}"))?;
     let (program, options) = words.split_first().ok_or("Set $EDITOR to your editor")?;
     let mut command = process::command(program, env);
     command.args(options).args(arguments(program, path, line));
     if !io::stdin().is_terminal()
-        && let Ok(terminal) = File::open("/dev/tty")
+        && let Ok(terminal) = File::options().read(true).write(true).open(KEYBOARD)
     {
         command.stdin(terminal);
     }

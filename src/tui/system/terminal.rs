@@ -47,6 +47,8 @@ impl Terminal {
                 report(panic);
             }
         }));
+        #[cfg(unix)]
+        read_keys_from_the_screen();
         let terminal = Self { painter: Painter::default(), mouse };
         terminal.enter()?;
         Ok(terminal)
@@ -101,6 +103,18 @@ impl Terminal {
 impl Drop for Terminal {
     fn drop(&mut self) {
         give_back();
+    }
+}
+
+/// After a pipe, crossterm would read `/dev/tty`, which macOS cannot wait on.
+#[cfg(unix)]
+fn read_keys_from_the_screen() {
+    // SAFETY: system calls that take no pointers, and leave both descriptors open.
+    unsafe {
+        let is_readable = libc::fcntl(1, libc::F_GETFL) & libc::O_ACCMODE == libc::O_RDWR;
+        if libc::isatty(0) == 0 && is_readable {
+            libc::dup2(1, 0);
+        }
     }
 }
 
