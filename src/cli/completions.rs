@@ -28,6 +28,11 @@ pub fn run(env: &Env, shell: Shell) -> Result<ExitCode, Failure> {
             .replace(&format!("({TARGET})\n"), "(*)\n")
             .replace(&format!("'{TARGET}:' \\\n"), "")
             .replace("commands \"$@\"\n", "commands \"$@\" || _files\n");
+    } else if shell == Shell::Fish {
+        // The cockpit's options may also follow TARGET.
+        let commands = Vec::from_iter(DEFINITIONS.get_subcommands().map(Command::get_name));
+        let no_command = format!("\"not __fish_seen_subcommand_from {}\" -l", commands.join(" "));
+        script = script.replace("\"__fish_revdeck_needs_command\" -l", &no_command);
     }
     output::write(env, None, script).map(|()| ExitCode::SUCCESS)
 }
