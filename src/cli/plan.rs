@@ -21,7 +21,7 @@ pub fn run(mut env: Env, Args { verb }: Args) -> Result<ExitCode, Failure> {
         return runs::start(&env, work, None, how);
     }
     if let Verb::Annotate { cwd: Some(folder), .. } = &verb {
-        env.cwd = (env.cwd.join(folder).canonicalize())
+        env.cwd = dunce::canonicalize(env.cwd.join(folder))
             .map_err(|error| Failure::new(format!("cannot use {}: {error}", folder.display())))?;
     }
     let mut code = ExitCode::SUCCESS;

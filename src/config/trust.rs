@@ -56,7 +56,7 @@ impl Claim {
 
 /// Keyed by the checkout's path: a remote's address is something that a stranger can copy.
 fn folder(env: &Env, root: &Path) -> Option<PathBuf> {
-    let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
+    let root = dunce::canonicalize(root).unwrap_or_else(|_| root.to_owned());
     let key = blake3::hash(root.as_os_str().as_encoded_bytes());
     Some(env.data_dir()?.join("trust").join(key.to_string()))
 }

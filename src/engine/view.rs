@@ -57,7 +57,7 @@ impl View {
             Scope::PatchFile(file) => cwd.join(file),
             _ => cwd.to_owned(),
         };
-        let name = format!("patch:{}", source.canonicalize().unwrap_or(source).display());
+        let name = format!("patch:{}", dunce::canonicalize(&source).unwrap_or(source).display());
         let review = ReviewKey { name, worktree: cwd.to_owned(), loose: None };
         Self { diff, review, is_checked_out: false, board }
     }

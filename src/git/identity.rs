@@ -35,7 +35,7 @@ impl Repo {
                 remote.and_then(|remote| Some(self.normalise(remote.url(Direction::Fetch)?)));
             remotes.extend(address.filter(|address| !remotes.contains(address)));
         }
-        let common_dir = local.common_dir().canonicalize().doing("find the git folder")?;
+        let common_dir = dunce::canonicalize(local.common_dir()).doing("find the git folder")?;
         Ok(Identity { common_dir, remotes, branch: self.branch() })
     }
 
@@ -130,7 +130,7 @@ impl Repo {
         let path = url.path.to_string();
         if url.scheme == Scheme::File {
             let place = self.root().join(path);
-            let place = place.canonicalize().unwrap_or(place).display().to_string();
+            let place = dunce::canonicalize(&place).unwrap_or(place).display().to_string();
             return place.trim_end_matches(".git").trim_end_matches('/').to_owned();
         }
         let path = path.split(['?', '#']).next().unwrap_or_default().trim_matches('/');

@@ -55,13 +55,14 @@ impl Repo {
         let Some(root) = named("GIT_WORK_TREE").or(work_tree) else {
             return Err(GitError::Bare(repo.git_dir().into()));
         };
-        let root = root.canonicalize().doing(format_args!("open {}", root.display()))?;
+        let root = dunce::canonicalize(&root).doing(format_args!("open {}", root.display()))?;
         repo.work_tree = Some(root.clone());
         let index_path = match env.var("GIT_INDEX_FILE") {
             Some(path) => root.join(path),
             None => repo.git_dir().join("index"),
         };
-        let inside = || Some(env.cwd.canonicalize().ok()?.strip_prefix(&root).ok()?.to_owned());
+        let inside =
+            || Some(dunce::canonicalize(&env.cwd).ok()?.strip_prefix(&root).ok()?.to_owned());
         Ok(Self(Arc::new(Shared {
             start: start.or_else(inside).unwrap_or_default(),
             gix: repo,

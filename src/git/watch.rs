@@ -181,7 +181,7 @@ fn survey_tree(
 ) -> Result<()> {
     let (local, index) = (repo.gix(), repo.index()?);
     let git_dirs: Vec<PathBuf> =
-        [local.git_dir(), local.common_dir()].iter().flat_map(|dir| dir.canonicalize()).collect();
+        [local.git_dir(), local.common_dir()].iter().flat_map(dunce::canonicalize).collect();
     for git_dir in &git_dirs {
         folders.push((git_dir.clone(), RecursiveMode::NonRecursive));
         let present =

@@ -31,8 +31,8 @@ pub async fn read_credential(
         }
         Secret::Command(script) => script,
     };
-    let mut command = tokio::process::Command::from(process::command("sh", env));
-    command.args(["-c", script]).current_dir(env.home_dir().unwrap_or_else(|| "/".into()));
+    let mut command = tokio::process::Command::from(process::shell(script, env));
+    command.current_dir(env.home_dir().unwrap_or_else(|| "/".into()));
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
     let mut printed = Vec::new();
     let run = async {

@@ -166,7 +166,7 @@ impl Plans {
     pub fn watch(&self, changed: impl Fn(Folder) + Send + 'static) -> Result<RecommendedWatcher> {
         create_private_dir(&self.dir)
             .map_err(|error| PlanError::file("write", &self.dir, error))?;
-        let dir = self.dir.canonicalize().unwrap_or_else(|_| self.dir.clone());
+        let dir = dunce::canonicalize(&self.dir).unwrap_or_else(|_| self.dir.clone());
         let top = dir.clone();
         let notice = move |event: notify::Result<notify::Event>| {
             let Ok(event) = event else { return };

@@ -11,6 +11,8 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
+use super::system::Group;
+
 /// A longer line is passed on in pieces.
 const MAX_LINE_BYTES: u64 = 1 << 20;
 /// How long to wait for pipes that a daemon, which has left the group, may hold open for ever.
@@ -40,9 +42,6 @@ pub struct Tail {
     dropped: usize,
 }
 
-/// Kills every process of a group on drop.
-struct Group(Option<u32>);
-
 /// The program has no input and no terminal. Whatever it started is killed with it when it ends,
 /// passes `limit` or is cancelled, when this future is dropped, and if revdeck is killed.
 pub async fn stream(
@@ -61,8 +60,10 @@ pub async fn stream(
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     #[cfg(unix)]
     let guard = super::guard::Guard::over(&mut command, may_finish);
+    #[cfg(windows)]
+    super::system::detach(command.as_std_mut());
     let mut child = command.spawn()?;
-    let group = Group(child.id());
+    let group = Group::of(&child);
     let (sender, mut lines) = mpsc::channel(64);
     let out = forward(child.stdout.take(), Pipe::Out, sender.clone());
     let err = forward(child.stderr.take(), Pipe::Err, sender);
@@ -149,27 +150,5 @@ impl fmt::Display for Exit {
             Self::TimedOut => f.write_str("was stopped at its time limit"),
             Self::Cancelled => f.write_str("was cancelled"),
         }
-    }
-}
-
-impl Group {
-    fn ask_to_end(&self) {
-        #[cfg(unix)]
-        self.signal(libc::SIGTERM);
-    }
-
-    #[cfg(unix)]
-    fn signal(&self, signal: libc::c_int) {
-        if let Some(leader) = self.0 {
-            // SAFETY: a plain system call, on the group that `setsid` gave our own child.
-            unsafe { libc::killpg(leader as libc::pid_t, signal) };
-        }
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        #[cfg(unix)]
-        self.signal(libc::SIGKILL);
     }
 }

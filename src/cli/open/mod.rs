@@ -29,6 +29,7 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
         return pane::serve(&env, socket).map(|()| ExitCode::SUCCESS);
     }
     let mut target = args.target.read(&env).map_err(Failure::new)?;
+    #[cfg(unix)]
     let is_named = target != Target::default();
     if target.scope == Scope::Auto {
         target.scope = Scope::AutoOrLastCommit;

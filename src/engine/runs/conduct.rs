@@ -22,6 +22,7 @@ use crate::{
         review::cache_in,
     },
     model::{RunId, RunState},
+    process,
     store::Lock,
     workflow::{self, Plan, Setting},
 };
@@ -78,14 +79,7 @@ pub fn in_the_background(id: RunId, env: &Env, lock: Lock) -> Result<()> {
     command.args(["runs", "take-over", &id.to_string()]).current_dir(&env.cwd);
     command.env_clear().envs(env.vars()).stdout(Stdio::null()).stderr(Stdio::null());
     command.stdin(lock.into_file().map_or_else(Stdio::null, Stdio::from));
-    #[cfg(unix)]
-    // SAFETY: `setsid` is safe to call between fork and exec.
-    unsafe {
-        std::os::unix::process::CommandExt::pre_exec(&mut command, || {
-            libc::setsid();
-            Ok(())
-        });
-    }
+    process::detach(&mut command);
     let mut child = (command.spawn())
         .map_err(|error| Failure::new(format!("cannot start a process for the run: {error}")))?;
     // A cockpit may stay open for days, and must not collect dead children.
