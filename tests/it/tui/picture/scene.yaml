@@ -142,5 +142,5 @@ findings:
 steps:
   - ["", Is a timeout safe to retry?]
   - [r, 3 findings to decide]
-  - [")", the ledger records]
+  - [")", Always try once.]
   - [")", key := "refund-" + o.ID]
