@@ -54,9 +54,9 @@ pub struct AgentRun {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct AgentPaths {
-    /// The folder of the project's agents, in place of `.revdeck/agents`.
+    /// The folder of the project's agents, in place of the usual ones.
     pub agents: Option<String>,
-    /// The one folder of the project's skills, in place of the usual three.
+    /// The one folder of the project's skills, in place of the usual ones.
     pub skills: Option<String>,
 }
 

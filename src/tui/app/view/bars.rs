@@ -48,8 +48,10 @@ pub fn draw_header(app: &App, buffer: &mut Buffer) {
         let has_room = width >= 120 || (width >= 80 && right.is_empty());
         let tally = app.pull.tally().filter(|_| has_room);
         let tally = tally.map(|words| Span::styled(format!("{words}  "), theme.ink(Hue::Accent)));
+        // Apart from the review's status, or the two would read as "CI reviewed".
+        let gap = if right.is_empty() { " " } else { "   " };
         let checks = pull::checks_mark(page)
-            .map(|(symbol, hue)| Span::styled(format!("{symbol} CI "), theme.bold(hue)));
+            .map(|(symbol, hue)| Span::styled(format!("{symbol} CI{gap}"), theme.bold(hue)));
         right.splice(0..0, tally.chain(checks));
     }
     let open = app.findings.listed().iter().filter(|placed| placed.thread.state.is_open());

@@ -40,7 +40,8 @@ fn every_command_in_a_sentence_parses_but_for_its_placeholders() {
         // A usage line lists alternatives, which no one command can hold.
         for span in page.spans.iter().filter(|span| !span.contains(['|', '<'])) {
             let Some(arguments) = span.strip_prefix("revdeck ") else { continue };
-            let fault = fault(&arguments.replace(['[', ']', '…'], ""), &excused);
+            let fault =
+                fault(&arguments.replace("[OPTIONS]", "").replace(['[', ']', '…'], ""), &excused);
             faults.extend(fault.map(|why| format!("{}: {span}: {why}", page.path)));
         }
     }

@@ -16,6 +16,8 @@ use crate::support::{
     pty::Pty,
 };
 
+const BRANCH: &str = "retries";
+
 #[derive(Deserialize)]
 struct Scene {
     columns: u16,
@@ -44,6 +46,9 @@ fn the_cockpit_shows_the_scene_of_the_readme() {
     let forge = TestForge::github();
     let number = open_pull(&forge, &scene);
     let mut repo = forge.clone_as(Account::Reviewer);
+    // Suggestions and fixes are offered only where the branch is checked out.
+    repo.git(&["checkout", "-q", BRANCH]);
+    repo.write_user_file("config.yaml", "ui: {watch: false}");
     let model = script(&scene.findings);
     model.connect(&mut repo);
 
@@ -63,11 +68,11 @@ fn the_cockpit_shows_the_scene_of_the_readme() {
 }
 
 fn open_pull(forge: &TestForge, scene: &Scene) -> u64 {
-    let [_, head] = [("main", &scene.base), ("retries", &scene.head)].map(|(branch, files)| {
+    let [_, head] = [("main", &scene.base), (BRANCH, &scene.head)].map(|(branch, files)| {
         let files = files.iter().map(|(path, text)| (path.as_str(), text.as_str()));
         forge.push(branch, &Vec::from_iter(files))
     });
-    let number = forge.open_pull("retries", &scene.title);
+    let number = forge.open_pull(BRANCH, &scene.title);
     forge.set_check(&head, "test", CheckState::Passed);
     let Thread { path, line, question, answer } = &scene.thread;
     let thread = forge.say(Account::Reviewer, number, At::Line(path, *line), question);

@@ -1,6 +1,6 @@
 # What the README's picture shows. The findings are a script, not the work of a model.
 columns: 132
-rows: 33
+rows: 31
 title: Retry refunds that time out
 
 base:
