@@ -160,10 +160,8 @@ fn conclude(
     deliver(env, client, run.id, result, form, text)?;
     output::note(&report::runs::summary(run, Timestamp::now()));
     let Some(why) = &run.error else { return Ok(ExitCode::SUCCESS) };
-    let mut failed = run.nodes.iter().filter(|node| node.state == RunState::Failed);
-    let has_verdicts = failed.all(|node| node.does == "fix") && !run.output.is_empty();
     let (word, code) = match run.state {
-        RunState::Failed if has_verdicts => ("not fixed", EXIT_FINDINGS),
+        RunState::Unresolved => ("not fixed", EXIT_FINDINGS),
         RunState::Failed => ("error", EXIT_ERROR),
         RunState::Cancelled => ("cancelled", EXIT_INCOMPLETE),
         _ => ("incomplete", EXIT_INCOMPLETE),

@@ -142,6 +142,9 @@ pub struct WorkflowRun {
     /// Stands for the working tree as a run that fell short has left it.
     #[serde(default)]
     pub tree: Option<String>,
+    /// The threads that no other run may fix while this one lasts.
+    #[serde(default)]
+    pub fixing: Vec<ThreadId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -178,6 +181,8 @@ pub enum RunState {
     /// Its `if` was false, or a node that it needs did not succeed.
     Skipped,
     Failed,
+    /// A fix has run its course and left a thread open.
+    Unresolved,
     /// A cap was reached, no model is configured, or an agent failed.
     Incomplete,
     Cancelled,
@@ -302,6 +307,7 @@ impl RunState {
             Self::Succeeded => "succeeded",
             Self::Skipped => "skipped",
             Self::Failed => "failed",
+            Self::Unresolved => "unresolved",
             Self::Incomplete => "incomplete",
             Self::Cancelled => "cancelled",
             Self::Rejected => "rejected",

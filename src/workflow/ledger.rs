@@ -81,6 +81,7 @@ impl Ledger {
             error: None,
             rerun_of,
             tree: None,
+            fixing: Vec::new(),
         };
         let unsaved = (0..all.len()).collect();
         let ledger = Self {

@@ -53,10 +53,10 @@ pub async fn execute(plan: Plan, ledger: Arc<Ledger>, setting: Setting) {
         .then(|| block_in_place(|| tree_state(&stage.setting.repo)));
     ledger.change_run(|run| {
         run.tree = tree.flatten();
-        let worst =
-            [RunState::Failed, RunState::Incomplete, RunState::Cancelled, RunState::Rejected]
-                .into_iter()
-                .find_map(|state| run.nodes[..nodes.len()].iter().find(|node| node.state == state));
+        use RunState::{Cancelled, Failed, Incomplete, Rejected, Unresolved};
+        let worst = [Failed, Unresolved, Incomplete, Cancelled, Rejected]
+            .into_iter()
+            .find_map(|state| run.nodes[..nodes.len()].iter().find(|node| node.state == state));
         run.state = worst.map_or(RunState::Succeeded, |node| node.state);
         run.error = worst.map(|node| match nodes.len() {
             1 => node.activity.clone(),
@@ -128,6 +128,7 @@ fn end(seat: &Seat, ending: Result<Option<String>, WriteError>) {
         }
         Err(WriteError::Cancelled) => (RunState::Cancelled, "it was declined".to_owned()),
         Err(WriteError::Incomplete(why)) => (RunState::Incomplete, why),
+        Err(WriteError::Unresolved(why)) => (RunState::Unresolved, why),
         Err(WriteError::Failed(why)) => (RunState::Failed, why),
     };
     let why = visible_line(&seat.stage.safe(&why).replace('\n', " ")).into_owned();

@@ -9,8 +9,8 @@ use crate::{
     config::Config,
     git::Repo,
     model::{
-        AgentUsage, Consent, Decision, Diff, Patch, Placed, Progress, ReviewOptions, Setback,
-        Thread, ThreadId,
+        AgentUsage, Consent, Decision, Diff, Patch, Placed, Progress, ReviewOptions, RunId,
+        Setback, Thread, ThreadId,
     },
     pull::Open,
     review::{Cache, Ending},
@@ -74,6 +74,9 @@ pub trait Site: super::lifecycle::Keeper + Send + Sync {
 
     /// Adds another tool's report. Returns a line about it, and the threads that stand for it.
     fn import(&self, diff: Arc<Diff>, report: &str) -> Result<(String, Vec<ThreadId>), String>;
+
+    /// Keeps other runs from fixing `threads`. Returns those that another run already has.
+    fn claim(&self, threads: &[ThreadId]) -> Result<HashMap<ThreadId, RunId>, String>;
 
     fn mark_fixed(&self, threads: &[ThreadId]) -> Result<(), String>;
 

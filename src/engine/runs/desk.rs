@@ -261,6 +261,19 @@ impl Site for Desk {
         worded(import::import(&view, &store, Some(self.repo.root()), report.as_bytes()))
     }
 
+    fn claim(&self, threads: &[ThreadId]) -> Result<HashMap<ThreadId, RunId>, String> {
+        // Held until the claim is stored, so that of two runs one sees the other's.
+        let _turn = worded(self.store.lock_for_editing())?;
+        let going = worded(self.store.runs(self.repo.root(), i64::MAX))?;
+        let others = going.iter().filter(|run| run.id != self.id && !run.state.has_ended());
+        let taken: HashMap<_, _> =
+            others.flat_map(|run| run.fixing.iter().map(|thread| (*thread, run.id))).collect();
+        let free = threads.iter().filter(|thread| !taken.contains_key(thread));
+        self.ledger.change_run(|run| run.fixing.extend(free));
+        self.record(true);
+        Ok(taken)
+    }
+
     fn mark_fixed(&self, threads: &[ThreadId]) -> Result<(), String> {
         let close = |thread: &mut Thread| (thread.state, thread.setback) = (State::Fixed, None);
         threads.iter().try_for_each(|id| self.change_if_open(*id, close))

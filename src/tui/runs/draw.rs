@@ -26,7 +26,7 @@ pub fn mark(state: RunState) -> (&'static str, Hue) {
         RunState::Succeeded => ("✓", Hue::Added),
         RunState::Skipped => ("·", Hue::Muted),
         RunState::Failed => ("✗", Hue::Removed),
-        RunState::Incomplete | RunState::Interrupted => ("!", Hue::High),
+        RunState::Unresolved | RunState::Incomplete | RunState::Interrupted => ("!", Hue::High),
         RunState::Cancelled | RunState::Rejected => ("■", Hue::Medium),
     }
 }

@@ -63,6 +63,8 @@ enum Next {
 
 /// Once a patch is applied, trouble other than a cancellation ends in a report that names it.
 pub async fn run(cx: &Context, order: Order) -> Result<Report, WriteError> {
+    let wanted = Vec::from_iter(order.threads.iter().map(|it| it.id).filter(|_| !order.dry_run));
+    let taken = cx.host.claim(&wanted).map_err(WriteError::Failed)?;
     let earlier = still_in_files(cx, &order.attempts);
     let lineup = order.gates.then(|| {
         earlier.as_ref().map_or_else(|| Lineup::now(cx), |patch| Lineup::before(cx, patch))
@@ -74,7 +76,9 @@ pub async fn run(cx: &Context, order: Order) -> Result<Report, WriteError> {
         Fix { cx, order: &order, targets: Vec::new(), lineup, baseline, declined: None, report };
     for thread in &order.threads {
         let is_attempted = earlier.as_ref().is_some_and(|patch| patch.fixes.contains(&thread.id));
-        let obstacle = request::obstacle(cx.repo.root(), thread, is_attempted);
+        let rival = taken.get(&thread.id).filter(|_| !order.dry_run);
+        let obstacle = (rival.map(|run| format!("run {run} is already fixing it")))
+            .or_else(|| request::obstacle(cx.repo.root(), thread, is_attempted));
         fix.targets.extend(obstacle.is_none().then(|| thread.clone()));
         fix.report.findings.push(Ending::open(thread, &obstacle.unwrap_or_default()));
     }

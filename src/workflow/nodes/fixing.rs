@@ -62,7 +62,7 @@ pub(super) async fn fix(seat: &Seat) -> Result<Product> {
         None if seat.rejected.get().is_some() && !report.is_success() => {
             Some(WriteError::Cancelled)
         }
-        None => (!report.is_success()).then(|| failed(verdict)),
+        None => (!report.is_success()).then(|| WriteError::Unresolved(verdict.to_owned())),
     };
     if let Some(patch) = report.patch.filter(|_| dry_run) {
         product.output["patch"] = seat.propose(patch).into();

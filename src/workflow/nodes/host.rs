@@ -1,13 +1,15 @@
 //! A node's log, bill, questions and edits, as its agents, fixes and gates reach them.
 
+use std::collections::HashMap;
+
 use futures_util::future::BoxFuture;
 use tokio::task::block_in_place;
 
 use super::Seat;
 use crate::{
     model::{
-        AgentUsage, Consent, Decision, Locked, Patch, RunMode, Setback, Thread, ThreadId, Usage,
-        visible, visible_line,
+        AgentUsage, Consent, Decision, Locked, Patch, RunId, RunMode, Setback, Thread, ThreadId,
+        Usage, visible, visible_line,
     },
     workflow::{ledger::append, writers::Host},
 };
@@ -99,6 +101,10 @@ impl Host for Seat {
 
     fn apply(&self, patch: Patch, continues: bool) -> BoxFuture<'_, Result<(), String>> {
         Box::pin(async move { block_in_place(|| self.stage.setting.site.apply(patch, continues)) })
+    }
+
+    fn claim(&self, threads: &[ThreadId]) -> Result<HashMap<ThreadId, RunId>, String> {
+        block_in_place(|| self.stage.setting.site.claim(threads))
     }
 
     fn mark_fixed(&self, threads: &[ThreadId]) {

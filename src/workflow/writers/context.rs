@@ -1,6 +1,6 @@
 //! What a step needs from the run that it is part of.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use futures_util::future::BoxFuture;
 use tokio_util::sync::CancellationToken;
@@ -11,8 +11,8 @@ use crate::{
     git::Repo,
     llm::LlmError,
     model::{
-        AgentUsage, Consent, Effort, Patch, Setback, Thread, ThreadId, Usage, secrets::Masker,
-        visible,
+        AgentUsage, Consent, Effort, Patch, RunId, Setback, Thread, ThreadId, Usage,
+        secrets::Masker, visible,
     },
     review::Cache,
 };
@@ -51,6 +51,10 @@ pub trait Host: Send + Sync {
     /// Journals and writes. The threads that the patch names stay as they are, and undoing it
     /// reopens them. One that `continues` the last patch is undone together with it.
     fn apply(&self, patch: Patch, continues: bool) -> BoxFuture<'_, Result<(), String>>;
+    /// Keeps other runs from fixing `threads`. Returns those that another run already has.
+    fn claim(&self, _threads: &[ThreadId]) -> Result<HashMap<ThreadId, RunId>, String> {
+        Ok(HashMap::new())
+    }
     fn mark_fixed(&self, threads: &[ThreadId]);
     /// Notes on each thread why a fix did not settle it.
     fn leave_open(&self, _setbacks: &[(ThreadId, Setback)]) {}
@@ -65,6 +69,9 @@ pub enum WriteError {
     /// There is no model, a cap was reached, or an agent gave up.
     #[error("{0}")]
     Incomplete(String),
+    /// A fix has run its course and left a thread open.
+    #[error("{0}")]
+    Unresolved(String),
     #[error("{0}")]
     Failed(String),
 }
