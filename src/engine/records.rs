@@ -84,6 +84,15 @@ impl Records {
         self.check().map(|()| store)
     }
 
+    /// Goes back to the disk if that has become possible, and then returns the store there.
+    pub fn mend(&mut self) -> Option<Store> {
+        let memory = self.open.as_ref().filter(|_| self.trouble.is_some())?;
+        let store = Store::open(self.data_dir.as_ref()?, &self.project).ok()?;
+        store.absorb_memory(memory).ok()?;
+        self.trouble = None;
+        Some(self.open.insert(store).clone())
+    }
+
     /// The store for reading runs, of which a copy in memory has only those of this process.
     pub fn for_runs(&mut self) -> Result<Store> {
         let store = self.any()?;

@@ -124,6 +124,16 @@ impl Store {
         }
     }
 
+    /// Copies in what a store in memory has gathered while this one could not be opened.
+    pub fn absorb_memory(&self, memory: &Self) -> Result<()> {
+        let Some(dir) = &self.dir else { return Ok(()) };
+        // A connection can attach only a file.
+        let file = tempfile::NamedTempFile::new_in(dir).map_err(unwritable(dir))?;
+        let name = file.path().as_os_str().as_encoded_bytes();
+        memory.db().execute("VACUUM INTO CAST(?1 AS TEXT)", [name])?;
+        self.absorb_file(file.path(), "mode=ro")
+    }
+
     fn absorb_file(&self, file: &Path, options: &str) -> Result<()> {
         let bytes = file.as_os_str().as_encoded_bytes().iter();
         let path: String = bytes.map(|byte| format!("%{byte:02x}")).collect();

@@ -220,10 +220,18 @@ impl Session {
     }
 
     fn store(&mut self) -> Result<Store> {
+        self.mend_records()?;
         self.records.lasting()
     }
 
+    /// The user may have made room since the store could not be opened.
+    fn mend_records(&mut self) -> Result<()> {
+        let mended = self.records.mend().filter(|_| self.watching.has_store());
+        mended.map_or(Ok(()), |store| self.watching.store(&store))
+    }
+
     fn store_or_memory(&mut self) -> Result<Store> {
+        self.mend_records()?;
         let store = self.records.any()?;
         self.records.check().unwrap_or_else(|failure| self.board.warn(failure.to_string()));
         Ok(store)

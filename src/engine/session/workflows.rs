@@ -29,6 +29,7 @@ impl Session {
     /// here, and not when its run does.
     pub fn start_run(&mut self, asked: &Asked) -> Result<Option<String>> {
         let home = Home::find(&self.env)?;
+        self.mend_records()?;
         self.recover()?;
         let ready = match asked.request.clone() {
             Request::Start(mut order) => {
