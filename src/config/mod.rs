@@ -45,4 +45,4 @@ pub use variables::{
     CUSTOM_PROVIDER, DATABASE_URL, ENTERPRISE_TOKENS, GITEA_TOKENS, GITHUB_TOKENS, GITLAB_TOKENS,
     SETTING_VARIABLES, WEBHOOK_URL, is_forge_token, is_secret_variable,
 };
-pub use yaml::{is_yaml, line_of, parse_yaml, yaml_nests_too_deep};
+pub use yaml::{is_yaml, line_of, parse_yaml, yaml_hazard};

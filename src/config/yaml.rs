@@ -9,6 +9,13 @@ use serde::de::{
 
 use super::{ConfigError, MAX_FILE_BYTES};
 
+const MAX_DEPTH: u32 = 1000;
+/// About a hundred megabytes of the parser's.
+const MAX_VALUES: u32 = 1 << 18;
+const MAX_TAG_BYTES: usize = 256;
+/// Roughly what one value costs in memory.
+const VALUE_BYTES: usize = 64;
+
 /// Whether the name ends in `.yaml` or `.yml`, in any letter case.
 pub fn is_yaml(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
@@ -30,14 +37,15 @@ pub fn parse_yaml<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, Conf
         let message = format!("{said}{}", hint(text, written.unwrap_or_default()));
         ConfigError::Invalid { file: file.to_owned(), line, message }
     };
-    if yaml_nests_too_deep(text) {
-        return Err(ConfigError::invalid(file, "it has too many open brackets; use fewer"));
+    if let Some(why) = yaml_hazard(text) {
+        return Err(ConfigError::invalid(file, why));
     }
     // The parser limits how often aliases are followed, but not how much each one repeats.
     if text.contains('&') && text.contains('*') {
         let allowance = Cell::new(16 * MAX_FILE_BYTES);
         let weighed = Weigh(&allowance).deserialize(serde_yaml::Deserializer::from_str(text));
-        if allowance.get() == 0 {
+        let is_repetitive = |error: &serde_yaml::Error| error.to_string().starts_with("repetition");
+        if allowance.get() == 0 || weighed.as_ref().is_err_and(is_repetitive) {
             return Err(ConfigError::invalid(file, "its aliases expand too far; use fewer"));
         }
         weighed.map_err(invalid)?;
@@ -45,20 +53,33 @@ pub fn parse_yaml<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, Conf
     serde_yaml::from_str(text).map_err(invalid)
 }
 
-/// Whether the parser could take seconds over `text`: it visits every open bracket for each token.
-pub fn yaml_nests_too_deep(text: &str) -> bool {
-    let (mut open, mut unsure, mut steps) = (0u64, 0, 0);
-    for byte in text.bytes() {
+/// Why the parser must not be given `text`. It reads a whole document before it applies any limit,
+/// visits every open bracket for each token, and copies a `%TAG` prefix into each value that has it.
+pub fn yaml_hazard(text: &str) -> Option<&'static str> {
+    let (mut open, mut unsure, mut steps, mut depth, mut values) = (0u64, 0, 0, 0u32, 0u32);
+    for (byte, next) in text.bytes().zip(text.bytes().skip(1)) {
         match byte {
-            b'[' | b'{' => open += 1,
-            b']' | b'}' if open > unsure => open -= 1,
+            b'[' | b'{' => (open, depth, values) = (open + 1, depth + 1, values + 1),
+            b']' | b'}' => {
+                (open, depth) = (open - u64::from(open > unsure), depth.saturating_sub(1))
+            }
             // A bracket after one of these may be part of a string, a comment or a tag.
             b'"' | b'\'' | b'#' | b'!' => unsure = open,
+            b',' => values += 1,
+            b'-' | b'?' | b':' if !next.is_ascii_graphic() => values += 1,
             _ => {}
         }
         steps += open;
+        if depth > MAX_DEPTH || steps > 1 << 30 {
+            return Some("it has too many open brackets; use fewer");
+        } else if values > MAX_VALUES {
+            return Some("it has too many values; use fewer");
+        }
     }
-    steps > 1 << 30
+    let directives = text.split("%TAG").skip(1).filter(|rest| rest.starts_with([' ', '\t']));
+    let prefixes = directives.filter_map(|rest| rest.split_ascii_whitespace().nth(1));
+    (prefixes.map(str::len).sum::<usize>() > MAX_TAG_BYTES)
+        .then_some("its %TAG prefixes are too long; write the tags out")
 }
 
 /// The line of the key or list item at `path`, where a number selects an item.
@@ -96,7 +117,7 @@ impl<'de> DeserializeSeed<'de> for Weigh<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        self.spend(size_of::<u128>())?;
+        self.spend(VALUE_BYTES)?;
         deserializer.deserialize_any(self)
     }
 }

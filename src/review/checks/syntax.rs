@@ -5,7 +5,7 @@ use serde::{Deserialize, de::IgnoredAny};
 
 use super::{Check, Fault, conflicts, paths};
 use crate::{
-    config::yaml_nests_too_deep,
+    config::yaml_hazard,
     model::{Category, FileChange, Lines, RepoPath, Severity, Text, TextDiff},
 };
 
@@ -88,7 +88,7 @@ fn json_error(bytes: &[u8]) -> Option<SyntaxError> {
 }
 
 fn yaml_error(bytes: &[u8]) -> Option<SyntaxError> {
-    if yaml_nests_too_deep(&bytes.to_str_lossy()) {
+    if yaml_hazard(&bytes.to_str_lossy()).is_some() {
         return None;
     }
     let mut documents = serde_yaml::Deserializer::from_slice(bytes);
