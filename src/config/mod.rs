@@ -36,7 +36,7 @@ pub use review::*;
 pub use schema::json_schema;
 pub use settings::*;
 pub use source::{
-    Disk, FileSource, MAX_FILE_BYTES, NotText, as_saved, decode, plain_text, read_text,
+    Disk, FileSource, MAX_FILE_BYTES, NotText, as_saved, decode, plain_text, read_bulk, read_text,
 };
 pub use spelling::{did_you_mean, unknown};
 pub use trust::{Claim, revoke_trust};

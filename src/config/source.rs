@@ -11,6 +11,7 @@ use super::{ConfigError, is_yaml};
 
 /// The limit for a configuration, agent or workflow file.
 pub const MAX_FILE_BYTES: usize = 1 << 20;
+const MAX_BULK_BYTES: u64 = 256 << 20;
 
 /// Paths are relative to the project's root and use `/`.
 pub trait FileSource: Send + Sync {
@@ -67,6 +68,19 @@ pub fn as_saved(path: PathBuf) -> PathBuf {
 /// The file at `path` as [`plain_text`].
 pub fn read_text(path: &Path) -> Result<Option<String>, ConfigError> {
     text_of(&path.display().to_string(), read_bounded(path))
+}
+
+/// A whole patch or report: the file at `path`, or with none, standard input.
+pub fn read_bulk(path: Option<&Path>) -> io::Result<Vec<u8>> {
+    let too_large = || io::Error::other("it is over the limit of 256 MiB");
+    let input: Box<dyn Read> = match path {
+        Some(path) if path.metadata()?.len() > MAX_BULK_BYTES => return Err(too_large()),
+        Some(path) => Box::new(File::open(path)?),
+        None => Box::new(io::stdin()),
+    };
+    let mut bytes = Vec::new();
+    let length = input.take(MAX_BULK_BYTES + 1).read_to_end(&mut bytes)?;
+    if length as u64 > MAX_BULK_BYTES { Err(too_large()) } else { Ok(bytes) }
 }
 
 impl Disk {

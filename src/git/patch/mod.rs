@@ -7,8 +7,6 @@ mod section;
 
 use std::{
     collections::{BTreeMap, HashMap},
-    fs::File,
-    io::Read,
     path::Path,
     sync::Arc,
 };
@@ -27,14 +25,13 @@ use super::{
     scope::narrowed,
 };
 use crate::{
-    config::Env,
+    config::{Env, read_bulk},
     model::{
         Contents, Diff, Entry, FileChange, FileDiff, MAX_TEXT_BYTES, MarkKey, Mode, RepoPath,
         Revision, Scope, Status, Target, Whitespace,
     },
 };
 
-const MAX_PATCH_BYTES: u64 = 256 << 20;
 /// A line that a patch skips still costs four bytes a side, so line numbers need limits: one for
 /// each file, and one for all files together.
 const MAX_FILE_LINES: u64 = 4_000_000;
@@ -56,18 +53,13 @@ pub fn open_patch(target: &Target, env: &Env) -> Result<Diff> {
     let (name, bytes) = match &target.scope {
         Scope::PatchText(bytes) => ("standard input".to_owned(), Arc::clone(bytes)),
         Scope::PatchFile(path) => {
-            let mut bytes = Vec::new();
-            let file = File::open(env.cwd.join(path)).map(|file| file.take(MAX_PATCH_BYTES + 1));
-            file.and_then(|mut file| file.read_to_end(&mut bytes))
+            let bytes = read_bulk(Some(&env.cwd.join(path)))
                 .doing(format_args!("read {}", path.display()))?;
             (path.display().to_string(), bytes.into())
         }
         _ => return Err(GitError::NotARepository(env.cwd.clone())),
     };
     let action = format_args!("read a patch from {name}");
-    if bytes.len() as u64 > MAX_PATCH_BYTES {
-        return Err(GitError::failed(action, "it is over the limit of 256 MiB"));
-    }
     let found = sections(&bytes).doing(action)?;
     let body = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     if found.is_empty() && !body.trim().is_empty() {
