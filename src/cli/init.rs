@@ -61,7 +61,9 @@ fn project_file(root: &Path) -> Result<PathBuf, Failure> {
 fn create(path: &Path, text: &str) -> io::Result<bool> {
     path.parent().map(fs::create_dir_all).transpose()?;
     match File::create_new(path) {
-        Ok(mut file) => file.write_all(text.as_bytes()).map(|()| true),
+        // Half a file would be left as it is by the next try.
+        Ok(mut file) => (file.write_all(text.as_bytes()).map(|()| true))
+            .inspect_err(|_| drop(fs::remove_file(path))),
         Err(_) if path.symlink_metadata().is_ok() => Ok(false),
         Err(error) => Err(error),
     }
