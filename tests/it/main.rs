@@ -17,6 +17,8 @@ mod talk;
 mod cli;
 mod config;
 mod engine;
+#[cfg(unix)]
+mod faults;
 mod fixes;
 mod fuzzed;
 mod git;

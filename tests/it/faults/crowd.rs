@@ -32,7 +32,8 @@ fn eight_processes_create_or_upgrade_one_store_and_lose_no_write() {
             for number in 0..CROWD {
                 scope.spawn(move || {
                     let comment = ["comments", "add", "src/store.rs:1", &number.to_string()];
-                    let mut jobs = [&comment[..], &["review"], &["workflow", "run", "w"], &["stats"]];
+                    let mut jobs =
+                        [&comment[..], &["review"], &["workflow", "run", "w"], &["stats"]];
                     jobs.rotate_left(number % 4);
                     start.wait();
                     for job in jobs {

@@ -7,7 +7,9 @@ use serde_json::json;
 use super::{after, assert_sound, listed};
 use crate::{
     cli::error,
-    engine::{AFTER, SUGGESTION, changed_repo, database, driver::Driver, finding, reporting, with_model},
+    engine::{
+        AFTER, SUGGESTION, changed_repo, database, driver::Driver, finding, reporting, with_model,
+    },
     review::fixture::assert_has,
     support::{TestRepo, pty::Pty},
     talk::guest::Guest,

@@ -74,7 +74,7 @@ impl Killer {
     ) {
         let mut draw = [0; 2];
         self.draws.fill(&mut draw);
-        let share = |length| 1 + ((length * usize::from(u16::from_le_bytes(draw))) >> 16);
+        let share = |length: usize| 1 + ((length * usize::from(u16::from_le_bytes(draw))) >> 16);
         let fatal = self.lengths.get(kind).filter(|_| self.left > 0).copied().map(share);
         let ((working, ended), requests) = (channel::<()>(), &requests);
         let Steps { _watcher, changes } = steps;
@@ -115,12 +115,13 @@ impl Steps {
         // A folder that is made later would be watched too late.
         std::fs::create_dir_all(repo.env().data_dir().unwrap().join("projects")).unwrap();
         let (sender, changes) = channel();
-        let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            if event.is_ok_and(|event| !event.kind.is_access()) {
-                _ = sender.send(());
-            }
-        })
-        .unwrap();
+        let mut watcher =
+            notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+                if event.is_ok_and(|event| !event.kind.is_access()) {
+                    _ = sender.send(());
+                }
+            })
+            .unwrap();
         watcher.watch(repo.outside(), RecursiveMode::Recursive).unwrap();
         Self { _watcher: watcher, changes }
     }

@@ -104,7 +104,8 @@ fn typing(killer: &mut Killer) {
             let mut ends = (1..=text.len()).filter(|end| !text[..*end].ends_with(' '));
             let mut from = 0;
             type_in("c", "Comment on")
-                && ends.all(|end| type_in(&text[std::mem::replace(&mut from, end)..end], &text[..end]))
+                && ends
+                    .all(|end| type_in(&text[std::mem::replace(&mut from, end)..end], &text[..end]))
                 && type_in("\x13", &format!("Findings {count}"))
         };
         shown = texts.iter().zip(1..).take_while(|it| save(*it)).count();
@@ -133,9 +134,11 @@ fn new_files() -> TestRepo {
 fn review(killer: &mut Killer) {
     let model = ModelServer::with(|request| match is_verifier(request) {
         true => confirming(request.text().matches("{\"number\":").count()),
-        false => reporting(files_of(request).iter().map(|path| {
-            finding(path, 1, OLD.trim(), &format!("Skips one in {path}"))
-        })),
+        false => reporting(
+            files_of(request)
+                .iter()
+                .map(|path| finding(path, 1, OLD.trim(), &format!("Skips one in {path}"))),
+        ),
     });
     let mut repo = new_files();
     model.connect(&mut repo);
@@ -162,9 +165,9 @@ fn apply(killer: &mut Killer) {
                 Answer::new().call("fix_verdict", verdict).finish()
             }
             tools if tools.contains(&"report_finding") => Answer::new().finish(),
-            _ if request.tool_results().is_empty() => {
-                FILES[1..].iter().fold(Answer::new(), |answer, path| answer.call("edit", edit(path)))
-            }
+            _ if request.tool_results().is_empty() => FILES[1..]
+                .iter()
+                .fold(Answer::new(), |answer, path| answer.call("edit", edit(path))),
             _ => Answer::new().text("Done."),
         }
     });
@@ -194,7 +197,10 @@ fn apply(killer: &mut Killer) {
         let threads = fixed();
         let settled = (written(), threads);
         let is_unjudged = kind == "fix" && settled == (after.0, before.1);
-        assert!(settled == after || was_killed && (settled == before || is_unjudged), "{kind}: {settled:?}");
+        assert!(
+            settled == after || was_killed && (settled == before || is_unjudged),
+            "{kind}: {settled:?}"
+        );
         assert_eq!(status(), untouched, "{kind}");
         killer.midway += usize::from(had_leftovers || as_killed != settled.0 || is_unjudged);
         if settled != after {

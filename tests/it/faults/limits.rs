@@ -56,7 +56,10 @@ fn no_yaml_file_can_explode() {
             repo.set_var("REVIEW_PROFILE", "bomb");
         }
         for (yaml, complaint) in bombs() {
-            repo.write(file, if file.ends_with(".md") { format!("---\n{yaml}\n---\nBe brief.") } else { yaml });
+            repo.write(
+                file,
+                if file.ends_with(".md") { format!("---\n{yaml}\n---\nBe brief.") } else { yaml },
+            );
             let mut pty = Pty::spawn(&capped(256, &repo, args), 400, 60);
             assert!(pty.awaits(complaint).child.wait().unwrap().exit_code() <= 2, "{file}");
         }
@@ -108,5 +111,8 @@ fn a_key_command_that_will_not_stop_fails() {
     let provider = format!("providers: {{own: {{baseUrl: '{}', apiKey: '!yes'}}}}", model.url);
     repo.write_user_file("config.yaml", provider);
     let output = capped(256, &repo, &["review", "--model", "own/model"]).output().unwrap();
-    assert_has(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()), "its command failed");
+    assert_has(
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()),
+        "its command failed",
+    );
 }
