@@ -176,6 +176,13 @@ impl<'a> Inbox<'a> {
 
     /// The one thread whose id starts with `typed`.
     fn find(&self, typed: &str) -> Result<ThreadId, Failure> {
+        // A script may give thousands, each of them whole.
+        let whole = u64::from_str_radix(typed, 16).ok().map(ThreadId);
+        let is_known =
+            |id: &ThreadId| id.to_string() == typed && self.client.threads.contains_key(id);
+        if let Some(id) = whole.filter(is_known) {
+            return Ok(id);
+        }
         ThreadId::find(typed, self.client.threads.keys().copied()).map_err(|why| {
             Failure::new(match self.opened.diff.target.scope {
                 Scope::Pull(_) => why.replace("this branch", "this pull request"),

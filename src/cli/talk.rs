@@ -72,7 +72,8 @@ pub fn ask(env: Env, args: AskArgs) -> Result<ExitCode, Failure> {
 
 pub fn mode(env: Env, args: ModeArgs) -> Result<ExitCode, Failure> {
     let mut client = Client::start(&env);
-    client.open(&env, Scope::Uncommitted.into())?;
+    // Any change of this working tree will do, and this one takes no walk through it.
+    client.open(&env, Scope::Staged.into())?;
     let (mut current, mut modes) = (None, Vec::new());
     let said = client.follow(Request::Talk(args.request()), |event| match event {
         Event::Notice(notice) => output::note(&notice),
