@@ -320,9 +320,9 @@ pub(super) fn project_text(config: &Config, path: &str) -> Result<Option<String>
     let path = path.trim_start_matches("./");
     let Some(text) = config.project.files.text(path)? else { return Ok(None) };
     let named = config.project.root.join(path);
-    let real = named.canonicalize().unwrap_or(named);
+    let real = dunce::canonicalize(&named).unwrap_or(named);
     let inside = real.strip_prefix(&config.project.root).unwrap_or(&real);
-    if is_key_file(&RepoPath::new(inside.as_os_str().as_encoded_bytes())) {
+    if is_key_file(&RepoPath::from_path(inside)) {
         return Err(ConfigError::invalid(path, "this is a key file, which no model may see"));
     }
     if config.links_to_ignored(path) {

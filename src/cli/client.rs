@@ -145,6 +145,19 @@ impl Client {
                 let _ = signals.next().map(emulate_default_handler);
             });
         }
+        #[cfg(windows)]
+        {
+            let (engine, events) = (Arc::downgrade(&self.engine), self.events.clone());
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+            let mut presses = runtime.block_on(async { tokio::signal::windows::ctrl_c() })?;
+            std::thread::spawn(move || {
+                runtime.block_on(presses.recv());
+                // With nobody listening, the next one ends the process.
+                drop(presses);
+                let _ = engine.upgrade().map(|engine| engine.send(Request::Cancel));
+                events.push(None);
+            });
+        }
         Ok(())
     }
 }

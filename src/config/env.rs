@@ -1,6 +1,6 @@
 //! The process's surroundings, captured once so that nothing below reads them as globals.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{borrow::Cow, collections::BTreeMap, path::PathBuf};
 
 use directories::{BaseDirs, ProjectDirs};
 
@@ -18,16 +18,19 @@ impl Env {
         let vars = std::env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
-        Ok(Self::new(std::env::current_dir()?, vars))
+        let cwd = std::env::current_dir()?;
+        // Only Windows keeps the links and short names by which it was reached.
+        Ok(Self::new(if cfg!(windows) { dunce::canonicalize(cwd)? } else { cwd }, vars))
     }
 
     pub fn new(cwd: PathBuf, vars: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self { cwd, vars: vars.into_iter().collect(), private: BTreeMap::new() }
+        let vars = vars.into_iter().map(|(name, value)| (key(&name).into_owned(), value));
+        Self { cwd, vars: vars.collect(), private: BTreeMap::new() }
     }
 
     /// A variable that is set to something other than blanks.
     pub fn var(&self, name: &str) -> Option<&str> {
-        let value = self.private.get(name).or(self.vars.get(name));
+        let value = self.private.get(&*key(name)).or(self.vars.get(&*key(name)));
         value.map(|value| value.trim()).filter(|value| !value.is_empty())
     }
 
@@ -65,12 +68,17 @@ impl Env {
     }
 
     pub(super) fn set_private(&mut self, name: &str, value: String) {
-        self.vars.remove(name);
-        self.private.insert(name.to_owned(), value);
+        self.vars.remove(&*key(name));
+        self.private.insert(key(name).into_owned(), value);
     }
 
     fn dir(&self, variable: &str, usual: fn(ProjectDirs) -> PathBuf) -> Option<PathBuf> {
         let chosen = self.var(variable).map(|dir| self.cwd.join(dir));
         chosen.or_else(|| ProjectDirs::from("", "", "revdeck").map(usual))
     }
+}
+
+/// On Windows `Path` and `PATH` are one variable.
+fn key(name: &str) -> Cow<'_, str> {
+    if cfg!(windows) { name.to_uppercase().into() } else { name.into() }
 }

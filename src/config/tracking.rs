@@ -17,7 +17,7 @@ impl Config {
         let Some(link) = steps.filter(|step| root.join(step).is_symlink()).last() else {
             return false;
         };
-        let Ok(target) = root.join(path).canonicalize() else { return false };
+        let Ok(target) = dunce::canonicalize(root.join(path)) else { return false };
         let lists = |options: &[&str], path: &Path| {
             let mut pathspec = OsStr::new(":(literal)").to_owned();
             pathspec.push(path);

@@ -28,6 +28,11 @@ impl RepoPath {
         Some(Self::new(parts.join("/")))
     }
 
+    /// From a path below the top, with the system's separators.
+    pub fn from_path(path: &Path) -> Self {
+        Self::new(path.as_os_str().as_encoded_bytes().replace(std::path::MAIN_SEPARATOR_STR, "/"))
+    }
+
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }

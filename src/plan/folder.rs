@@ -220,7 +220,7 @@ impl Folder {
         let ending = if decode(seen).0.contains("\r\n") { "\r\n" } else { "\n" };
         let bytes = Vec::from(format!("{mark}{}", text.replace('\n', ending)));
         // It may be a link to a file that the user keeps elsewhere.
-        let file = self.path().canonicalize().unwrap_or_else(|_| self.path());
+        let file = dunce::canonicalize(self.path()).unwrap_or_else(|_| self.path());
         let is_saved = replace(&file, &bytes, || fs::read(&file).unwrap_or_default() == *seen)?;
         *seen = bytes;
         Ok(is_saved)

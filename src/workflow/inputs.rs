@@ -6,7 +6,7 @@ use super::definition::{Workflow, WorkflowError, value};
 use crate::{
     config::{Config, plain_text, unknown},
     git::Repo,
-    model::{Revision, WorkflowInput, secrets::is_key_file},
+    model::{RepoPath, Revision, WorkflowInput, secrets::is_key_file},
     worktree,
 };
 
@@ -30,8 +30,8 @@ pub(super) fn resolve(
     let (root, mut problems) = (repo.root(), workflow.problems.clone());
     for (name, file) in files {
         let full = config.env.cwd.join(file);
-        let path = full.strip_prefix(root).unwrap_or(&full).to_string_lossy();
-        let text = read(repo, &path, Namer::User);
+        let path = RepoPath::from_path(full.strip_prefix(root).unwrap_or(&full));
+        let text = read(repo, &path.to_text(), Namer::User);
         values.insert(
             name.clone(),
             text.map_err(|why| WorkflowError(format!("input {name}: {why}")))?,

@@ -253,6 +253,12 @@ fn command(words: &[String]) -> Result<Step, String> {
     let is_shell = |word: &String| {
         Path::new(word).file_stem().is_some_and(|name| SHELLS.iter().any(|shell| name == *shell))
     };
+    let program = Path::new(&words[0]).file_stem().unwrap_or_default();
+    if ["cmd", "powershell"].iter().any(|shell| program.eq_ignore_ascii_case(shell))
+        && templates.iter().any(|word| word.as_literal().is_none())
+    {
+        return Err("this shell runs every argument as code, so none can be a template".to_owned());
+    }
     // Up to and including its script, a shell's arguments are code.
     if let Some(shell) = words.iter().position(is_shell) {
         let is_flag = |word: &String| word.starts_with(['-', '+']);

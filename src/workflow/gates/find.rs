@@ -4,7 +4,10 @@ use std::{path::Path, sync::Arc};
 
 use serde_json::Value;
 
-use crate::config::{Config, Disk, FileSource, MAX_FILE_BYTES, decode};
+use crate::{
+    config::{Config, Disk, FileSource, MAX_FILE_BYTES, decode},
+    process,
+};
 
 /// Each gate, with the names that tasks for it go by. A task called `format` rewrites files.
 const GATES: [(&str, &[&str]); 3] = [
@@ -54,7 +57,8 @@ pub fn gates_in(config: &Config, disk: &dyn FileSource) -> Vec<Gate> {
     let settings = &config.settings.gates;
     let finders = [mise, just, package, cargo, make];
     let mut tasks = Vec::from_iter(finders.iter().flat_map(|tasks_of| tasks_of(disk)));
-    tasks.retain(|task| is_installed(task.command.split(' ').next().unwrap_or_default(), config));
+    let is_installed = |program: &str| process::on_path(program, &config.env).is_some();
+    tasks.retain(|task| task.command.split(' ').next().is_some_and(is_installed));
     let gate = |((name, aliases), setting): ((&'static str, &[&str]), &Option<String>)| {
         let Some(command) = setting.as_deref().map(str::trim) else {
             let is_for_gate = |task: &&Task| {
@@ -177,11 +181,4 @@ fn first(disk: &dyn FileSource, files: &[&str]) -> Option<Source> {
 fn read(disk: &dyn FileSource, file: &str) -> Option<Source> {
     let bytes = disk.read(file).ok()?.filter(|bytes| bytes.len() <= MAX_FILE_BYTES)?;
     Some(Source { file: file.to_owned(), definition: decode(&bytes).0.into() })
-}
-
-fn is_installed(program: &str, config: &Config) -> bool {
-    let mut folders = std::env::split_paths(config.env.var("PATH").unwrap_or_default());
-    let endings: &[&str] = if cfg!(windows) { &["exe", "cmd"] } else { &[""] };
-    folders
-        .any(|folder| endings.iter().any(|end| folder.join(program).with_extension(end).is_file()))
 }

@@ -68,6 +68,7 @@ fn a_mistake_is_named_with_its_line_and_costs_nothing() {
         ("  a:\n    action: git-diff\n    if: input.x", 5, "not a value"),
         ("  a:\n    run: cargo test", 4, "write a list"),
         ("  a:\n    run: [env, bash, -o, pipefail, -ec, 'echo {{inputs.x}}']", 4, "as code"),
+        ("  a:\n    run: [CMD.exe, /c, echo, '{{inputs.x}}']", 4, "as code"),
         ("  a:\n    run: ['{{inputs.x}}']", 4, "cannot be a template"),
         ("  a:\n    action: git-push\n    with: {branch: '+main'}", 5, "git name"),
         ("  a: {action: post-comment, input: Hi, with: {owner: me}}", 3, "both `owner` and"),
