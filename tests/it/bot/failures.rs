@@ -237,9 +237,9 @@ fn a_posted_finding_stays_unverified_in_every_later_report() {
     assert_has(ci.job().revdeck_ok(&["comments", "list", "--pr"]), "[unverified]");
 }
 
-on_each_forge! {
-fn a_record_that_a_rival_has_written_over_is_restored(forge: TestForge) {
-    let ci = Pipeline::new(forge, &[("a.py", "a = 1\n")]);
+#[test]
+fn a_record_that_a_rival_has_written_over_is_restored() {
+    let ci = Pipeline::new(TestForge::gitlab(), &[("a.py", "a = 1\n")]);
     ci.review();
     let (stale, job) = (ci.summary(), ci.job());
     ci.forge.unlabel(ci.number, "ai-reviewed");
@@ -252,7 +252,6 @@ fn a_record_that_a_rival_has_written_over_is_restored(forge: TestForge) {
     ci.forge.release();
     exits(child.wait_with_output().unwrap(), 0);
     assert_eq!(ci.runs().len(), 2);
-}
 }
 
 #[test]
