@@ -86,11 +86,11 @@ pub fn read_bulk(path: Option<&Path>) -> io::Result<Vec<u8>> {
 impl Disk {
     pub fn new(root: impl Into<PathBuf>) -> Self {
         let root = root.into();
-        Self { root: root.canonicalize().unwrap_or(root) }
+        Self { root: dunce::canonicalize(&root).unwrap_or(root) }
     }
 
     fn confine(&self, path: &str) -> io::Result<PathBuf> {
-        let real = self.root.join(path).canonicalize()?;
+        let real = dunce::canonicalize(self.root.join(path))?;
         match real.strip_prefix(&self.root) {
             Ok(inside) if !inside.iter().any(|part| part.eq_ignore_ascii_case(".git")) => Ok(real),
             _ => Err(io::Error::other("it leads out of the project")),

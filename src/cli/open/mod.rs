@@ -19,7 +19,7 @@ use super::{
 use crate::{
     command::{Cli, open::Args},
     config::Env,
-    model::{Event, Request, Scope, Subject, Target},
+    model::{Event, Request, Scope, Subject},
     report::{self, Entry, counted},
 };
 
@@ -30,7 +30,7 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     }
     let mut target = args.target.read(&env).map_err(Failure::new)?;
     #[cfg(unix)]
-    let is_named = target != Target::default();
+    let is_named = target != Default::default();
     if target.scope == Scope::Auto {
         target.scope = Scope::AutoOrLastCommit;
     }
