@@ -17,7 +17,7 @@ mod schema;
 mod settings;
 mod source;
 mod spelling;
-mod template;
+pub mod template;
 mod tracking;
 mod trust;
 mod ui;

@@ -16,10 +16,8 @@ use crate::{
         is_forge_token,
     },
     model::visible_line,
-    net::{http_client, read_credential, root_cause},
+    net::{brief, http_client, read_credential, root_cause},
 };
-
-const MAX_QUOTE_CHARS: usize = 300;
 
 pub struct Server {
     pub name: String,
@@ -117,9 +115,7 @@ impl Server {
             let secrets = connection.secrets.iter().map(ExposeSecret::expose_secret);
             secrets.filter(|secret| secret.len() > 4).for_each(|s| text = text.replace(s, "[key]"));
         }
-        let line = Vec::from_iter(text.split_whitespace()).join(" ");
-        let short = String::from_iter(line.chars().take(MAX_QUOTE_CHARS));
-        visible_line(short.trim_end_matches('.')).into_owned()
+        brief(&text)
     }
 
     async fn connect(&self) -> Result<Connection, LlmError> {

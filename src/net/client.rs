@@ -4,6 +4,9 @@ use std::{net::IpAddr, time::Duration};
 
 use reqwest::{Client, Url, header::HeaderMap, redirect};
 
+use crate::model::visible_line;
+
+const MAX_QUOTE_CHARS: usize = 300;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// A client for the server at `url` that follows no redirect, since one could take a key elsewhere.
@@ -46,4 +49,11 @@ pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 /// The innermost error says what happened; the outer ones quote the URL.
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}
+
+/// A server's words on one short line, to stand in a sentence of ours.
+pub fn brief(text: &str) -> String {
+    let line = Vec::from_iter(text.split_whitespace()).join(" ");
+    let short = String::from_iter(line.chars().take(MAX_QUOTE_CHARS));
+    visible_line(short.trim_end_matches('.')).into_owned()
 }

@@ -4,6 +4,6 @@ mod client;
 mod credential;
 mod runtime;
 
-pub use client::{http_client, is_loopback, retry_after, root_cause};
+pub use client::{brief, http_client, is_loopback, retry_after, root_cause};
 pub use credential::read_credential;
 pub use runtime::runtime;

@@ -21,7 +21,7 @@ use super::{
     state::State,
 };
 use crate::{
-    config::Config,
+    config::{Config, template::fill},
     model::{
         Patch,
         plan::{NewPlan, PlanInfo, PlanStatus, StepStatus, Weight},
@@ -86,12 +86,10 @@ impl Plans {
         let intent = intent.trim_start_matches(['#', '`', '~', '<']);
         let values = [("id", &*id), ("title", &title), ("branch", &branch), ("intent", intent)];
         let template = config.template(TEMPLATE).map_err(PlanError::of)?;
-        let fill = |text: String, (name, value): &(&str, &str)| {
-            text.replace(&format!("{{{{{name}}}}}"), value)
-        };
+        let value = |name: &str| Some(values.iter().find(|it| it.0 == name)?.1.to_owned());
+        let (text, _) = fill(&template, value);
         let state = State { slug: short, ..State::default() };
-        let plan =
-            Snapshot::new(id.clone(), Document::new(values.iter().fold(template, fill)), state);
+        let plan = Snapshot::new(id.clone(), Document::new(text), state);
         plan.check(Weight::Error)
             .map_err(|why| PlanError(format!("the template {TEMPLATE} is broken: {why}")))?;
         let text = plan.mirrored(Some(&branch));

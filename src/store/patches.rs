@@ -161,11 +161,13 @@ fn load_edits(db: &Connection, id: i64) -> Result<Vec<FileEdit>> {
     let mut edits = db.prepare(
         "SELECT path, before, after, mode FROM edits WHERE patch = ?1 ORDER BY position",
     )?;
-    let edits = edits.query_map([id], |row| {
-        let path = RepoPath::new(row.get::<_, Vec<u8>>(0)?);
-        Ok(FileEdit { path, before: row.get(1)?, after: row.get(2)?, mode: row.get(3)? })
-    })?;
-    Ok(edits.collect::<Result<_, _>>()?)
+    edits.query_and_then([id], edit_of)?.collect()
+}
+
+/// From the columns `path, before, after, mode`.
+pub(super) fn edit_of(row: &rusqlite::Row) -> Result<FileEdit> {
+    let path = RepoPath::new(row.get::<_, Vec<u8>>(0)?);
+    Ok(FileEdit { path, before: row.get(1)?, after: row.get(2)?, mode: row.get(3)? })
 }
 
 fn insert_edits(tx: &Connection, id: i64, patch: &Patch) -> Result<()> {

@@ -4,7 +4,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Result, ReviewKey, Store, days_ago, drafts, now, threads::column};
 use crate::model::{
-    FileEdit, RepoPath, Subject,
+    FileEdit, Subject,
     talk::{Exchange, ExchangeId},
 };
 
@@ -68,11 +68,7 @@ impl Store {
         let mut rows = db.prepare_cached(
             "SELECT path, before, after, mode FROM offers WHERE exchange = ?1 ORDER BY path",
         )?;
-        rows.query_and_then([key(id)], |row| {
-            let path = RepoPath::new(row.get::<_, Vec<u8>>(0)?);
-            Ok(FileEdit { path, before: row.get(1)?, after: row.get(2)?, mode: row.get(3)? })
-        })?
-        .collect()
+        rows.query_and_then([key(id)], super::patches::edit_of)?.collect()
     }
 
     pub fn mode(&self, review: &ReviewKey) -> Result<Option<String>> {

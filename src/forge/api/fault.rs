@@ -12,11 +12,10 @@ use super::{
 };
 use crate::{
     forge::{ForgeError, site::address_setting},
-    model::{ForgeKind, visible_line},
-    net::retry_after,
+    model::ForgeKind,
+    net::{brief, retry_after},
 };
 
-const MAX_QUOTE_CHARS: usize = 300;
 /// How GitHub words a limit that its status and headers may not show.
 const THROTTLED: [&str; 3] = ["rate limit", "abuse detection", "was submitted too quickly"];
 
@@ -102,9 +101,7 @@ impl Api {
     pub fn quote(&self, text: &str) -> String {
         let token = self.token.value.as_ref().map(ExposeSecret::expose_secret);
         let masked = token.map_or(text.into(), |token| text.replace(token, "[token]"));
-        let line = Vec::from_iter(masked.split_whitespace()).join(" ");
-        let short = String::from_iter(line.chars().take(MAX_QUOTE_CHARS));
-        visible_line(short.trim_end_matches('.')).into_owned()
+        brief(&masked)
     }
 
     pub(super) fn fault(&self, answer: &Answer) -> Fault {

@@ -1,11 +1,7 @@
 //! The title and description of a new pull request.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use crate::{
-    config::{Config, ConfigError, assets},
+    config::{Config, ConfigError, assets, template},
     model::{Commit, ForgeKind, secrets::Masker},
     publish::{Voice, safe_line, safe_text},
 };
@@ -83,11 +79,8 @@ fn forge_template(config: &Config) -> Result<Option<String>, ConfigError> {
 
 /// Fails with the name of a placeholder that is not known.
 fn fill(text: &str, kind: ForgeKind, branch: &Branch, masker: &Masker) -> Result<String, String> {
-    static PLACEHOLDER: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"\{\{\s*(\w+)\s*\}\}").ok());
-    let (mut filled, mut from) = (String::new(), 0);
-    for found in PLACEHOLDER.iter().flat_map(|pattern| pattern.captures_iter(text)) {
-        let value = match found[1].to_lowercase().as_str() {
+    let (filled, unknown) = template::fill(text, |name| {
+        Some(match name {
             "title" => safe_line(branch.title, masker),
             "branch" => safe_line(branch.name, masker),
             "base" => safe_line(branch.base, masker),
@@ -96,12 +89,10 @@ fn fill(text: &str, kind: ForgeKind, branch: &Branch, masker: &Masker) -> Result
                 None => "<!-- The problem that this solves. -->".to_owned(),
             },
             "commits" => list(branch.commits, masker),
-            _ => return Err(found[1].to_owned()),
-        };
-        filled.extend([&text[from..found.get_match().start()], &value]);
-        from = found.get_match().end();
-    }
-    Ok(filled + &text[from..])
+            _ => return None,
+        })
+    });
+    unknown.map_or(Ok(filled), Err)
 }
 
 /// The first commit that explains itself usually explains the branch.
