@@ -51,10 +51,9 @@ pub fn plain_text(bytes: &[u8]) -> Result<String, NotText> {
     }
 }
 
-/// The text of `bytes`, and whether any had to be replaced.
+/// The text of `bytes`, and whether any had to be replaced. A byte-order mark may make it UTF-16.
 pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
-    let text = String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
-    let is_damaged = matches!(text, Cow::Owned(_));
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
     (text, is_damaged)
 }
 

@@ -19,7 +19,9 @@ const REPORT: &str = r#"{"issues": [
 
 fn ways_to_save(text: &str) -> Vec<Vec<u8>> {
     let windows = format!("\u{feff}{}", text.replace('\n', " \r\n"));
-    vec![text.trim_end().into(), text.replace('\n', "\r").into(), windows.into()]
+    let utf16 = |order: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(order).collect();
+    let (little, big) = (utf16(u16::to_le_bytes), utf16(u16::to_be_bytes));
+    vec![text.trim_end().into(), text.replace('\n', "\r").into(), windows.into(), little, big]
 }
 
 fn complaint(repo: &TestRepo, args: &[&str]) -> String {

@@ -78,7 +78,7 @@ fn the_ways_to_save_and_spell_a_file_mean_the_same() {
         assert_eq!(read(&variant), read(clean), "{variant}");
     }
     assert_eq!(read("# only a comment"), read(""));
-    assert_says(error(b"\xff\xfer\0e\0"), &["config.yaml", "UTF-8"]);
+    assert_says(error(b"# caf\xe9"), &["config.yaml", "UTF-8"]);
 }
 
 #[test]

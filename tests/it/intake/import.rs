@@ -140,7 +140,7 @@ fn a_bad_report_is_refused_whole_with_the_cause() {
     grave["severity"] = json!("grave");
     let reports = [
         (Vec::new(), "empty"),
-        (b"\xff\xfe[\0]\0".to_vec(), "save it as UTF-8"),
+        (b"[\0]\0".to_vec(), "save it as UTF-8"),
         (b"{\"issues\": [".to_vec(), "not valid JSON"),
         (b"{\"name\": \"package\"}".to_vec(), "not a DRS review"),
         (b"42".to_vec(), "not a DRS review"),

@@ -159,7 +159,7 @@ fn a_long_design_only_warns_and_text_that_is_not_utf8_is_named() {
     bench.edit("## Intent", &format!("## Design\n{}", "word ".repeat(301)));
     assert!(bench.fails(0, &["finalize"]).contains("the design has 305 words"));
 
-    fs::write(bench.path(), b"\xff\xfe#\0 \0").unwrap();
+    fs::write(bench.path(), b"# Caf\xe9").unwrap();
     assert!(bench.fails(2, &["go", "--no-commit"]).contains("save it as UTF-8"));
     assert!(bench.plan(&["list"]).contains("broken"));
 }
