@@ -30,6 +30,15 @@ fn showing_a_plans_state_leaves_its_comments_alone() {
 }
 
 #[test]
+fn a_bracket_or_its_escape_is_not_the_mark_of_a_checkbox() {
+    for checkbox in [r"\[ \]", "[ ]]"] {
+        let text = format!("# T\n## Phases\n### Phase: a\n- {checkbox} b");
+        let plan = revdeck::plan::Document::new(text);
+        assert!(!plan.is_broken() && plan.phases[0].tasks.len() == 1, "{checkbox}");
+    }
+}
+
+#[test]
 fn a_made_up_call_id_is_not_one_that_the_server_gave() {
     let call = |id| format!("type=output_item.added|item.type=function_call|item.call_id={id}\n");
     holds_for("streams", &[&(call("call_0_1") + &call(""))]);

@@ -6,8 +6,9 @@ use std::{borrow::Cow, sync::LazyLock};
 use regex::{Captures, Regex};
 
 static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+•–]|\d{1,9}[.)])(?:\s+|$)"));
-static CHECKBOX: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:[-*+•–]|\d{1,9}[.)])?\s*\\?\[\s*(\S?)\s*\\?\]([^(\[:].*|$)"));
+static CHECKBOX: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(?:[-*+•–]|\d{1,9}[.)])?\s*\\?\[\s*([^\s\\\]]?)\s*\\?\]([^(\[:].*|$)")
+});
 static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(#{1,6})\s*(.*?)(?:\s+#+)?$"));
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"<!--.*?-->"));
 
