@@ -169,7 +169,7 @@ async fn a_list_with_no_total_is_walked_and_a_shifted_item_counts_once() {
 async fn an_answer_over_the_limit_is_cut_off_and_not_asked_for_again() {
     for kind in [ForgeKind::GitHub, ForgeKind::GitLab] {
         let server = Script::new(|_| Response::text(200, vec![b' '; 65 << 20]));
-        let read = server.client(kind).await.reactions(1, &NoteId("general/1".into())).await;
+        let read = server.client(kind).await.default_branch().await;
         assert_fails!(read, Unreachable, "over the limit of 64 MiB");
         assert_eq!(server.requests().len(), 1);
     }
