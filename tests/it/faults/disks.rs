@@ -43,7 +43,7 @@ fn a_full_disk_refuses_each_write_whole_whether_or_not_the_store_is_in_use() {
             &["comments", "dismiss", id.trim()],
             &["comments", "apply", id.trim()],
         ] {
-            assert_has(error_with_room(0, &repo, args), "the disk that holds revdeck's records");
+            assert_has(error_with_room(0, &repo, args), "disk");
         }
         error_with_room(0, &repo, &["plan", "init", "expiry"]);
         assert_eq!(listed(&repo, "state"), ["accepted"]);

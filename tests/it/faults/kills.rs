@@ -138,7 +138,8 @@ fn review(killer: &mut Killer) {
             files_of(request)
                 .iter()
                 .map(|path| finding(path, 1, OLD.trim(), &format!("Skips one in {path}"))),
-        ),
+        )
+        .finish(),
     });
     let mut repo = new_files();
     model.connect(&mut repo);
