@@ -143,4 +143,5 @@ steps:
   - ["", Is a timeout safe to retry?]
   - [r, 3 findings to decide]
   - [")", Always try once.]
-  - [")", key := "refund-" + o.ID]
+  # `p` resumes the live reload, which the test starts without.
+  - ["p)", key := "refund-" + o.ID]
