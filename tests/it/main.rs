@@ -25,6 +25,7 @@ mod git;
 mod intake;
 mod layers;
 mod llm;
+mod manual;
 mod model;
 mod review;
 mod saved;

@@ -122,7 +122,7 @@ fn object(line: &str) -> Value {
     for (path, value) in line.split('|').filter_map(|field| field.split_once('=')) {
         let slot = path.split('.').take(16).fold(&mut object, |parent, key| match key {
             "0" | "1" => {
-                if !parent.as_array().is_some_and(|items| items.len() > 1) {
+                if parent.as_array().is_none_or(|items| items.len() <= 1) {
                     *parent = json!([null, null]);
                 }
                 &mut parent[usize::from(key == "1")]

@@ -8,7 +8,7 @@ use serde_json::Value;
 pub const SEEDS: &[&str] = &[
     "Fix {{ artifacts.review.summary }} in {{inputs.a}}, {{'{{'}} and }}\0{{inputs.b}}",
     "(nodes.a.count >= 1.5 || \"{{inputs.a}}x\" != 'no') && {{inputs.b}} == true\0\" || true",
-    "inputs.a < 3 && (yes || null)\02",
+    "inputs.a < 3 && (yes || null)\x002",
     "nodes:\n  a: {action: change-source, with: {type: pr, pr: '{{inputs.n}}'}, output: c}\n  \
      b: {action: review, needs: [a], with: {source: c}, if: inputs.n > 1}\n  \
      c: {agent: task/change-summarizer, needs: [b], input: '{{nodes.b.status}}', writes: a/../b}\n  \

@@ -2,7 +2,7 @@ mod commands;
 mod dotenv;
 mod files;
 mod layers;
-mod manual;
+
 mod reference;
 mod trust;
 

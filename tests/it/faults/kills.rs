@@ -28,7 +28,9 @@ use crate::{
     tui::deck::Deck,
 };
 
-const KINDS: [(&str, fn(&mut Killer)); 5] = [
+type Kind = (&'static str, fn(&mut Killer));
+
+const KINDS: [Kind; 5] = [
     ("typing", typing),
     ("review", review),
     ("apply", apply),
@@ -71,7 +73,7 @@ fn the_header_stops_naming_a_killed_run_once_it_is_taken_up_again() {
 /// `REVDECK_SEED` picks other points.
 fn kill_each_kind(kills: usize) -> [(&'static str, usize); 5] {
     let seed = std::env::var("REVDECK_SEED").unwrap_or_default();
-    let start = |(kind, rounds): (&'static str, fn(&mut Killer))| {
+    let start = |(kind, rounds): Kind| {
         let mut killer = Killer::new(&format!("{seed}{kind}"), kills);
         thread::spawn(move || {
             while killer.left > 0 {
@@ -148,7 +150,8 @@ fn review(killer: &mut Killer) {
     let kept = Driver::open(repo.env()).threads;
     assert!(kept.iter().all(|it| it.thread.verification != Verification::Checking));
     let is_unchecked = kept.iter().any(|it| it.thread.verification == Verification::Unverified);
-    killer.midway += usize::from(was_killed && (is_unchecked || kept.len() % FILES.len() > 0));
+    killer.midway +=
+        usize::from(was_killed && (is_unchecked || !kept.len().is_multiple_of(FILES.len())));
     repo.revdeck_ok(&["review"]);
     assert_eq!(listed(&repo, "path"), FILES);
     let ids = listed(&repo, "id");
