@@ -14,7 +14,8 @@ use crate::{
     engine::{Engine, read_input},
     model::{
         Anchor, Consent, Diff, Event, FileChange, Outcome, Placed, PullEvent, PullRequest,
-        Question, RepoPath, Request, Side, Target, ThreadId, secrets::Masker,
+        Question, RepoPath, Request, Revision, Scope, Side, Status, Target, ThreadId,
+        secrets::Masker,
     },
     report::counted,
 };
@@ -136,13 +137,15 @@ impl Client {
                 signals.add_signal(SIGHUP)?;
             }
             std::thread::spawn(move || {
-                let mut signals = signals.forever();
-                signals.next();
+                signals.forever().next();
                 // At once, since showing events may be stuck on a full pipe; and in its turn, for a
                 // request that is not sent yet.
                 let _ = engine.upgrade().map(|engine| engine.send(Request::Cancel));
                 events.push(None);
-                let _ = signals.next().map(emulate_default_handler);
+                // `timeout` and job runners signal the process and then its group, and mean it once.
+                std::thread::sleep(std::time::Duration::from_millis(100));
+                signals.pending().for_each(drop);
+                let _ = signals.forever().next().map(emulate_default_handler);
             });
         }
         #[cfg(windows)]
@@ -163,6 +166,35 @@ impl Client {
 }
 
 impl Opened {
+    /// Refuses to write a report over uncommitted work that git knows of.
+    pub fn check_output(&self, env: &Env, file: &Path) -> Result<(), Failure> {
+        let changed = || {
+            let real = dunce::canonicalize(env.cwd.join(file)).ok()?;
+            self.diff.file(&RepoPath::from_path(real.strip_prefix(self.root.as_ref()?).ok()?))
+        };
+        let is_uncommitted = matches!(self.diff.new, Revision::Worktree | Revision::Index);
+        match changed().is_some_and(|it| is_uncommitted && it.status != Status::Untracked) {
+            true => Err(Failure::new(format!(
+                "{} is part of the change under review; write the report to another file",
+                file.display()
+            ))),
+            false => Ok(()),
+        }
+    }
+
+    /// A mistyped path must not pass for one with nothing to review.
+    pub fn check_paths(&self, env: &Env) -> Result<(), Failure> {
+        let Target { scope, paths, .. } = &self.diff.target;
+        let is_local = !matches!(scope, Scope::Pull(_)) && self.diff.new != Revision::Patch;
+        let is_missing = |path: &&String| {
+            !path.contains(['*', '?', '[', ':']) && env.cwd.join(path).symlink_metadata().is_err()
+        };
+        match paths.iter().find(is_missing).filter(|_| is_local && self.diff.files.is_empty()) {
+            Some(path) => Err(Failure::new(format!("there is no {path} here; check the path"))),
+            None => Ok(()),
+        }
+    }
+
     /// What a typed path may mean, likeliest first: from the working directory, as in git, or
     /// from the top, as revdeck prints it.
     pub fn meanings(&self, typed: &str) -> Vec<RepoPath> {

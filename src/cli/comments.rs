@@ -30,9 +30,10 @@ struct Inbox<'a> {
 
 pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     let client = || match args.verb {
-        Verb::Resolve(_) | Verb::Reopen(_) | Verb::Reply { draft: false, .. } => {
-            Client::start(&env)
-        }
+        Verb::Resolve(_)
+        | Verb::Reopen(_)
+        | Verb::Delete { .. }
+        | Verb::Reply { draft: false, .. } => Client::start(&env),
         _ => Client::reading(&env),
     };
     let open = |target| Inbox::open(&env, client(), target, Scope::AutoOrLastCommit);
@@ -51,6 +52,7 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
         }
         Verb::Reopen(ids) => open(&ids.target)?.decide(ids, State::Proposed, None),
         Verb::Reply { id, body, draft, target } => open(target)?.reply(id, body, *draft),
+        Verb::Delete { id, target } => open(target)?.delete(id),
         Verb::Apply { id, target } => open(target)?.apply(id),
         Verb::Import { file, target } => {
             let mut inbox = open_to_add(target)?;
@@ -131,6 +133,12 @@ impl<'a> Inbox<'a> {
         })?;
         done.inspect(|done| output::note(done));
         self.show(&[thread])
+    }
+
+    fn delete(&mut self, id: &str) -> Result<(), Failure> {
+        let id = self.find(id)?;
+        self.client.ask(Request::Delete(id))?;
+        say(self.env, Some(format!("Deleted {id}")))
     }
 
     fn apply(&mut self, id: &str) -> Result<(), Failure> {

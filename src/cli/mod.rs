@@ -36,12 +36,12 @@ use std::{
     process::ExitCode,
 };
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 pub use crate::engine::Failure;
 use crate::{
     command::{Cli, CockpitArgs, Verb},
-    config::Env,
+    config::{Env, close_to},
     engine::read_input,
     model::{ReviewOptions, Scope, Work},
     tui,
@@ -126,6 +126,20 @@ fn cockpit(env: Env, args: CockpitArgs) -> Result<ExitCode, Failure> {
             if patch.is_empty() { Scope::AutoOrLastCommit } else { Scope::PatchText(patch.into()) };
     }
     let review = args.review.then(ReviewOptions::default);
-    tui::run(env, tui::Launch { target, review, theme: args.theme, keymap: args.keymap })?;
-    Ok(ExitCode::SUCCESS)
+    let scope = target.scope.clone();
+    match tui::run(env, tui::Launch { target, review, theme: args.theme, keymap: args.keymap }) {
+        Err(error @ (tui::Error::Open(_) | tui::Error::NoTerminal))
+            if let Some(meant) = mistyped_command(&scope) =>
+        {
+            Err(Failure::new(format!("{error}. Or did you mean `revdeck {meant}`?")))
+        }
+        ended => Ok(ended.map(|()| ExitCode::SUCCESS)?),
+    }
+}
+
+/// Any first word that is no command is taken for a revision.
+fn mistyped_command(scope: &Scope) -> Option<String> {
+    let (Scope::Since(word) | Scope::Branch { base: word, .. }) = scope else { return None };
+    let all = Cli::command();
+    close_to(word, all.get_subcommands().map(|command| command.get_name())).map(str::to_owned)
 }

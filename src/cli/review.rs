@@ -59,7 +59,12 @@ impl Headless<'_> {
         let (env, format, masker) = (self.env, self.report.format(), masker(self.env));
         let mut client = Client::start(env);
         client.ask(Request::Recover)?;
-        let diff = client.open(env, target)?.diff;
+        let opened = client.open(env, target)?;
+        opened.check_paths(env)?;
+        for file in self.report.output.iter().chain(&self.report.code_quality_report) {
+            opened.check_output(env, file)?;
+        }
+        let diff = opened.diff;
         // Before any request is paid for, and so that no earlier report is left to pass for this one.
         let mut out = Output::open(env, self.report.output.as_deref())?;
         let mut quality = self.quality_report()?;

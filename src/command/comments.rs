@@ -95,6 +95,16 @@ Examples:
 Examples:
   revdeck comments reopen 3fa9")]
     Reopen(Ids),
+    /// Delete a comment of your own, here and on its forge
+    #[command(after_help = "\
+Examples:
+  revdeck comments delete 3fa9")]
+    Delete {
+        /// The thread, by its id or the start of it
+        id: String,
+        #[command(flatten)]
+        target: TargetFlags,
+    },
     /// Apply a thread's suggestion to the working tree; `revdeck undo` takes it back
     #[command(after_help = "\
 Examples:

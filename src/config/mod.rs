@@ -38,7 +38,7 @@ pub use settings::*;
 pub use source::{
     Disk, FileSource, MAX_FILE_BYTES, NotText, as_saved, decode, plain_text, read_bulk, read_text,
 };
-pub use spelling::{did_you_mean, unknown};
+pub use spelling::{close_to, did_you_mean, unknown};
 pub use trust::{Claim, revoke_trust};
 pub use ui::Ui;
 pub use variables::{

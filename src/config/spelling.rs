@@ -21,8 +21,11 @@ pub fn unknown<'a>(kind: &str, wrong: &str, names: impl IntoIterator<Item = &'a 
 
 /// The start of a sentence of advice: "did you mean x? If not, ". Empty when no name is close.
 pub fn did_you_mean<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
-    let close = ranked(wrong, names).filter(|(likeness, _)| *likeness > CLOSE);
-    close.map(|(_, name)| format!("did you mean {name}? If not, ")).unwrap_or_default()
+    close_to(wrong, names).map(|name| format!("did you mean {name}? If not, ")).unwrap_or_default()
+}
+
+pub fn close_to<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    ranked(wrong, names).filter(|(likeness, _)| *likeness > CLOSE).map(|(_, name)| name)
 }
 
 /// However far it is.

@@ -9,6 +9,8 @@ use crate::model::{MAX_TEXT_BYTES, RepoPath};
 pub enum ApplyError {
     #[error("this thread has no suggestion to apply")]
     NoSuggestion,
+    #[error("this thread is fixed already; nothing was written")]
+    Fixed,
     #[error("the suggestion is not on lines of the new {0}, so there is nothing to replace")]
     NoLines(RepoPath),
     #[error("{0} already reads as suggested")]

@@ -5,7 +5,7 @@ use std::{ops::Range, path::Path};
 use bstr::ByteSlice;
 
 use super::{ApplyError, confine::read, indent};
-use crate::model::{FileEdit, Patch, Side, Text, Thread};
+use crate::model::{FileEdit, Patch, Side, State, Text, Thread};
 
 pub(super) const BOM: &[u8] = "\u{feff}".as_bytes();
 
@@ -16,7 +16,10 @@ pub fn suggestion_patch(root: &Path, thread: &Thread) -> Result<Patch, ApplyErro
     let suggestion = thread.suggestion.as_deref().ok_or(ApplyError::NoSuggestion)?;
     let span = thread.anchor.span.as_ref().filter(|span| span.side == Side::New);
     let span = span.ok_or_else(|| ApplyError::NoLines(path.clone()))?;
-    let stale = || ApplyError::Stale(path.clone());
+    let stale = || match thread.state {
+        State::Fixed => ApplyError::Fixed,
+        _ => ApplyError::Stale(path.clone()),
+    };
     let text = Text::new(read(root, path)?.ok_or_else(stale)?);
     let lines = span.locate(&text).ok_or_else(stale)?;
     let after = replace(&text, lines.indexes(), suggestion)

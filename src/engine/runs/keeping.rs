@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use super::desk::{Desk, worded};
 use crate::{
-    model::{Diff, Event, Reply, RunMode, Target, ThreadId},
+    model::{Diff, Event, Reply, RunMode, Subject, Target, ThreadId},
     pull::Open,
     store::{Author, StoreError},
     workflow::lifecycle::Keeper,
@@ -23,6 +23,11 @@ impl Keeper for Desk {
 
     fn see_head(&self, open: &Open) -> Result<(), String> {
         worded(self.grounds(&open.diff).store.see_head(&open.review_name(), &open.pull.head.commit))
+    }
+
+    fn has_drafted_summary(&self, open: &Open) -> Result<bool, String> {
+        let drafts = worded(self.grounds(&open.diff).store.drafts(&open.review(), |_| false))?;
+        Ok(drafts.iter().any(|draft| matches!(draft.subject, Subject::Summary(_))))
     }
 
     fn draft_reply(&self, thread: ThreadId, reply: Reply) -> Result<(), String> {

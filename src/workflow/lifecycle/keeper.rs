@@ -17,6 +17,9 @@ pub trait Keeper {
 
     fn see_head(&self, open: &Open) -> Result<(), String>;
 
+    /// Whether the user has left a summary in the cockpit's preview.
+    fn has_drafted_summary(&self, open: &Open) -> Result<bool, String>;
+
     /// Takes the place of any earlier draft by the same agent that nobody has accepted.
     fn draft_reply(&self, thread: ThreadId, reply: Reply) -> Result<(), String>;
 

@@ -20,8 +20,14 @@ pub async fn run(seat: &Seat, release: &Release) -> Result<Product> {
     let publication = &Publication { reviewed, ..release.publication.clone() };
     let undecided = threads.iter().map(|placed| placed.thread.undecided()).sum::<usize>();
     let undecided = if publication.undecided { 0 } else { undecided };
-    let left_out = (undecided > 0)
-        .then(|| format!("Left out {undecided} that nobody has accepted; --all sends those too"));
+    let mut left_out =
+        Vec::from_iter((undecided > 0).then(|| {
+            format!("Left out {undecided} that nobody has accepted; --all sends those too")
+        }));
+    // A draft may be half written, so only the preview that shows it sends it.
+    if seat.setting().site.has_drafted_summary(&open).map_err(WriteError::Failed)? {
+        left_out.push("Left out the summary that you drafted; publish it from the cockpit".into());
+    }
     if release.dry_run {
         let mut preview =
             awaited(seat, publish::preview(&open, &config, &threads, publication)).await?;

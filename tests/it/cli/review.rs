@@ -155,6 +155,8 @@ fn jsonl_streams_and_an_interrupt_keeps_what_was_found() {
     assert_eq!((&first["type"], &first["line"]), (&json!("finding"), &json!(3)));
     // SAFETY: the process is our own child, and has not been waited for.
     assert_eq!(unsafe { libc::kill(child.id() as i32, libc::SIGINT) }, 0);
+    // SAFETY: as above. Two at once, as from `timeout`, count as one.
+    assert_eq!(unsafe { libc::kill(child.id() as i32, libc::SIGTERM) }, 0);
 
     let last = lines.last().unwrap();
     assert_eq!((&last["type"], &last["complete"]), (&json!("review"), &json!(false)));
@@ -162,6 +164,35 @@ fn jsonl_streams_and_an_interrupt_keeps_what_was_found() {
     assert!(
         repo.revdeck_ok(&["comments", "list"]).contains("Live entries are evicted [unverified]")
     );
+}
+
+#[test]
+fn a_slip_of_the_hand_neither_destroys_work_nor_passes_for_clean() {
+    let repo = TestRepo::with(&[("calc.py", "a = 1\n"), ("same.py", "b = 1\n")]);
+    repo.write("calc.py", "a = 2\n");
+    let review = |more: &[&'static str]| [&["review", "--checks-only"], more].concat();
+    for option in ["-o", "--code-quality-report"] {
+        let refusal = super::error(&repo, &review(&[option, "./calc.py"]));
+        assert!(refusal.contains("part of the change"), "{refusal}");
+    }
+    assert_eq!(repo.read("calc.py"), "a = 2\n");
+    for _ in 0..2 {
+        repo.revdeck_ok(&review(&["-o", "report.json"]));
+    }
+    assert!(super::error(&repo, &review(&["--", "clac.py"])).contains("there is no clac.py"));
+    repo.revdeck_ok(&review(&["--", "same.py", "*.rs"]));
+    assert!(super::error(&repo, &["reveiw"]).contains("did you mean `revdeck review`?"));
+}
+
+#[test]
+fn a_comment_can_be_deleted_and_a_suggestion_is_applied_once() {
+    let repo = TestRepo::with(&[("calc.py", "a = 1\n")]);
+    repo.write("calc.py", "a = 2\n");
+    let id = repo.revdeck_ok(&["comments", "add", "calc.py:1", "```suggestion\na = 3\n```"]);
+    repo.revdeck_ok(&["comments", "apply", id.trim()]);
+    assert!(super::error(&repo, &["comments", "apply", id.trim()]).contains("fixed already"));
+    repo.revdeck_ok(&["comments", "delete", id.trim()]);
+    assert_eq!(repo.revdeck_ok(&["comments", "list", "--all", "--json"]).trim(), "[]");
 }
 
 #[test]

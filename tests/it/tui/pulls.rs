@@ -74,6 +74,8 @@ let is_labelled = |row: &str| row.contains("◆ you") && row.contains("to publis
 assert!(deck.screen().lines().any(is_labelled));
 deck.press("P").awaits("│ Which clock?").shows("Not sent: 1 thread with no verdict");
         deck.press("eNearly there<ctrl-s>").awaits("│ Nearly there");
+        let unsent = repo.revdeck_ok(&["review", "publish", &number.to_string(), "--dry-run"]);
+        assert!(unsent.contains("Left out the summary that you drafted"), "{unsent}");
         deck.press("v").awaits("Enter approve");
         assert!(forge.writes().is_empty());
         deck.press("<enter>").until("the review", |deck| !deck.screen().contains("1 to publish"));
