@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use pulldown_cmark::{Event, Options, Parser, Tag};
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 
 use super::{Entry, Review, counted};
 use crate::{
@@ -90,15 +90,17 @@ pub fn inert(mut text: String) -> String {
     // Text that was inside HTML is read as Markdown the next time round, and may hold more.
     loop {
         let mut active = BTreeSet::new();
-        // Any label may be defined by another block of the document.
+        // Any label may be defined by another block of the document, or by none.
         let defined = Some(|_| Some(("".into(), "".into())));
         let events = Parser::new_with_broken_link_callback(&text, Options::empty(), defined);
-        for (event, range) in events.into_offset_iter() {
+        for (event, range) in events.into_offset_iter().chain(Parser::new(&text).into_offset_iter())
+        {
+            let tags = text[range.clone()].match_indices('<').map(|it| range.start + it.0);
             match event {
-                Event::Html(_) | Event::InlineHtml(_) => {
-                    active.extend(
-                        text[range.clone()].match_indices('<').map(|it| range.start + it.0),
-                    );
+                Event::Html(_) | Event::InlineHtml(_) => active.extend(tags),
+                Event::Start(Tag::Link { link_type: LinkType::ReferenceUnknown, .. }) => {
+                    let label = text[..range.end].rfind('[');
+                    active.extend(tags.filter(|at| Some(*at) > label));
                 }
                 Event::Start(Tag::Image { .. }) => drop(active.insert(range.start)),
                 _ => {}

@@ -19,6 +19,11 @@ fn a_fence_is_closed_by_its_own_sign_alone() {
 }
 
 #[test]
+fn html_cannot_hide_in_the_label_of_a_link() {
+    holds_for("markers", &["[a][<img src=x>]", "[a][`] `<img src=x>`"]);
+}
+
+#[test]
 fn a_plans_header_goes_below_the_underline_of_its_title() {
     holds_for("plans", &["T\n  ===\n#d\n", "T\n<!-- a -->===\n"]);
 }
