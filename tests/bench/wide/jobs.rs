@@ -19,15 +19,17 @@ const REST: Duration = Duration::from_millis(25);
 
 /// Words in capitals are filled in; `PR` is nothing without a pull request. Commands that are
 /// joined by a semicolon take turns.
-const COMMANDS: [&str; 32] = [
+const COMMANDS: [&str; 34] = [
     "--version",
     "completions bash",
+    "man",
     "init --schema",
     "doctor --offline",
     "trust --show",
     "list-agents",
     "mode",
     "workflow list",
+    "workflow show local-review",
     "workflow validate",
     "runs",
     "plan list",
@@ -55,8 +57,21 @@ const COMMANDS: [&str; 32] = [
 ];
 const FORGE_COMMANDS: [&str; 3] = ["review publish --dry-run", "review --post PR", "collect"];
 
+/// These change what the next finds, so each runs once, in this order.
+const LIFE: [&str; 7] = [
+    "plan new life TEXT",
+    "plan update life TEXT",
+    "plan finalize life",
+    "plan go life --no-commit",
+    "undo",
+    "review auto --local",
+    "review complete --local",
+];
+const FORGE_LIFE: [&str; 4] =
+    ["post-comments PR --input REPORT", "review auto", "review publish", "review merge"];
+
 /// The keys that are timed, and those that lead back to the diff.
-const VIEWS: [(&str, &str, &str); 19] = [
+const VIEWS: [(&str, &str, &str); 22] = [
     ("half a page", "\x04", ""),
     ("last line", "G", "g"),
     ("next file", "}", "g"),
@@ -76,6 +91,9 @@ const VIEWS: [(&str, &str, &str); 19] = [
     ("stats", "%", "%"),
     ("reload", "\x0c", ""),
     ("review", "r", ""),
+    ("ask", "bAWhy?\r", "\x1b"),
+    ("pull request", "#", "\x1b"),
+    ("publish preview", "P", "\x1b"),
 ];
 
 type Rows = Vec<(String, Cost)>;
@@ -103,6 +121,13 @@ pub fn measure(world: &World, is_wanted: &dyn Fn(&str) -> bool) -> Rows {
     bench.tools();
     bench.views();
     on_forge.for_each(|commands| bench.commands(commands));
+    let life = if world.forge.is_some() { &FORGE_LIFE[..] } else { &LIFE };
+    if life.iter().any(|command| is_wanted(&name_of(command))) {
+        for command in life {
+            let cost = bench.command(command);
+            bench.rows.push((name_of(command), cost));
+        }
+    }
     bench.rows.retain(|(name, _)| is_wanted(name));
     bench.rows
 }
@@ -110,10 +135,7 @@ pub fn measure(world: &World, is_wanted: &dyn Fn(&str) -> bool) -> Rows {
 impl Bench<'_> {
     fn commands(&mut self, commands: &str) {
         let commands = Vec::from_iter(commands.split("; "));
-        let names = Vec::from_iter(commands.iter().map(|command| {
-            let words = command.split(' ').filter(|word| !word.starts_with(char::is_uppercase));
-            Vec::from_iter(words).join(" ")
-        }));
+        let names = Vec::from_iter(commands.iter().map(|command| name_of(command)));
         if names.iter().any(|name| (self.is_wanted)(name)) {
             let turns = repeat(|| Vec::from_iter(commands.iter().map(|it| self.command(it))));
             for (at, name) in names.into_iter().enumerate() {
@@ -205,6 +227,11 @@ impl Bench<'_> {
         });
         words.collect()
     }
+}
+
+fn name_of(command: &str) -> String {
+    Vec::from_iter(command.split(' ').filter(|word| !word.starts_with(char::is_uppercase)))
+        .join(" ")
 }
 
 fn repeat<T>(mut job: impl FnMut() -> T) -> Vec<T> {

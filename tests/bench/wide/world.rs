@@ -15,6 +15,9 @@ use crate::{
 };
 
 const FEW: usize = 10;
+const PLAN: &str = "# Note the limit\n\n- **Branch:** main\n\n## Intent\n\nIt is not known.\n\n\
+    ## Implementation\n\n### Phase: Write it down\n\n- [ ] **Add the entry**\n  \
+    - File scopes: `CHANGELOG.md`\n  - Acceptance criteria: it names the limit\n";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -124,6 +127,8 @@ fn answer(request: &Request) -> Answer {
     let answer = Answer::new();
     let answer = if tools.contains(&"describe") {
         answer.call("describe", json!({ "type": "feature", "title": "A", "summary": ["B"] }))
+    } else if tools.contains(&"submit_plan") {
+        answer.call("submit_plan", json!({ "markdown": PLAN }))
     } else if tools.contains(&"write") && is_first {
         return answer.call("write", json!({ "path": "CHANGELOG.md", "content": "- A limit.\n" }));
     } else {
