@@ -15,9 +15,8 @@ use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt, util::Subsc
 use super::{client::masker, output};
 use crate::{
     command::shared::LogArgs,
-    config::Env,
+    config::{Env, create_private_dir},
     model::{secrets::Masker, visible},
-    store::create_private_dir,
 };
 
 const DAYS_KEPT: usize = 7;

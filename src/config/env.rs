@@ -1,6 +1,12 @@
 //! The process's surroundings, captured once so that nothing below reads them as globals.
 
-use std::{borrow::Cow, collections::BTreeMap, path::PathBuf};
+use std::{
+    borrow::Cow,
+    collections::BTreeMap,
+    fs::DirBuilder,
+    io,
+    path::{Path, PathBuf},
+};
 
 use directories::{BaseDirs, ProjectDirs};
 
@@ -76,6 +82,14 @@ impl Env {
         let chosen = self.var(variable).map(|dir| self.cwd.join(dir));
         chosen.or_else(|| ProjectDirs::from("", "", "revdeck").map(usual))
     }
+}
+
+/// Creates `dir` and its parents for this user alone: records and logs quote source code.
+pub fn create_private_dir(dir: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(dir)
 }
 
 /// On Windows `Path` and `PATH` are one variable.

@@ -27,7 +27,7 @@ mod yaml;
 pub use agents::*;
 pub use built_in::{BUILT_IN, BuiltIn, built_in, split_model};
 pub use credential::{Credential, Secret};
-pub use env::Env;
+pub use env::{Env, create_private_dir};
 pub use error::ConfigError;
 pub use load::{Config, PROJECT_DIRS, PROJECT_FILES, Project, settings_files};
 pub use plan::PlanSettings;

@@ -10,7 +10,10 @@ use super::{
     error::{Context, Result},
     repo::{elsewhere, run},
 };
-use crate::{config::Env, process, store::create_private_dir};
+use crate::{
+    config::{Env, create_private_dir},
+    process,
+};
 
 impl Repo {
     /// The cache at `folder`, if it has been made. Paths are taken from where the user is in `clone`.

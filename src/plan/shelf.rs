@@ -21,12 +21,12 @@ use super::{
     state::State,
 };
 use crate::{
-    config::{Config, template::fill},
+    config::{Config, create_private_dir, template::fill},
     model::{
         Patch,
         plan::{NewPlan, PlanInfo, PlanStatus, StepStatus, Weight},
     },
-    store::{Store, create_private_dir},
+    store::Store,
 };
 
 const TEMPLATE: &str = "plan/PLAN.md";

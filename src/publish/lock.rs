@@ -6,7 +6,10 @@ use std::{
     time::Duration,
 };
 
-use crate::{config::Env, model::MarkKey, store::create_private_dir};
+use crate::{
+    config::{Env, create_private_dir},
+    model::MarkKey,
+};
 
 /// The lock lasts until the file is dropped, or its process dies.
 pub async fn wait(env: &Env, pull_url: &str) -> Result<File, String> {

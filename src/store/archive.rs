@@ -7,7 +7,8 @@ use std::{
 
 use rusqlite::params;
 
-use super::{Result, ReviewKey, Store, create_private_dir, now, threads::column};
+use super::{Result, ReviewKey, Store, now, threads::column};
+use crate::config::create_private_dir;
 use crate::model::ThreadId;
 
 impl Store {

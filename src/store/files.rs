@@ -1,7 +1,7 @@
 //! The files beside the database: locks between processes, and the one that announces a change.
 
 use std::{
-    fs::{DirBuilder, File, OpenOptions},
+    fs::{File, OpenOptions},
     io::{self, Write},
     path::Path,
 };
@@ -35,14 +35,6 @@ pub enum News {
 /// Stops on drop.
 pub struct Watcher {
     _notifications: Option<RecommendedWatcher>,
-}
-
-/// Creates `dir` and its parents for this user alone: records and logs quote source code.
-pub fn create_private_dir(dir: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(dir)
 }
 
 impl Store {

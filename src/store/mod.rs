@@ -28,7 +28,7 @@ use error::Result;
 
 use crate::model::Locked;
 pub use error::StoreError;
-pub use files::{Lock, News, Watcher, create_private_dir, lock};
+pub use files::{Lock, News, Watcher, lock};
 pub use open::ProjectKey;
 pub use patches::{Recorded, Stage};
 pub use pulls::{Heard, Merge, Remembered};

@@ -13,8 +13,9 @@ use rusqlite_migration::{M, Migrations};
 
 use super::{
     Result, Store, StoreError,
-    files::{self, create_private_dir, open_private, unwritable},
+    files::{self, open_private, unwritable},
 };
+use crate::config::create_private_dir;
 
 pub(super) const DATABASE: &str = "revdeck.db";
 pub(super) const PROJECTS: &str = "projects";

@@ -5,7 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Result, Store, StoreError, create_private_dir, files::unwritable};
+use super::{Result, Store, StoreError, files::unwritable};
+use crate::config::create_private_dir;
 
 const PLANS: &str = "plans";
 

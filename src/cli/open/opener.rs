@@ -16,10 +16,9 @@ use super::{
 use crate::{
     cli::{Failure, output},
     command::open::Args,
-    config::Env,
+    config::{Env, create_private_dir},
     git::Repo,
     model::{Scope, Target},
-    store::create_private_dir,
     tui::{self, Launch},
 };
 

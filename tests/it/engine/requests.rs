@@ -152,6 +152,7 @@ fn staging_reloads() {
     let repo = changed_repo();
     let mut driver = Driver::start(repo.env());
     driver.ok(Request::Open(Scope::Unstaged.into()));
+    driver.ok(Request::LoadReview);
     let line = driver.ok(Request::Stage(Staging::File("src/store.rs".into())));
     assert_eq!(line.unwrap(), "Staged src/store.rs");
     assert!(driver.diff.unwrap().files.is_empty());
