@@ -22,7 +22,8 @@ KEYS = "\x04" * 8 + "jk]}Gg"
 # Longer prefixes tell few more functions apart.
 PREFIX = 120
 # Chosen by processor features, and valgrind hides some of those.
-ALWAYS = ["_ZN7zlib_rs7adler32*", "_ZN7zlib_rs5crc32*", "_ZN6memchr*", "_ZN6blake3*"]
+ALWAYS = ["_ZN7zlib_rs7adler32*", "_ZN7zlib_rs5crc32*", "_ZN6memchr*", "_ZN6blake3*",
+          "_ZN10faster_hex*", "_ZN6sha1dc*", "_ZN9crc32fast*"]
 
 
 def functions_run(binary: str, repository: str) -> set[str]:
