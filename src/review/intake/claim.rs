@@ -14,7 +14,7 @@ use crate::model::{Origin, Place, Placed, State, Thread};
 const NEARBY: u32 = 10;
 const ADJACENT: u32 = 2;
 /// How far from where it was last seen a line may turn up in edited form.
-const DRIFT: u32 = 30;
+pub const DRIFT: u32 = 30;
 /// From this likeness two quotes are one statement edited, or the same statement written twice.
 const ALIKE: f64 = 0.6;
 /// Characters of a quote that are compared.
@@ -114,9 +114,8 @@ impl Claim {
         if never_rewords(&ours.origin, &theirs.origin) {
             return None;
         }
-        if let Site::Near(apart) = site
-            && !self.shares_subject(new, apart)
-        {
+        if matches!(site, Site::Near(_)) && self.fresh && ours.origin == theirs.origin {
+            // What one reading says of two places is two things.
             return None;
         }
         let fix = |thread: &Thread| thread.suggestion.as_ref().map(|code| squeeze(code.as_bytes()));
@@ -129,16 +128,16 @@ impl Claim {
         let alike =
             self.meanings().iter().filter(|it| !is_terse || it.words_shared_with(theirs) > 1);
         let scores = alike.map(|meaning| meaning.likeness(theirs));
-        scores.reduce(f32::max).filter(|score| *score >= needed)
+        let score = scores.reduce(f32::max).filter(|score| *score >= needed)?;
+        match site {
+            Site::Near(apart) => self.shares_subject(new, apart).then_some(score),
+            Site::Same | Site::Successor => Some(score),
+        }
     }
 
     /// Whether claims on different lines can be about one fault, and not the same mistake twice.
     fn shares_subject(&self, new: &Self, apart: u32) -> bool {
-        let one_reading = self.fresh && self.thread().origin == new.thread().origin;
-        if one_reading
-            || self.has_code_like(new)
-            || same_words(&self.thread().body, &new.thread().body)
-        {
+        if self.has_code_like(new) || same_words(&self.thread().body, &new.thread().body) {
             return false;
         }
         let (our_code, their_code) = (self.code_words(), new.code_words());

@@ -3,7 +3,7 @@
 //! The weights were tuned on half of a public set of review comments; docs/findings.md has the
 //! figures for the other half. Nothing depends on what other findings exist.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::vocabulary::{self, Word};
 
@@ -23,7 +23,8 @@ const MOST_WORDS: usize = 400;
 /// What a finding says.
 #[derive(Default)]
 pub struct Meaning {
-    weights: BTreeMap<Word, f32>,
+    /// Sorted, with each word once.
+    weights: Vec<(Word, f32)>,
     /// The words that come from identifiers or from the quoted code.
     code: BTreeSet<Word>,
     /// One bit for each kind of fault named.
@@ -44,12 +45,19 @@ impl Meaning {
                     .split(':')
                     .skip(1)
                     .any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
-                || previous.trim_start_matches('(').to_lowercase().starts_with("line");
+                || previous
+                    .trim_start_matches('(')
+                    .get(..4)
+                    .is_some_and(|it| it.eq_ignore_ascii_case("line"));
             for token in vocabulary::tokens(chunk) {
                 meaning.add(token, weight, names_lines);
             }
             previous = chunk;
         }
+        // Weights only fall, so this keeps the highest of each word.
+        meaning.weights.sort_by_key(|(word, _)| *word);
+        meaning.weights.dedup_by_key(|(word, _)| *word);
+
         meaning
     }
 
@@ -67,23 +75,25 @@ impl Meaning {
     }
 
     pub fn words_shared_with(&self, other: &Self) -> usize {
-        self.weights.keys().filter(|word| other.weights.contains_key(word)).count()
+        self.weights.iter().filter_map(|(word, _)| other.weight(word)).count()
     }
 
     /// Whether the text uses any of `words`.
     pub fn mentions<'a>(&self, mut words: impl Iterator<Item = &'a Word>) -> bool {
-        words.any(|word| self.weights.contains_key(word))
+        words.any(|word| self.weight(word).is_some())
+    }
+
+    fn weight(&self, word: &Word) -> Option<f32> {
+        Some(self.weights[self.weights.binary_search_by_key(word, |(it, _)| *it).ok()?].1)
     }
 
     fn add(&mut self, token: &str, weight: f32, names_lines: bool) {
-        let parts = vocabulary::parts(token);
-        let is_identifier = parts.len() > 1;
-        let whole = is_identifier.then(|| Word::identifier(&parts));
-        for word in parts.iter().filter_map(|part| Word::new(part)).chain(whole) {
-            let weight = if word.is_number() { weight * NUMBER_WEIGHT } else { weight };
-            self.weights.entry(word).and_modify(|most| *most = most.max(weight)).or_insert(weight);
+        let whole = Word::identifier(token);
+        for word in vocabulary::parts(token).filter_map(Word::new).chain(whole) {
+            self.weights
+                .push((word, if word.is_number() { weight * NUMBER_WEIGHT } else { weight }));
             self.kinds |= word.kind_bit();
-            if is_identifier {
+            if whole.is_some() {
                 self.code.insert(word);
             }
         }
@@ -98,7 +108,7 @@ impl Meaning {
     fn cosine(&self, other: &Self, counts: impl Fn(&Word) -> bool) -> Option<f32> {
         let dot = |a: &Self, b: &Self| -> f32 {
             let counted = a.weights.iter().filter(|(word, _)| counts(word));
-            counted.filter_map(|(word, weight)| Some(weight * b.weights.get(word)?)).sum()
+            counted.filter_map(|(word, weight)| Some(weight * b.weight(word)?)).sum()
         };
         let norms = dot(self, self) * dot(other, other);
         (norms > 0.0).then(|| dot(self, other) / norms.sqrt())

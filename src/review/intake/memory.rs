@@ -2,18 +2,23 @@
 
 use std::collections::HashMap;
 
-use super::claim::{Claim, Site};
+use super::{
+    claim::{Claim, Site},
+    shelves::Shelves,
+};
 use crate::model::{Diff, Origin, Place, Placed, RepoPath, State, Thread, ThreadId};
 
 /// Shorter code turns up in other files by chance.
 const DISTINCTIVE_CODE: usize = 16;
+/// Where threads crowd, a finding's wording is compared with this many of the nearest.
+const MOST_WORDINGS: usize = 50;
 
 #[derive(Default)]
 pub struct Memory {
     claims: Vec<Claim>,
     by_id: HashMap<ThreadId, usize>,
     /// By the path that the file has now.
-    by_path: HashMap<RepoPath, Vec<usize>>,
+    by_path: HashMap<RepoPath, Shelves>,
     /// What is closed or on the forge and whose code is gone, by that code: it may be in another file.
     settled_and_lost: HashMap<String, Vec<usize>>,
 }
@@ -46,7 +51,7 @@ impl Memory {
     pub fn add(&mut self, path: RepoPath, claim: Claim) {
         let index = self.claims.len();
         self.by_id.insert(claim.thread().id, index);
-        self.by_path.entry(path).or_default().push(index);
+        self.by_path.entry(path).or_default().add(index, &claim);
         if is_settled(claim.thread()) && claim.is_lost() && claim.code().len() >= DISTINCTIVE_CODE {
             self.settled_and_lost.entry(claim.code().to_owned()).or_default().push(index);
         }
@@ -59,7 +64,9 @@ impl Memory {
     }
 
     pub fn find(&self, new: &Claim) -> Option<Match<'_>> {
-        if let Some(stale) = self.in_file(new).find(|known| is_stale_copy(known, new)) {
+        if let Some(stale) =
+            self.in_file(new, Shelves::at_place_of).find(|known| is_stale_copy(known, new))
+        {
             return Some(Match::Repeat(stale.thread().id));
         }
         if new.is_refused() {
@@ -78,13 +85,11 @@ impl Memory {
             return Some(Match::Repeat(standing.thread().id));
         }
         // Wording is compared with the survivor alone: a chain of likenesses drifts off the subject.
-        let scored = candidates.iter().filter(|c| c.absorbs(new.thread())).filter_map(|c| {
+        let absorbing = candidates.iter().filter(|c| c.absorbs(new.thread()));
+        let scored = absorbing.enumerate().filter_map(|(rank, c)| {
             let score = match verbatim(&c) {
                 true => 1.0,
-                false
-                    if c.claim.thread().merged_into.is_some()
-                        && c.claim.thread().state == State::Dropped =>
-                {
+                false if rank >= MOST_WORDINGS || !std::ptr::eq(c.claim, c.survivor) => {
                     return None;
                 }
                 false => c.claim.rewording(new, c.site)?,
@@ -119,9 +124,10 @@ impl Memory {
     }
 
     fn candidates(&self, new: &Claim) -> Vec<Candidate<'_>> {
-        let here = self.in_file(new).filter_map(|claim| Some((claim, claim.site(new)?)));
-        let moved =
-            self.listed(self.settled_and_lost.get(new.code())).map(|c| (c, Site::Successor));
+        let here =
+            self.in_file(new, Shelves::around).filter_map(|claim| Some((claim, claim.site(new)?)));
+        let moved = self.settled_and_lost.get(new.code()).into_iter().flatten();
+        let moved = moved.map(|index| (&self.claims[*index], Site::Successor));
         let candidates = here.chain(moved).filter_map(|(claim, site)| {
             let survivor = self.survivor(claim)?;
             // A fault seen again after its fix is news, and so is one that the diff now reaches.
@@ -139,12 +145,14 @@ impl Memory {
         }
     }
 
-    fn in_file(&self, new: &Claim) -> impl Iterator<Item = &Claim> {
-        self.listed(self.by_path.get(&new.thread().anchor.path))
-    }
-
-    fn listed<'a>(&'a self, indexes: Option<&'a Vec<usize>>) -> impl Iterator<Item = &'a Claim> {
-        indexes.into_iter().flatten().map(|index| &self.claims[*index])
+    /// The claims that `look` finds in the file of `new`, oldest first.
+    fn in_file(
+        &self,
+        new: &Claim,
+        look: fn(&Shelves, &Claim) -> Vec<usize>,
+    ) -> impl Iterator<Item = &Claim> {
+        let indexes = self.by_path.get(&new.thread().anchor.path).map(|it| look(it, new));
+        indexes.into_iter().flatten().map(|index| &self.claims[index])
     }
 }
 

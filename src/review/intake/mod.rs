@@ -5,6 +5,7 @@ mod claim;
 mod meaning;
 mod memory;
 mod search;
+mod shelves;
 mod snippet;
 mod suggestion;
 mod vocabulary;

@@ -1,8 +1,9 @@
 //! Reduces English and identifiers to words that survive rewording.
 
 use std::{
-    collections::{BTreeSet, HashMap},
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet, HashSet},
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash},
     sync::LazyLock,
 };
 
@@ -68,9 +69,9 @@ pub enum Word {
 }
 
 impl Word {
-    /// The word that a lower-case `part` stands for, unless it carries no meaning.
+    /// The word that `part` stands for, unless it carries no meaning.
     pub fn new(part: &str) -> Option<Self> {
-        static SPECIAL: LazyLock<HashMap<String, Word>> = LazyLock::new(|| {
+        static SPECIAL: LazyLock<BTreeMap<Word, Word>> = LazyLock::new(|| {
             let kinds = KINDS.iter().zip((0..).map(Word::Kind));
             let synonyms = SYNONYMS.iter().map(|group| (group, Word::hashed(group)));
             let groups = kinds.chain(synonyms);
@@ -78,19 +79,21 @@ impl Word {
                 .flat_map(|(group, word)| group.split(' ').map(move |w| (stem(w), word)))
                 .collect()
         });
-        static IGNORED: LazyLock<BTreeSet<&str>> = LazyLock::new(|| FILLERS.split(' ').collect());
-        if part.len() < 2 || IGNORED.contains(part) {
+        static IGNORED: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLERS.split(' ').collect());
+        let part = lower_case(part);
+        if part.len() < 2 || IGNORED.contains(&*part) {
             return None;
         }
         Some(part.parse().map(Self::Number).unwrap_or_else(|_| {
-            let stem = stem(part);
-            SPECIAL.get(&stem).copied().unwrap_or_else(|| Self::hashed(&stem))
+            let stem = stem(&part);
+            SPECIAL.get(&stem).copied().unwrap_or(stem)
         }))
     }
 
-    /// One word for `fetchUser`, `fetch_user` and `FetchUser`.
-    pub fn identifier(parts: &[String]) -> Self {
-        Self::hashed(&parts.join("_"))
+    /// One word for `fetchUser`, `fetch_user` and `FetchUser`. None for a token of one part.
+    pub fn identifier(token: &str) -> Option<Self> {
+        parts(token).nth(1)?;
+        Some(Self::hashed(Vec::from_iter(parts(token).map(lower_case))))
     }
 
     pub fn is_number(self) -> bool {
@@ -104,19 +107,15 @@ impl Word {
         }
     }
 
-    fn hashed(text: &str) -> Self {
+    fn hashed(text: impl Hash) -> Self {
         Self::Other(BuildHasherDefault::<DefaultHasher>::new().hash_one(text))
     }
 }
 
 /// Every word of a piece of code, whole identifiers included.
 pub fn words(code: &str) -> BTreeSet<Word> {
-    let mut words = BTreeSet::new();
-    for parts in tokens(code).map(parts) {
-        words.extend(parts.iter().filter_map(|part| Word::new(part)));
-        words.extend((parts.len() > 1).then(|| Word::identifier(&parts)));
-    }
-    words
+    let of = |token| parts(token).filter_map(Word::new).chain(Word::identifier(token));
+    tokens(code).flat_map(of).collect()
 }
 
 pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
@@ -126,39 +125,57 @@ pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
         .filter(|token| !token.is_empty())
 }
 
-/// Splits `parseHTTPHeader_v2` into `parse http header v 2`.
-pub fn parts(token: &str) -> Vec<String> {
-    let chars: Vec<char> = token.chars().collect();
-    let mut parts: Vec<String> = Vec::new();
-    for (index, &c) in chars.iter().enumerate().filter(|(_, c)| **c != '_') {
-        let before = index.checked_sub(1).map_or('_', |index| chars[index]);
-        let opens_word = chars.get(index + 1).is_some_and(|next| next.is_lowercase());
-        let starts = before == '_'
-            || c.is_numeric() != before.is_numeric()
-            || (c.is_uppercase() && (!before.is_uppercase() || opens_word));
-        match parts.last_mut().filter(|_| !starts) {
-            Some(part) => part.extend(c.to_lowercase()),
-            None => parts.push(c.to_lowercase().collect()),
-        }
+/// Splits `parseHTTPHeader_v2` into `parse HTTP Header v 2`.
+pub fn parts(mut token: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        token = token.trim_start_matches('_');
+        let mut chars = token.char_indices().peekable();
+        let (_, mut before) = chars.next()?;
+        let end = loop {
+            let Some((at, c)) = chars.next() else { break token.len() };
+            let opens_word = chars.peek().is_some_and(|(_, next)| next.is_lowercase());
+            if c == '_'
+                || c.is_numeric() != before.is_numeric()
+                || (c.is_uppercase() && (!before.is_uppercase() || opens_word))
+            {
+                break at;
+            }
+            before = c;
+        };
+        let part;
+        (part, token) = token.split_at(end);
+        Some(part)
+    })
+}
+
+fn lower_case(part: &str) -> Cow<'_, str> {
+    match part.contains(char::is_uppercase) {
+        true => part.chars().flat_map(char::to_lowercase).collect(),
+        false => part.into(),
     }
-    parts
 }
 
 fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{3040}'..='\u{9fff}')
 }
 
-fn stem(word: &str) -> String {
+fn stem(word: &str) -> Word {
     let shorter = SUFFIXES.iter().find_map(|(suffix, replacement)| {
-        let root = word.strip_suffix(suffix).filter(|root| root.len() >= 3)?;
-        Some(format!("{root}{replacement}"))
+        let has_it = word.as_bytes().last() == suffix.as_bytes().last();
+        let root = has_it.then(|| word.strip_suffix(suffix))?.filter(|root| root.len() >= 3)?;
+        Some((root, *replacement))
     });
-    let mut letters: Vec<char> = shorter.as_deref().unwrap_or(word).chars().collect();
-    if let [_, _, _, .., 'e'] = letters[..] {
-        letters.pop();
+    let (root, ending) = shorter.unwrap_or((word, ""));
+    // Two letters may yet go, and those after them never count.
+    let mut room = ['\0'; STEM_LETTERS + 2];
+    let filled = room.iter_mut().zip(root.chars().chain(ending.chars()));
+    let length = filled.map(|(slot, letter)| *slot = letter).count();
+    let mut letters = &room[..length];
+    if let [_, _, _, .., 'e'] = letters {
+        letters = &letters[..letters.len() - 1];
     }
-    if matches!(letters[..], [_, _, .., a, b] if a == b) {
-        letters.pop();
+    if matches!(letters, [_, _, .., a, b] if a == b) {
+        letters = &letters[..letters.len() - 1];
     }
-    letters.into_iter().take(STEM_LETTERS).collect()
+    Word::hashed(&letters[..letters.len().min(STEM_LETTERS)])
 }

@@ -240,3 +240,45 @@ fn a_short_comment_with_one_word_in_common_absorbs_nothing() {
     let finding = saying("The name hides a builtin", "Choose another name.", first());
     assert_eq!(outcome(STORE, &comment, finding), "proposed");
 }
+
+/// A new file of 1,000 lines, each unlike the others.
+fn long_file() -> String {
+    (1..=1000).map(|line| format!("let value_{line} = compute({});\n", line * 7919)).collect()
+}
+
+#[test]
+fn a_finding_is_known_wherever_it_stands_and_however_many_lines_it_has() {
+    let text = long_file();
+    let file = (PATH, "", text.as_str());
+    for (start, end) in (1..40).map(|line| (line, line)).chain([(5, 90), (100, 900), (1, 1000)]) {
+        let on = |start, end| Finding { start_line: Some(start), ..finding(PATH, end, "") };
+        let known = new(intake(&[file], &[]).admit(on(start, end)));
+        assert_eq!(outcome(file, &known, on(start, end)), "repeat");
+        for (from, to) in [(start, start), (end, end), (1, 1000)] {
+            let other =
+                Finding { start_line: Some(from), line: Some(to), quote: None, ..reworded() };
+            assert_eq!(outcome(file, &known, other), "merged", "{start}-{end} and {from}-{to}");
+        }
+    }
+}
+
+#[test]
+fn a_report_is_known_again_whether_it_is_crowded_outside_the_diff_or_beyond_the_file() {
+    let (old, text) = (long_file(), long_file() + "last();\n");
+    let file = (PATH, old.as_str(), text.as_str());
+    let lint = |path, line, title: String| Finding {
+        origin: Origin::Import { tool: "lint".to_owned() },
+        title,
+        ..finding(path, line, "")
+    };
+    let crowd = (0..200).map(|n| lint(PATH, 1001, format!("Fault {n}")));
+    let spread =
+        (1..1100).flat_map(|line| [PATH, "other.rs"].map(|it| lint(it, line, "Long".into())));
+    let report = Vec::from_iter(crowd.chain(spread));
+    let mut run = intake(&[file], &[]);
+    let threads = Vec::from_iter(report.iter().map(|finding| new(run.admit(finding.clone()))));
+    let mut rerun = intake(&[file], &threads);
+    for (finding, thread) in report.into_iter().zip(&threads) {
+        assert_eq!(rerun.admit(finding), Admission::Repeat(thread.id));
+    }
+}
