@@ -46,6 +46,7 @@ pub struct NotText;
 /// What a person saved or piped in, without a byte-order mark and with `\n` line ends.
 pub fn plain_text(bytes: &[u8]) -> Result<String, NotText> {
     match decode(bytes) {
+        (text, false) if !text.contains(['\0', '\r']) => Ok(text.into_owned()),
         (text, false) if !text.contains('\0') => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
         _ => Err(NotText),
     }
@@ -77,9 +78,13 @@ pub fn read_bulk(path: Option<&Path>) -> io::Result<Vec<u8>> {
         Some(path) => Box::new(File::open(path)?),
         None => Box::new(io::stdin()),
     };
-    let mut bytes = Vec::new();
-    let length = input.take(MAX_BULK_BYTES + 1).read_to_end(&mut bytes)?;
-    if length as u64 > MAX_BULK_BYTES { Err(too_large()) } else { Ok(bytes) }
+    let (mut input, mut bytes) = (input.take(MAX_BULK_BYTES + 1), Vec::new());
+    let read = input.read_to_end(&mut bytes).map(|_| bytes);
+    if read.as_ref().is_err_and(|error| error.kind() == ErrorKind::OutOfMemory) {
+        // More memory would not help if the rest is over the limit.
+        io::copy(&mut input, &mut io::sink())?;
+    }
+    if input.limit() == 0 { Err(too_large()) } else { read }
 }
 
 impl Disk {

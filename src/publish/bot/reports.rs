@@ -277,13 +277,10 @@ impl Document {
 /// Each review in a report, with its findings in the order of its issues.
 fn read(open: &Open, bytes: &[u8]) -> Result<Vec<(Document, Vec<Finding>)>, String> {
     let root = open.clone.as_ref().map(|clone| clone.root());
-    let reviews = import::parse_reviews(bytes, root).map_err(|error| error.to_string())?;
-    let documents = reviews.into_iter().map(|(review, findings)| {
-        let document =
-            review.map(serde_json::from_value).transpose().map_err(|error| error.to_string())?;
-        Ok((document.unwrap_or_default(), findings))
-    });
-    documents.collect()
+    let reviews =
+        import::parse_reviews::<Document>(bytes, root).map_err(|error| error.to_string())?;
+    let documents = reviews.into_iter();
+    Ok(documents.map(|(document, findings)| (document.unwrap_or_default(), findings)).collect())
 }
 
 /// `shard 2/4 is missing`, if any is.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::{DRS, Line, Review, category_of, location};
@@ -24,7 +24,10 @@ struct Issue {
     references: Option<Vec<String>>,
 }
 
-pub fn parse(text: &str, root: Option<&Path>) -> Result<Vec<Review>, String> {
+pub fn parse<Document: DeserializeOwned>(
+    text: &str,
+    root: Option<&Path>,
+) -> Result<Vec<Review<Document>>, String> {
     let document: Value = serde_json::from_str(text).map_err(|error| error.to_string())?;
     let mut numbers = 1..;
     let reviews = reviews(&document)?.into_iter().map(|review| {
@@ -32,7 +35,8 @@ pub fn parse(text: &str, root: Option<&Path>) -> Result<Vec<Review>, String> {
         let findings = issues.zip(&mut numbers).map(|(issue, number): (_, usize)| {
             finding(issue, root).map_err(|problem| format!("issue {number}: {problem}"))
         });
-        Ok((Some(review.clone()), findings.collect::<Result<_, String>>()?))
+        let findings = findings.collect::<Result<_, String>>()?;
+        Ok((Some(Document::deserialize(review).map_err(|error| error.to_string())?), findings))
     });
     reviews.collect()
 }

@@ -7,7 +7,10 @@ mod sarif;
 
 use std::path::Path;
 
-use serde::{Deserialize, de::IgnoredAny};
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 
 use crate::{
     config::{NotText, plain_text},
@@ -17,15 +20,24 @@ use crate::{
 /// The tool name of findings from a DRS review, which a model worded.
 pub(super) const DRS: &str = "DRS";
 const MAX_BYTES: usize = 256 << 20;
+/// A value takes about 100 bytes once it is parsed, however short it was. Those of real reports
+/// average over ten bytes, names included.
+const LEAST_BYTES_PER_VALUE: usize = 8;
+/// This many are read whatever their size.
+const FEW_VALUES: usize = 500_000;
 const LONGEST_TITLE: usize = 120;
 
-/// A review document, if the format has one, and a finding for each of its issues.
-pub type Review = (Option<serde_json::Value>, Vec<Finding>);
+/// What else is wanted of a review document, if the format has one, and a finding for each issue.
+pub type Review<Document> = (Option<Document>, Vec<Finding>);
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
     #[error("the report is over 256 MiB; run the tool on the changed files only")]
     TooLarge,
+    #[error(
+        "the report has {0} values, far too many for its size; check that it is the right file"
+    )]
+    TooDense(usize),
     #[error("the report is empty; check that the tool wrote it")]
     Empty,
     #[error("the report {0}")]
@@ -51,11 +63,15 @@ struct Outline {
 
 /// `root` is the top of the working tree, which absolute paths in the report are relative to.
 pub fn parse(bytes: &[u8], root: Option<&Path>) -> Result<Vec<Finding>, ImportError> {
-    Ok(parse_reviews(bytes, root)?.into_iter().flat_map(|(_, findings)| findings).collect())
+    let reviews = parse_reviews::<IgnoredAny>(bytes, root)?;
+    Ok(reviews.into_iter().flat_map(|(_, findings)| findings).collect())
 }
 
 /// As [`parse`], with each review that the report holds apart.
-pub fn parse_reviews(bytes: &[u8], root: Option<&Path>) -> Result<Vec<Review>, ImportError> {
+pub fn parse_reviews<Document: DeserializeOwned>(
+    bytes: &[u8],
+    root: Option<&Path>,
+) -> Result<Vec<Review<Document>>, ImportError> {
     let alone = |findings| vec![(None, findings)];
     if bytes.len() > MAX_BYTES {
         return Err(ImportError::TooLarge);
@@ -65,6 +81,10 @@ pub fn parse_reviews(bytes: &[u8], root: Option<&Path>) -> Result<Vec<Review>, I
         return Err(ImportError::Empty);
     }
     serde_json::from_str::<IgnoredAny>(text).map_err(ImportError::Json)?;
+    let values = count_values(text);
+    if values > FEW_VALUES.max(text.len() / LEAST_BYTES_PER_VALUE) {
+        return Err(ImportError::TooDense(values));
+    }
     let invalid = |format| move |problem| ImportError::Invalid { format, problem };
     if text.trim_start().starts_with('[') {
         return code_quality::parse(text, root)
@@ -80,6 +100,20 @@ pub fn parse_reviews(bytes: &[u8], root: Option<&Path>) -> Result<Vec<Review>, I
     } else {
         Err(ImportError::UnknownFormat)
     }
+}
+
+/// Roughly how many values valid `json` has: the signs that can come before one.
+fn count_values(json: &str) -> usize {
+    let (mut bytes, mut is_quoted, mut values) = (json.bytes(), false, 0);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => drop(bytes.next()),
+            b'"' => is_quoted ^= true,
+            b',' | b'[' | b'{' => values += usize::from(!is_quoted),
+            _ => {}
+        }
+    }
+    values
 }
 
 /// A linter's `message` under `rule`, about the whole of `path` until it is given lines.

@@ -83,9 +83,24 @@ fn a_file_over_its_limit_is_not_read_and_endless_input_only_up_to_it() {
     assert_has(ending(&mut capped(128, &repo, &["show-changes"]), 0), "the limit is 32.0 MiB");
     for verb in [&["review"][..], &["comments", "import"]] {
         let named = ending(&mut capped(128, &repo, &[verb, &["huge.patch"]].concat()), 2);
-        let mut piped = capped(700, &repo, &[verb, &["-"]].concat());
+        let mut piped = capped(128, &repo, &[verb, &["-"]].concat());
         let piped = ending(piped.stdin(File::open("/dev/zero").unwrap()), 2);
         [named, piped].iter().for_each(|said| assert_has(said, "over the limit of 256 MiB"));
+    }
+}
+
+#[test]
+fn a_report_of_tiny_values_is_refused_before_it_is_built() {
+    let repo = changed_repo();
+    for (start, value, end) in [
+        (r#"{"issues":["#, "0,", "0]}"),
+        (r#"{"issues":[],"other":["#, "[],", "0]}"),
+        (r#"{"runs":[{"results":["#, "{},", "{}]}]}"),
+        (r#"{"runs":[],"version":["#, r#""\"","#, "0]}"),
+    ] {
+        repo.write("../report.json", [start, &value.repeat(3_000_000), end].concat());
+        let said = ending(&mut capped(128, &repo, &["comments", "import", "../report.json"]), 2);
+        assert_has(said, "far too many for its size");
     }
 }
 

@@ -155,3 +155,10 @@ fn a_bad_report_is_refused_whole_with_the_cause() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn the_densest_report_that_a_tool_could_write_is_read() {
+    let issue = json!({ "file": "a", "line": 1, "severity": "low", "title": ",,,,,,,,\"[[[[[[[[" });
+    let report = json!({ "issues": vec![issue; 110_000] });
+    assert_eq!(read(&report, Path::new("/top")).len(), 110_000);
+}
