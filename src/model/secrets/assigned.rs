@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::{
     Confidence, Secret,
-    layout::{continuation, ends_setting, margin},
+    layout::{continuation, ends_setting, is_named_nearby, margin},
     value::{has_digit, is_base64, is_plain_word, is_random, is_reference, is_sample, run_length},
 };
 
@@ -155,10 +155,13 @@ fn after_name(text: &str, operator: usize, scanned: &mut usize) -> Option<Secret
         return None;
     }
     let is_setting = !name.iter().any(u8::is_ascii_lowercase) && (tight || bytes[operator] == b':');
-    // Code is indented, and an INI file is not.
-    let is_option = margin(before).is_some_and(|it| matches!(it, b"" | b"+" | b"-"));
+    // Code is indented, and so are some INI files; but code names a variable more than once.
+    let is_option = || {
+        margin(before)
+            .is_some_and(|it| matches!(it, b"" | b"+" | b"-") || !is_named_nearby(bytes, &range))
+    };
     let is_literal = quoted
-        || (is_word && (is_entry || is_option) && ends_setting(bytes, range.end))
+        || (is_word && ends_setting(bytes, range.end) && (is_entry || is_option()))
         || is_bare_literal(value, bytes.get(range.end), is_setting)
         || (tight && !value.contains(['(', '{']) && is_in_settings(before, bytes.get(range.end)));
     let fits = match role {

@@ -105,6 +105,8 @@ fn a_plain_word_is_hidden_where_only_a_password_can_stand() {
         "db:\n  password: §\n  port: 5432\n",
         "+  - password: § # for now\r\n",
         "[client]\npassword = §\n\n[server]\n",
+        "[sendemail]\n\tsmtpuser = me\n\tpassword = §\n",
+        "+    bind_password = §\n+    port = 389\n",
         "\u{feff}db_password=§\n",
         "- name: DB_PASSWORD\n  value: §\n",
         "<password>§</password>",
