@@ -42,6 +42,8 @@ pub struct Store {
     db: Arc<Mutex<Connection>>,
     /// None for a store in memory.
     dir: Option<PathBuf>,
+    /// The folder of the store that this is a copy of.
+    copied_from: Option<PathBuf>,
 }
 
 /// Which of a project's reviews is meant, and from where it is seen.

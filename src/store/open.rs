@@ -97,13 +97,15 @@ impl Store {
     pub fn in_memory() -> Result<Self> {
         let mut db = Connection::open_in_memory()?;
         migrate(&mut db, Path::new("memory"), SCHEMAS)?;
-        Ok(Self { db: Arc::new(Mutex::new(db)), dir: None })
+        Ok(Self { db: Arc::new(Mutex::new(db)), dir: None, copied_from: None })
     }
 
     /// A project's records, copied into memory without a write to the disk. A coding agent in a
-    /// sandbox can read its comments this way.
+    /// sandbox can read its comments and plans this way.
     pub fn copy(data_dir: &Path, project: &ProjectKey) -> Result<Self> {
-        let (store, file) = (Self::in_memory()?, project.dir(data_dir).join(DATABASE));
+        let dir = project.dir(data_dir);
+        let (file, store) =
+            (dir.join(DATABASE), Self { copied_from: Some(dir), ..Self::in_memory()? });
         // To read a database that no process has open, SQLite would create its side files.
         let is_in_use = file.with_extension("db-wal").metadata().is_ok_and(|log| log.len() > 0);
         store.absorb_file(&file, if is_in_use { "mode=ro" } else { "mode=ro&immutable=1" })?;
@@ -152,7 +154,7 @@ impl Store {
 
     pub(super) fn open_dir(dir: &Path) -> Result<Self> {
         let db = open_database(dir, DATABASE, SCHEMAS)?;
-        Ok(Self { db: Arc::new(Mutex::new(db)), dir: Some(dir.to_owned()) })
+        Ok(Self { db: Arc::new(Mutex::new(db)), dir: Some(dir.to_owned()), copied_from: None })
     }
 }
 

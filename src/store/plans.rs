@@ -13,7 +13,7 @@ const PLANS: &str = "plans";
 impl Store {
     /// It need not exist yet.
     pub fn plans_dir(&self) -> Result<PathBuf> {
-        Ok(self.dir.as_ref().ok_or(StoreError::NoHome)?.join(PLANS))
+        Ok(self.dir.as_ref().or(self.copied_from.as_ref()).ok_or(StoreError::NoHome)?.join(PLANS))
     }
 
     /// Copies in the plans of `former` that this store lacks.

@@ -28,7 +28,9 @@ use crate::{
 
 impl Session {
     pub(super) fn serve_plan(&mut self, request: PlanRequest) -> Result<Served> {
-        let (plans, mut line) = (self.plans()?, None);
+        let is_reading = matches!(request, PlanRequest::List | PlanRequest::Load(_));
+        let (plans, mut line) =
+            (if is_reading { self.plans_to_read() } else { self.plans() }?, None);
         let folder = match request {
             PlanRequest::List => return self.send_plans(&plans).map(|()| Served::Done(None)),
             PlanRequest::Watch => {
@@ -102,11 +104,20 @@ impl Session {
     }
 
     fn plans(&mut self) -> Result<Plans> {
+        let plans = self.plans_to_read()?;
+        self.records.check().map(|()| plans)
+    }
+
+    /// These may be on a disk that cannot be written.
+    fn plans_to_read(&mut self) -> Result<Plans> {
         if self.is_in_cache() {
             return Err(Failure::new("plans need a clone, and this pull request is in none"));
         }
         let branch = self.repo()?.identity()?.branch;
-        Ok(Plans::new(self.store()?, branch)?)
+        self.mend_records()?;
+        let store = self.records.any()?;
+        self.records.check_reading()?;
+        Ok(Plans::new(store, branch)?)
     }
 
     fn send_plans(&self, plans: &Plans) -> Result<()> {

@@ -107,6 +107,18 @@ fn a_coding_agent_is_told_that_nothing_was_saved_and_may_try_again() {
 }
 
 #[test]
+fn plans_can_be_read_where_nothing_can_be_saved() {
+    let repo = changed_repo();
+    repo.revdeck_ok(&["plan", "init", "expiry"]);
+    lock_up(&repo);
+    assert_has(repo.revdeck_ok(&["plan", "list"]), "expiry");
+    assert_has(repo.revdeck_ok(&["plan", "show", "expiry"]), "Expiry");
+    assert_has(Guest::start(&repo, &[]).call("read_plan", json!({ "plan": "expiry" })), "Expiry");
+    assert_has(error(&repo, &["plan", "init", "other"]), "nothing can be saved");
+    assert!(!repo.revdeck_ok(&["plan", "list"]).contains("other"));
+}
+
+#[test]
 fn records_that_cannot_be_opened_do_not_pass_for_none() {
     let repo = changed_repo();
     lock_up(&repo);
