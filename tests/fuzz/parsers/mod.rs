@@ -1,5 +1,6 @@
 //! What must hold for any input to our parsers. `cargo test` checks it on the seeds.
 
+mod answers;
 mod files;
 mod markers;
 mod patches;
@@ -12,7 +13,8 @@ use std::{io, sync::Arc};
 
 use revdeck::config::{Config, ConfigError, Env, FileSource, Project};
 
-pub const ALL: [Target; 7] = [
+pub const ALL: [Target; 8] = [
+    Target { name: "answers", check: answers::check, seeds: answers::SEEDS },
     Target { name: "files", check: files::check, seeds: files::SEEDS },
     Target { name: "markers", check: markers::check, seeds: markers::SEEDS },
     Target { name: "patches", check: patches::check, seeds: patches::SEEDS },
