@@ -151,7 +151,7 @@ impl Client {
         #[cfg(windows)]
         {
             let (engine, events) = (Arc::downgrade(&self.engine), self.events.clone());
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+            let runtime = crate::net::runtime()?;
             let mut presses = runtime.block_on(async { tokio::signal::windows::ctrl_c() })?;
             std::thread::spawn(move || {
                 runtime.block_on(presses.recv());

@@ -15,8 +15,8 @@ use crate::{
     config::Env,
     engine::read_input,
     model::{
-        Draft, Event, Placed, PullRequest, RepoPath, Request, Scope, Side, State, Subject,
-        ThreadId, visible_line,
+        Draft, Event, KnownIds, Placed, PullRequest, RepoPath, Request, Scope, Side, State,
+        Subject, ThreadId, visible_line,
     },
     report::{self, Entry, counted},
 };
@@ -26,6 +26,7 @@ struct Inbox<'a> {
     env: &'a Env,
     client: Client,
     opened: Opened,
+    ids: KnownIds,
 }
 
 pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
@@ -81,7 +82,8 @@ impl<'a> Inbox<'a> {
         }
         let opened = client.open(env, target)?;
         client.ask(Request::LoadThreads)?;
-        Ok(Self { env, client, opened })
+        let ids = KnownIds::new(client.threads.keys().copied());
+        Ok(Self { env, client, opened, ids })
     }
 
     fn list(&self, filter: &Filter, json: bool) -> Result<(), Failure> {
@@ -184,14 +186,7 @@ impl<'a> Inbox<'a> {
 
     /// The one thread whose id starts with `typed`.
     fn find(&self, typed: &str) -> Result<ThreadId, Failure> {
-        // A script may give thousands, each of them whole.
-        let whole = u64::from_str_radix(typed, 16).ok().map(ThreadId);
-        let is_known =
-            |id: &ThreadId| id.to_string() == typed && self.client.threads.contains_key(id);
-        if let Some(id) = whole.filter(is_known) {
-            return Ok(id);
-        }
-        ThreadId::find(typed, self.client.threads.keys().copied()).map_err(|why| {
+        self.ids.find(typed).map_err(|why| {
             Failure::new(match self.opened.diff.target.scope {
                 Scope::Pull(_) => why.replace("this branch", "this pull request"),
                 _ if why.starts_with("no thread") => why + ", or name its pull request with --pr",

@@ -1,6 +1,7 @@
 //! `revdeck init`.
 
 mod ci;
+mod zed;
 
 use std::{
     fs::{self, File},
@@ -19,7 +20,7 @@ use crate::{
 
 pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     if args.zed {
-        return super::zed::add_tasks(&env, args.user).map(|()| ExitCode::SUCCESS);
+        return zed::add_tasks(&env, args.user).map(|()| ExitCode::SUCCESS);
     }
     if args.pipeline.ci.is_some() {
         output::write(&env, None, ci::write(&env, &args.pipeline)?)?;

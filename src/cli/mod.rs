@@ -20,7 +20,6 @@ mod plan;
 mod post;
 mod stats;
 mod talk;
-mod zed;
 
 mod log;
 mod output;

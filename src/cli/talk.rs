@@ -11,7 +11,7 @@ use crate::{
     command::talk::{AskArgs, ModeArgs},
     config::Env,
     model::{
-        Anchor, Event, Patch, Request, Scope, Side, ThreadId,
+        Anchor, Event, KnownIds, Patch, Request, Scope, Side,
         talk::{Ask, Exchange, Headway, TalkEvent, TalkRequest, Topic},
         visible, visible_line,
     },
@@ -32,7 +32,8 @@ pub fn ask(env: Env, args: AskArgs) -> Result<ExitCode, Failure> {
     })?;
     let topic = match (&args.thread, &args.at) {
         (Some(id), _) => {
-            Topic::Thread(ThreadId::find(id, client.threads.keys().copied()).map_err(Failure::new)?)
+            let ids = KnownIds::new(client.threads.keys().copied());
+            Topic::Thread(ids.find(id).map_err(Failure::new)?)
         }
         (_, Some(location)) => {
             let anchor = opened.anchor(location, Side::New)?;

@@ -5,6 +5,7 @@ mod anchor;
 mod diff;
 mod file_diff;
 mod finding;
+mod known_ids;
 mod lifecycle;
 mod line_diff;
 mod line_index;
@@ -36,6 +37,7 @@ pub use diff::{
 };
 pub use file_diff::{FileDiff, MarkKey};
 pub use finding::{Category, Finding, Severity};
+pub use known_ids::KnownIds;
 pub use lifecycle::{LifeOrder, LifeVerb, MergeMethod, Opening, Release};
 pub use line_diff::{CONTEXT_LINES, Change, Hunk, TextDiff, Whitespace, changes_between};
 pub use locked::Locked;

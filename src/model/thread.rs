@@ -257,25 +257,6 @@ impl ThreadId {
     pub fn random() -> Self {
         Self(RandomState::new().hash_one(0) >> 24)
     }
-
-    /// The one of `ids` that starts with `typed`.
-    pub fn find(typed: &str, ids: impl Iterator<Item = Self>) -> Result<Self, String> {
-        let prefix = typed.trim().to_lowercase();
-        let mut ids = Vec::from_iter(
-            ids.filter(|id| !prefix.is_empty() && id.to_string().starts_with(&prefix)),
-        );
-        ids.sort();
-        match ids[..] {
-            [id] => Ok(id),
-            [] => Err(format!(
-                "no thread of this branch has the id `{typed}`; see `revdeck comments list`"
-            )),
-            [first, second, ..] => Err(format!(
-                "`{typed}` starts {} ids, such as {first} and {second}; type more of it",
-                ids.len()
-            )),
-        }
-    }
 }
 
 impl fmt::Display for ThreadId {

@@ -55,6 +55,13 @@ impl Store {
         Ok((count as usize, read(&db, query, params![review.name, since.as_millisecond()])?))
     }
 
+    pub fn thread_ids(&self, review: &ReviewKey) -> Result<Vec<ThreadId>> {
+        let db = self.db();
+        let mut rows = db.prepare_cached("SELECT id FROM threads WHERE review = ?1")?;
+        rows.query_and_then([&review.name], |row| Ok(ThreadId(i64::cast_unsigned(row.get(0)?))))?
+            .collect()
+    }
+
     pub fn thread(&self, id: ThreadId) -> Result<Thread> {
         Ok(load(&self.db(), id)?.0)
     }

@@ -9,7 +9,8 @@ use std::{
 use regex::bytes::{Captures, Regex};
 use serde_json::Value;
 
-use super::{Failure, output};
+use super::create;
+use crate::cli::{Failure, output};
 use crate::{
     config::{Env, assets},
     git::Repo,
@@ -94,10 +95,10 @@ fn with_tasks(text: &str) -> Result<(String, usize), Failure> {
 
 /// A file that exists is swapped for the new one whole, so a full disk cannot cut it short.
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let Ok(real) = path.canonicalize() else {
-        path.parent().map(fs::create_dir_all).transpose()?;
-        return fs::write(path, text).inspect_err(|_| drop(fs::remove_file(path)));
-    };
+    if create(path, text)? {
+        return Ok(());
+    }
+    let real = path.canonicalize()?;
     let next = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
     next.as_file().write_all(text.as_bytes())?;
     next.as_file().set_permissions(real.metadata()?.permissions())?;

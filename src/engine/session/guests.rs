@@ -14,7 +14,7 @@ use crate::{
         verdicts,
         view::View,
     },
-    model::{Origin, Placed, Reply, State, Thread, ThreadId, secrets::Masker, talk::GuestCall},
+    model::{KnownIds, Origin, Placed, Reply, State, Thread, secrets::Masker, talk::GuestCall},
     review::{self, Taken, Update},
     store::{Author, Store},
     talk::pages,
@@ -55,7 +55,8 @@ impl Session {
                 Ok(take_finding(&view, &store, &config, &workspace, origin, arguments)?.answer)
             }
             (GuestCall::ListThreads { everyones, page }, Ok(view)) => {
-                let mut threads = self.threads_now(&view)?;
+                let threads = self.store_now(&view)?.map(|store| view.load(&store, false));
+                let mut threads = threads.transpose()?.unwrap_or_default();
                 threads.retain(|Placed { thread, .. }| {
                     thread.is_users_concern() || (everyones && thread.state.is_open())
                 });
@@ -80,11 +81,12 @@ impl Session {
         answer.map(masked).map_err(|why| Failure::new(masked(why)))
     }
 
-    fn threads_now(&mut self, view: &View) -> Result<Vec<Placed>> {
-        let Some(store) = self.records.existing()? else { return Ok(Vec::new()) };
+    /// None if nothing has been stored yet.
+    fn store_now(&mut self, view: &View) -> Result<Option<Store>> {
+        let Some(store) = self.records.existing()? else { return Ok(None) };
         self.records.check_reading()?;
         self.catch_up(view, &store);
-        view.load(&store, false)
+        Ok(Some(store))
     }
 
     fn change_as_guest(
@@ -94,8 +96,8 @@ impl Session {
         change: impl Fn(&mut Thread) -> String,
     ) -> Result<String> {
         let mut answer = String::new();
-        let ids = self.threads_now(view)?.into_iter().map(|placed| placed.thread.id);
-        let id = ThreadId::find(typed, ids).map_err(Failure::new)?;
+        let ids = self.store_now(view)?.map(|store| store.thread_ids(&view.review)).transpose()?;
+        let id = KnownIds::new(ids.unwrap_or_default()).find(typed).map_err(Failure::new)?;
         self.store()?.change_threads(&[id], Author::Program, |it, _| answer = change(it))?;
         Ok(answer)
     }

@@ -1,6 +1,6 @@
 //! Nodes that fix threads, and run the gates.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -8,7 +8,9 @@ use tokio::task::block_in_place;
 
 use super::{Product, Result, Seat, failed, reviewing::issues};
 use crate::{
-    model::{Anchor, Diff, Origin, Patch, Place, Placed, Severity, Thread, ThreadId, Work},
+    model::{
+        Anchor, Diff, KnownIds, Origin, Patch, Place, Placed, Severity, Thread, ThreadId, Work,
+    },
     report::counted,
     workflow::{
         fix,
@@ -116,9 +118,9 @@ fn choose(seat: &Seat, diff: Arc<Diff>) -> Result<Choice> {
         Work::Fix(order) => &order.threads[..],
         _ => &[],
     };
-    let find =
-        |typed: &String| ThreadId::find(typed, all.iter().map(|it| it.thread.id)).map_err(failed);
-    let named: Vec<ThreadId> = typed.iter().map(find).collect::<Result<_>>()?;
+    let ids = KnownIds::new(all.iter().map(|it| it.thread.id));
+    let named = typed.iter().map(|typed| ids.find(typed).map_err(failed));
+    let named: HashSet<ThreadId> = named.collect::<Result<_>>()?;
     let least = seat.parsed::<Severity>("severity")?;
     let is_wanted = |Placed { thread, .. }: &Placed| match named.is_empty() {
         false => named.contains(&thread.id),
