@@ -11,6 +11,8 @@ use super::{FileDiff, RepoPath, Text};
 const NEIGHBOURS: u32 = 6;
 /// A quote with this many letters and digits is taken to be the same code wherever it moves.
 const DISTINCTIVE: usize = 24;
+/// More lines than this are not written twice by chance.
+const MOST_CHANCE_LINES: usize = 2;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Anchor {
@@ -191,7 +193,38 @@ impl Span {
             [only] if self.rival.is_none() && (best > 0 || self.stands_alone(&only.1)) => only,
             _ => return None,
         };
-        Some(Lines::from_indexes(found.1.clone()))
+        (!self.was_rewritten(text, &found.1)).then(|| Lines::from_indexes(found.1.clone()))
+    }
+
+    /// Whether the quote's old place is still in `text` with other code in it, so that `copy` is
+    /// only the same words somewhere else. Code that was moved leaves no such trace.
+    fn was_rewritten(&self, text: &Text, copy: &Range<u32>) -> bool {
+        let Some((nearest, depth)) = self.above.iter().zip(1..).find(|(hash, _)| **hash != 0)
+        else {
+            return false;
+        };
+        let follows =
+            |start: &u32| start.checked_sub(depth).is_some_and(|at| text.line_hash(at) == *nearest);
+        if copy.len() > MOST_CHANCE_LINES || follows(&copy.start) {
+            return false;
+        }
+        let above = |start: &u32| shared(&self.above, hashes_above(text, *start));
+        let below = |end| shared(&self.below, hashes_below(text, end));
+        let places = (0..text.line_count()).filter(follows);
+        let Some(place) = places.max_by_key(above).filter(|it| above(it) > above(&copy.start))
+        else {
+            return false;
+        };
+        if text.line_hash(place) == self.below.first().copied().unwrap_or(0) {
+            return false;
+        }
+        let limit = if place < copy.start { copy.start } else { text.line_count() };
+        let below_place = (place + 1..=limit.min(place + NEIGHBOURS)).map(below).max().unwrap_or(0);
+        // Otherwise lines may merely have been added above it.
+        let indent = |index| text.line(index).find_not_byteset(" \t");
+        let leaves_block = |index| indent(index).is_some_and(|it| Some(it) < indent(copy.start));
+        let is_apart = copy.start < place || (place..copy.start).any(leaves_block);
+        below_place + u32::from(is_apart) > below(copy.end)
     }
 
     /// Whether a copy with all-new neighbours is still, beyond fair doubt, the quoted code.

@@ -77,6 +77,29 @@ fn a_short_line_among_strangers_is_not_the_same_code() {
 }
 
 #[test]
+fn a_line_that_was_rewritten_is_not_the_same_words_in_another_function() {
+    const LINE: &str = "    return parse(file.read(), strict=True)\n";
+    for end in ["", "}\n", "}\n\ndef last():\n    pass\n"] {
+        let load = |body: &str| {
+            format!("import json\n\ndef load(path):\n    file = open(path)\n{body}{end}")
+        };
+        let other =
+            format!("\ndef from_stream(file):\n    log(file)\n{LINE}{}", &end[..end.len().min(2)]);
+        let line =
+            |text: String| span(&load(LINE), 5).locate(&text.as_str().into()).map(|it| it.end);
+        let rewritten = load("    with file: return decode(file)\n");
+        assert_eq!(line(format!("{rewritten}{other}")), None, "{end:?}");
+        assert_eq!(line(format!("{other}{rewritten}")), None, "{end:?}");
+        // Moved, or pushed down.
+        assert_eq!(line(format!("{other}{}", load(""))), Some(4), "{end:?}");
+        for added in ["    check(file)\n", "    if done {\n        stop()\n    }\n"] {
+            let (added, count) = (added.repeat(4), 4 * added.lines().count() as u32);
+            assert_eq!(line(load(&format!("{added}{LINE}"))), Some(5 + count), "{end:?}");
+        }
+    }
+}
+
+#[test]
 fn a_typed_suggestion_is_read_as_the_forge_would_read_it() {
     let typed = |text| Thread::comment(Anchor::file("a.rs".into()), text, Timestamp::UNIX_EPOCH);
     for text in ["Try:\r\n\r\n```Suggestion\r\nx();\r\n```\r\n", "Try:\n~~~suggestion\nx();\n~~~"] {
