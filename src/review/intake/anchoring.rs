@@ -6,7 +6,9 @@ use super::{
     search::{Occurrence, Squeezed},
     snippet,
 };
-use crate::model::{Anchor, Diff, FileChange, Finding, Lines, RepoPath, Side, TextDiff};
+use crate::model::{
+    Anchor, Diff, FileChange, Finding, Lines, RepoPath, Side, TextDiff, visible_line,
+};
 
 /// A line number this close to a copy of the quote names that copy, in the diff or not.
 const MISCOUNT: u32 = 2;
@@ -53,9 +55,17 @@ impl Anchoring {
 
     pub fn land(&mut self, finding: &Finding) -> Landing {
         let quote = finding.quote.as_deref().filter(|quote| !quote.trim().is_empty());
-        let Some(change) = named_file(&self.diff, &finding.path, quote.is_some()) else {
-            return Landing::file(finding.path.clone(), Some(Refusal::OtherFile));
-        };
+        let diff = self.diff.clone();
+        if let Some(change) = named_file(&diff, &finding.path, quote.is_some()) {
+            return self.land_in(change, finding, quote);
+        }
+        let alike = shown_as(&diff, &finding.path, quote.is_some());
+        let landings = alike.map(|change| self.land_in(change, finding, quote));
+        let best = landings.min_by_key(|landing| landing.refusal.is_some());
+        best.unwrap_or_else(|| Landing::file(finding.path.clone(), Some(Refusal::OtherFile)))
+    }
+
+    fn land_in(&mut self, change: &FileChange, finding: &Finding, quote: Option<&str>) -> Landing {
         let path = change.path.clone();
         let file = self.files.entry(path.clone()).or_insert_with(|| {
             let diff = self.diff.load(change).text()?.clone();
@@ -234,6 +244,19 @@ fn prefer(copies: &mut Vec<Occurrence>, passes: impl Fn(&Occurrence) -> bool) {
     if copies.len() > 1 && copies.iter().any(&passes) {
         copies.retain(passes);
     }
+}
+
+/// The changed files that a model is shown as `path`, though their names hold control characters,
+/// bytes that are not text, or spaces at an end.
+fn shown_as<'a>(
+    diff: &'a Diff,
+    path: &'a RepoPath,
+    has_quote: bool,
+) -> impl Iterator<Item = &'a FileChange> {
+    let typed = path.to_text();
+    // A linter's report may name thousands of other files.
+    let files = if has_quote || !typed.is_ascii() { &diff.files[..] } else { &[] };
+    files.iter().filter(move |file| visible_line(&file.path.to_text()).trim() == typed.trim())
 }
 
 /// The changed file that `path` means. A partial path is believed only if a quote will confirm it.
