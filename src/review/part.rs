@@ -1,6 +1,6 @@
 //! A file's change as a model reads it: masked, numbered, and cut into parts that fit a request.
 
-use std::{borrow::Cow, fmt::Write, ops::Range};
+use std::{borrow::Cow, fmt::Write};
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -83,9 +83,11 @@ impl<'a> Masked<'a> {
         let mut draft = Draft::default();
         let hunks = self.diff.hunks(CONTEXT_LINES);
         for hunk in &hunks {
-            let rows = self.rows(hunk, room.saturating_sub(GUTTER_BYTES).max(4));
-            let mut wanted: usize = rows.iter().map(Row::bytes).sum();
-            for (index, row) in rows.iter().enumerate() {
+            let mut rows = self.rows(hunk, room.saturating_sub(GUTTER_BYTES).max(4));
+            // Enough to tell whether the hunk fits.
+            let first = Vec::from_iter(rows.by_ref().take(room / GUTTER_BYTES + 1));
+            let mut wanted: usize = first.iter().map(Row::bytes).sum();
+            for (index, row) in first.into_iter().chain(rows).enumerate() {
                 if draft.bytes > 0 && draft.bytes + wanted.max(row.bytes()) > room {
                     drafts.push(std::mem::take(&mut draft));
                 }
@@ -93,7 +95,7 @@ impl<'a> Masked<'a> {
                     let heading = (hunks.len() <= MAX_HEADINGS).then(|| self.heading(row.at));
                     draft.open(row.at, &heading.flatten().unwrap_or_default());
                 }
-                draft.push(row);
+                draft.push(&row);
                 wanted = 0;
             }
         }
@@ -110,38 +112,37 @@ impl<'a> Masked<'a> {
         drafts.into_iter().zip(1..).map(finish).collect()
     }
 
-    fn rows(&self, hunk: &Hunk, width: usize) -> Vec<Row<'_>> {
-        let mut rows = Vec::new();
-        let mut at = Start { old: hunk.old.start + 1, new: hunk.new.start + 1 };
-        let mut add = |sign: char, lines: Range<u32>| {
-            let side = if sign == '-' { Side::Old } else { Side::New };
-            for index in lines {
-                let code = readable(self.diff.text(side).line(index));
-                if code.len() <= width {
-                    let source = self.unmasked.text(side).line(index).into();
-                    rows.push(Row { sign, at, code, source, continues: false });
-                } else {
-                    rows.extend(chunks(&code, width).enumerate().map(|(nth, chunk)| Row {
-                        sign,
-                        at,
-                        code: chunk.to_owned().into(),
-                        source: chunk.as_bytes().to_vec().into(),
-                        continues: nth > 0,
-                    }));
-                }
-                at.old += u32::from(sign != '+');
-                at.new += u32::from(sign != '-');
-            }
-        };
+    /// Made one at a time, since a hunk may have millions.
+    fn rows(&self, hunk: &Hunk, width: usize) -> impl Iterator<Item = Row<'_>> {
+        let mut runs = Vec::new();
         let mut unchanged_from = hunk.new.start;
         for change in &self.diff.changes[hunk.changes.clone()] {
-            add(' ', unchanged_from..change.new.start);
-            add('-', change.old.clone());
-            add('+', change.new.clone());
+            let unchanged = unchanged_from..change.new.start;
+            runs.extend([(' ', unchanged), ('-', change.old.clone()), ('+', change.new.clone())]);
             unchanged_from = change.new.end;
         }
-        add(' ', unchanged_from..hunk.new.end);
-        rows
+        runs.push((' ', unchanged_from..hunk.new.end));
+        let lines = runs.into_iter().flat_map(|(sign, lines)| lines.map(move |it| (sign, it)));
+        let mut next = Start { old: hunk.old.start + 1, new: hunk.new.start + 1 };
+        lines.flat_map(move |(sign, index)| {
+            let (at, side) = (next, if sign == '-' { Side::Old } else { Side::New });
+            next.old += u32::from(sign != '+');
+            next.new += u32::from(sign != '-');
+            let code = readable(self.diff.text(side).line(index));
+            if code.len() <= width {
+                let source = self.unmasked.text(side).line(index).into();
+                let row = Row { sign, at, code, source, continues: false };
+                return Some(row).into_iter().chain(Vec::new());
+            }
+            let pieces = chunks(&code, width).enumerate().map(|(nth, chunk)| Row {
+                sign,
+                at,
+                code: chunk.to_owned().into(),
+                source: chunk.as_bytes().to_vec().into(),
+                continues: nth > 0,
+            });
+            None.into_iter().chain(Vec::from_iter(pieces))
+        })
     }
 
     fn heading(&self, at: Start) -> Option<String> {

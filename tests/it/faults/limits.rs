@@ -105,6 +105,15 @@ fn a_report_of_tiny_values_is_refused_before_it_is_built() {
 }
 
 #[test]
+fn a_file_of_many_lines_is_reviewed_in_proportion_to_its_size() {
+    let mut repo = changed_repo();
+    let _model = with_model(&mut repo, || Answer::new().finish());
+    repo.write("data.csv", "\n".repeat(3_000_000));
+    repo.write_user_file("config.yaml", "limits: {maxTokens: 1}");
+    assert_has(ending(&mut capped(256, &repo, &["review"]), 3), "0 of 2 files reviewed");
+}
+
+#[test]
 fn a_model_that_will_not_stop_is_cut_off_and_not_asked_again() {
     let read = |answer: Answer, _| answer.call("read", json!({ "path": "src/store.rs" }));
     for answer in [
