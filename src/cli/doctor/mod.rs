@@ -124,9 +124,8 @@ fn reviewers(config: &Config) -> Vec<Check> {
 }
 
 fn multiplexer(env: &Env) -> Check {
-    let signs = [("ZELLIJ", "zellij"), ("TMUX", "tmux"), ("STY", "screen")];
-    match signs.into_iter().find(|(variable, _)| env.var(variable).is_some()) {
-        Some((_, name)) => State::Ok.of("multiplexer", name),
+    match super::open::multiplexer_around(env) {
+        Some(name) => State::Ok.of("multiplexer", name),
         None => State::Note.of(
             "multiplexer",
             "none; in tmux, zellij or screen the cockpit can sit beside your editor",

@@ -23,6 +23,17 @@ use crate::{
     report::{self, Entry, counted},
 };
 
+/// The multiplexer in which a pane would open.
+#[cfg(unix)]
+pub fn multiplexer_around(env: &Env) -> Option<&'static str> {
+    multiplexer::Multiplexer::around(env).map(multiplexer::Multiplexer::program)
+}
+
+#[cfg(not(unix))]
+pub fn multiplexer_around(_: &Env) -> Option<&'static str> {
+    None
+}
+
 pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     #[cfg(unix)]
     if let Some(socket) = &args.pane {

@@ -22,6 +22,14 @@ impl Multiplexer {
         [Self::Zellij, Self::Tmux, Self::Screen].into_iter().find(|it| it.session(env).is_some())
     }
 
+    pub fn program(self) -> &'static str {
+        match self {
+            Self::Zellij => "zellij",
+            Self::Tmux => "tmux",
+            Self::Screen => "screen",
+        }
+    }
+
     pub fn session(self, env: &Env) -> Option<&str> {
         env.var(match self {
             Self::Zellij => "ZELLIJ_SESSION_NAME",
@@ -108,11 +116,7 @@ impl Multiplexer {
 
     /// Returns what it printed.
     fn run(self, env: &Env, words: &[&str]) -> Result<String, Failure> {
-        let program = match self {
-            Self::Zellij => "zellij",
-            Self::Tmux => "tmux",
-            Self::Screen => "screen",
-        };
+        let program = self.program();
         let mut tries = 1;
         loop {
             let output = (process::command(program, env).args(words).stdin(Stdio::null()).output())
