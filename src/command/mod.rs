@@ -146,7 +146,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   revdeck man > revdeck.1
-  revdeck man ~/.local/share/man/man1  # then `man revdeck-review`")]
+  revdeck man ~/.cargo/share/man/man1  # then `man revdeck-review`")]
     Man {
         /// Write all the pages into this folder
         #[arg(value_hint = clap::ValueHint::DirPath)]

@@ -106,9 +106,15 @@ impl Walk {
         }
         let names = schema["properties"].as_object().into_iter().flat_map(Map::keys);
         let nearest = super::spelling::nearest(&key, names.map(String::as_str));
+        let advice = match key.split_once('.') {
+            Some((outer, inner)) if schema["properties"][outer].is_object() => {
+                Some(format!("; put `{inner}` on its own, indented line below `{outer}:`"))
+            }
+            _ => nearest.map(|name| format!("; the nearest valid name is `{name}`")),
+        };
         let path = [&self.path[..], &[key]].concat();
         let mut message = format!("unknown key `{}` is ignored", path.join("."));
-        message.extend(nearest.map(|name| format!("; the nearest valid name is `{name}`")));
+        message.extend(advice);
         self.unknown.push(Fault { path, message });
     }
 

@@ -140,3 +140,11 @@ fn any_mix_of_keys_and_values_loads_or_names_the_file() {
         }
     });
 }
+
+#[test]
+fn a_dotted_key_is_told_how_to_nest() {
+    let repo =
+        crate::support::TestRepo::with(&[(".revdeck/config.yaml", "review.verify: false\n")]);
+    let said = String::from_utf8(repo.revdeck(&["doctor", "--offline"]).stdout).unwrap();
+    assert_says(&said, &["put `verify` on its own, indented line below `review:`"]);
+}
