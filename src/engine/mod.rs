@@ -18,6 +18,7 @@ mod records;
 mod review;
 mod runs;
 mod session;
+mod twins;
 mod verdicts;
 mod view;
 mod watching;

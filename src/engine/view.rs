@@ -2,12 +2,12 @@
 
 use std::{path::Path, sync::Arc};
 
-use super::{Board, failure::Result};
+use super::{Board, failure::Result, twins};
 use crate::{
     git::{Identity, Repo},
     model::{Diff, Place, Placed, Revision, Scope, Thread},
     pull::Open,
-    review::placing,
+    review::{checks, placing},
     store::{Loose, ReviewKey, Store},
 };
 
@@ -62,6 +62,11 @@ impl View {
         Self { diff, review, is_checked_out: false, board }
     }
 
+    /// Its branch, or else the label of its change.
+    pub fn name(&self) -> &str {
+        self.review.name.strip_prefix(BRANCH).unwrap_or(&self.diff.label)
+    }
+
     /// A branch that has a pull request shares its review.
     pub fn joined(mut self, store: &Store) -> Result<Self> {
         if let Some(pull) = store.pull_of_branch(&self.review.name)? {
@@ -74,7 +79,8 @@ impl View {
     pub fn load(&self, store: &Store, always: bool) -> Result<Vec<Placed>> {
         let mut threads = store.threads(&self.review)?;
         threads.extend(self.board.unsaved(&self.review.name));
-        let placed = self.place(store, threads);
+        let mut placed = self.place(store, threads);
+        twins::merge(store, &mut placed).unwrap_or_else(|why| self.board.warn(why.to_string()));
         self.board.show_all(placed.clone(), always);
         Ok(placed)
     }
@@ -108,6 +114,10 @@ impl View {
         {
             // The old anchors still work, so this is no reason to hide the threads.
             self.board.warn(error.to_string());
+        }
+        if self.diff.new == Revision::Worktree {
+            // Not stored: the fault may come back, or still be in the index.
+            placed.iter_mut().for_each(|placed| checks::close_if_cured(&self.diff, placed));
         }
         placed
     }

@@ -66,6 +66,11 @@ impl Store {
         Ok(load(&self.db(), id)?.0)
     }
 
+    /// Whether a thread is stored, and no person has decided or edited it.
+    pub fn is_undecided(&self, id: ThreadId) -> Result<bool> {
+        Ok(find(&self.db(), id)?.is_some_and(|(_, decided)| !decided))
+    }
+
     /// Adds a person's comment, and forgets its draft.
     pub fn add_comment(&self, review: &ReviewKey, thread: &Thread, draft: &Subject) -> Result<()> {
         self.write(|tx| {

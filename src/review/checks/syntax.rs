@@ -69,6 +69,10 @@ fn run(file: &FileChange, diff: &TextDiff) -> Vec<Fault> {
     }]
 }
 
+pub fn parses(path: &RepoPath, text: &Text) -> bool {
+    format_of(path).is_some_and(|(_, parse)| parse(contents(text)).is_none())
+}
+
 fn format_of(path: &RepoPath) -> Option<(&'static str, Parser)> {
     if paths::has_extension(path, &["json"]) {
         let path = path.to_text().to_lowercase();

@@ -62,9 +62,7 @@ impl Intake {
             Some(Match::Repeat(id)) => return Admission::Repeat(id),
             Some(Match::Duplicate(survivor)) => {
                 let duplicate = &mut claim.placed.thread;
-                duplicate.state = State::Dropped;
-                duplicate.reason = Some(duplicate_reason(survivor));
-                duplicate.merged_into = Some(survivor.id);
+                merge(duplicate, survivor);
                 let is_worse = survivor.state.is_open() && duplicate.severity > survivor.severity;
                 let (into, raise_to) = (survivor.id, duplicate.severity.filter(|_| is_worse));
                 if let Some(survivor) = self.memory.thread_mut(into) {
@@ -102,11 +100,14 @@ impl Intake {
     }
 }
 
-fn duplicate_reason(survivor: &Thread) -> String {
+/// Drops `duplicate` in favour of `survivor`.
+pub fn merge(duplicate: &mut Thread, survivor: &Thread) {
     let Thread { id, state, reason, .. } = survivor;
-    match reason {
+    let reason = match reason {
         _ if state.is_open() => format!("duplicate of {id}"),
         Some(reason) => format!("duplicate of {id}, which was {}: {reason}", state.name()),
         None => format!("duplicate of {id}, which was {}", state.name()),
-    }
+    };
+    (duplicate.state, duplicate.reason) = (State::Dropped, Some(reason));
+    duplicate.merged_into = Some(*id);
 }

@@ -106,3 +106,79 @@ fn a_suggestion_on_a_masked_line_keeps_the_secret_that_no_model_saw() {
     repo.revdeck_ok(&["comments", "apply", thread["id"].as_str().unwrap()]);
     assert_eq!(repo.read("app.py"), format!("import db\n{}\n", line(&secret, "True")));
 }
+
+#[test]
+fn a_finding_is_one_thread_after_its_fix_is_undone() {
+    let (repo, _server, finding) = reviewed();
+    finding.lock().unwrap()["suggestion"] = json!("    if entry.expires_at <= now {");
+    repo.git(&["add", "-A"]);
+    repo.revdeck_ok(&["review", "--staged"]);
+    let id = open_threads(&repo)[0]["id"].as_str().unwrap().to_owned();
+    repo.revdeck_ok(&["comments", "apply", &id]);
+    assert_eq!(repo.revdeck(&["review", "--staged", "--fail-on", "high"]).status.code(), Some(1));
+
+    repo.revdeck_ok(&["undo"]);
+    assert_eq!(Vec::from_iter(open_threads(&repo).iter().map(|it| &it["id"])), [&id]);
+    repo.revdeck_ok(&["comments", "dismiss", &id]);
+    assert_eq!(gate(&repo), Some(0));
+}
+
+#[test]
+fn a_finding_is_one_thread_once_git_sees_that_its_file_was_moved() {
+    let (repo, _server, finding) = reviewed();
+    gate(&repo);
+    repo.revdeck_ok(&["comments", "accept", open_threads(&repo)[0]["id"].as_str().unwrap()]);
+    std::fs::rename(repo.root.join(PATH), repo.root.join("src/cache.rs")).unwrap();
+    finding.lock().unwrap()["path"] = json!("src/cache.rs");
+    gate(&repo);
+    let copy = open_threads(&repo)[0]["id"].as_str().unwrap().to_owned();
+
+    repo.git(&["add", "-A"]);
+    assert_eq!(open_threads(&repo), [] as [Value; 0]);
+    repo.revdeck_ok(&["comments", "reopen", &copy]);
+    assert_eq!(open_threads(&repo).len(), 1, "a person has the last word");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn no_file_name_gets_a_finding_past_the_gate() {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+    for name in [
+        &b"caf\xe9.rs"[..],
+        b"a\tb.rs",
+        b"a\nb.rs",
+        b"\x1b[2J.rs",
+        b" a.rs ",
+        "a\u{202e}.rs".as_bytes(),
+    ] {
+        let (repo, server, finding) = reviewed();
+        repo.write(PATH, OLD);
+        std::fs::write(repo.root.join(OsStr::from_bytes(name)), NEW).unwrap();
+        // It is shown as the first is.
+        std::fs::write(repo.root.join(OsStr::from_bytes(b"caf\xe8.rs")), OLD).unwrap();
+        let shown = revdeck::model::visible_line(&String::from_utf8_lossy(name)).into_owned();
+        finding.lock().unwrap()["path"] = json!(shown.trim());
+        assert_eq!(gate(&repo), Some(1), "{shown}");
+        assert!(server.requests()[0].text().contains(&format!("File: {shown} (new file)")));
+    }
+}
+
+#[test]
+fn the_finding_of_a_check_is_open_only_while_its_fault_is_there() {
+    for (path, broken, mended) in [
+        ("a.txt", "new\n<<<<<<< ours\nx\n=======\ny\n>>>>>>> theirs\n", "new\nx\n"),
+        ("a.json", "{\n\"a\": 1\n\"b\": 2\n}\n", "{\n\"a\": 1,\n\"b\": 2\n}\n"),
+        ("b.json", "{\n\"a\": 1\n\"b\": 2\n}\n", "{\n\"a\": 1\n,\n\"b\": 2\n}\n"),
+    ] {
+        let repo = TestRepo::with(&[(path, "{}\n")]);
+        repo.write(path, broken);
+        repo.revdeck_ok(&["review", "--checks-only"]);
+        let raised = open_threads(&repo);
+        assert!(!raised.is_empty(), "{path}");
+        repo.write(path, mended);
+        assert_eq!(open_threads(&repo), [] as [Value; 0], "{path}");
+        repo.write(path, broken);
+        repo.revdeck_ok(&["review", "--checks-only"]);
+        assert_eq!(open_threads(&repo), raised);
+    }
+}
