@@ -20,7 +20,10 @@ use super::{
 use crate::{
     config::Config,
     git::Repo,
-    model::{Event, Receipt, ReviewOptions, RunRecord, RunStamp, Thread, ThreadId, Verification},
+    model::{
+        Event, Receipt, ReviewOptions, RunRecord, RunStamp, State, Thread, ThreadId, Verification,
+    },
+    report::counted,
     review::{self, Cache, Job, Stage, Update},
     store::{Author, Lock, Store},
 };
@@ -129,6 +132,17 @@ impl Run {
         open.board.emit(Event::Reviewed(receipt.clone()));
         saved?;
         recorded.map(drop)
+    }
+
+    /// What became of this run, for someone who has turned to another review and sees none of it.
+    pub fn news_for(&self, open: &View, store: &Store, receipt: &Receipt) -> Option<String> {
+        (open.review.name != self.view.review.name).then(|| {
+            let threads = receipt.findings.iter().filter_map(|id| store.thread(*id).ok());
+            let found =
+                counted(threads.filter(|it| it.state == State::Proposed).count(), "finding");
+            let ended = if receipt.incomplete.is_some() { "is incomplete," } else { "ended" };
+            format!("The review of {} {ended} with {found} to decide there", self.view.name())
+        })
     }
 
     /// Records a run that ended with no receipt.

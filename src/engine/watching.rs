@@ -18,6 +18,8 @@ use crate::{
 pub(super) struct Watching {
     worker: Sender<Message>,
     is_paused: bool,
+    /// While reloads are held: whether one is due.
+    held: Option<bool>,
     files: Option<git::Watcher>,
     /// With the store's generation when it was last read.
     store: Option<(store::Watcher, i64)>,
@@ -27,7 +29,14 @@ pub(super) struct Watching {
 
 impl Watching {
     pub fn new(worker: Sender<Message>) -> Self {
-        Self { worker, is_paused: false, files: None, store: None, compared: Timestamp::UNIX_EPOCH }
+        Self {
+            worker,
+            is_paused: false,
+            held: None,
+            files: None,
+            store: None,
+            compared: Timestamp::UNIX_EPOCH,
+        }
     }
 
     pub fn has_files(&self) -> bool {
@@ -50,6 +59,16 @@ impl Watching {
             }
         };
         Ok(was_paused && !self.is_paused)
+    }
+
+    /// Returns true if a reload has been put off.
+    pub fn hold(&mut self, holds: bool) -> bool {
+        mem::replace(&mut self.held, holds.then_some(false)) == Some(true)
+    }
+
+    /// Notes that a reload is due, if it must wait.
+    pub fn puts_off(&mut self) -> bool {
+        self.held.as_mut().map(|is_due| *is_due = true).is_some()
     }
 
     pub fn store(&mut self, store: &Store) -> Result<()> {

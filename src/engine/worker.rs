@@ -141,7 +141,7 @@ impl Worker {
                     Some(asked) if asked.cancel.is_cancelled() && result.is_ok() => {
                         self.end(asked.ticket, Outcome::Cancelled);
                     }
-                    Some(asked) => self.end(asked.ticket, outcome(result.map(|()| None))),
+                    Some(asked) => self.end(asked.ticket, outcome(result)),
                     None => {}
                 }
                 for asked in std::mem::take(&mut self.waiting) {

@@ -34,6 +34,9 @@ pub enum Request {
     /// Starts or stops reloading when files, the index or HEAD change. Threads that other
     /// processes add or change are sent from the first `Watch` on, either way.
     Watch(bool),
+    /// Puts off the reloads of `Watch`, or stops doing so. A comment that is being typed then stays
+    /// in its review, even if another branch is checked out meanwhile.
+    Hold(bool),
     /// Sends `Commits`: those of the current target or, for uncommitted work, of the branch.
     ListCommits,
     /// Sends `Agents`.

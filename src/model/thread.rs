@@ -178,7 +178,12 @@ impl Thread {
 
     /// The title, or the start of a comment that has none.
     pub fn headline(&self) -> &str {
-        let mut lines = self.title.lines().chain(self.body.lines()).map(str::trim);
+        fn unemphasised(line: &str) -> &str {
+            let inner = line.strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
+            inner.filter(|inner| !inner.contains("**")).unwrap_or(line)
+        }
+        let body = self.body.lines().map(str::trim).map(unemphasised);
+        let mut lines = self.title.lines().chain(body).map(str::trim);
         lines.find(|line| !line.is_empty()).unwrap_or("Suggested change")
     }
 

@@ -1,6 +1,5 @@
 //! How threads, drafts and file states look, the same in every pane.
 
-use jiff::Timestamp;
 use ratatui::text::{Line, Span};
 
 use super::{
@@ -21,7 +20,7 @@ pub fn inline(thread: &Thread, place: Place, width: usize, look: &Look) -> Vec<L
     let theme = &*look.theme;
     let mut heading = badge(thread, theme);
     let mut labels = labels(thread, place, look);
-    labels.extend(age(thread, theme).filter(|_| labels.is_empty()));
+    labels.extend(age(thread, look).filter(|_| labels.is_empty()));
     if !thread.state.is_open() {
         heading.push(Span::styled(thread.headline().to_owned(), theme.ink(Hue::Muted)));
         return vec![spread(heading, labels, width)];
@@ -58,7 +57,7 @@ pub fn inline(thread: &Thread, place: Place, width: usize, look: &Look) -> Vec<L
             .map(|code| if code.is_empty() { "(delete these lines)" } else { code });
         add(dedented(Some(Side::New), code.unwrap_or_default(), width, theme));
     }
-    replies::inline(thread, width, theme).into_iter().for_each(add);
+    replies::inline(thread, width, look).into_iter().for_each(add);
     lines
 }
 
@@ -111,7 +110,7 @@ pub fn full(
         let why = format!("After the fix: {}", setback.reason);
         paragraph(Span::styled(why, theme.ink(Hue::Medium)), inner)
     }));
-    blocks.extend(thread.replies.iter().map(|reply| replies::full(thread, reply, inner, theme)));
+    blocks.extend(thread.replies.iter().map(|reply| replies::full(thread, reply, inner, look)));
     blocks.extend(
         absorbed
             .iter()
@@ -262,10 +261,10 @@ fn labels(thread: &Thread, place: Place, look: &Look) -> Vec<Span<'static>> {
 }
 
 /// When the last word was said on the forge.
-fn age(thread: &Thread, theme: &Theme) -> Option<Span<'static>> {
+fn age(thread: &Thread, look: &Look) -> Option<Span<'static>> {
     let last_word = thread.replies.last().map_or(thread.created, |reply| reply.created);
-    let age = thread.posted.as_ref().map(|_| ago(last_word, Timestamp::now()))?;
-    Some(Span::styled(format!(" {age}"), theme.ink(Hue::Muted)))
+    let age = thread.posted.as_ref().map(|_| ago(last_word, look.now))?;
+    Some(Span::styled(format!(" {age}"), look.theme.ink(Hue::Muted)))
 }
 
 /// The first line, and the labels that did not fit on it: the location matters more.
@@ -281,7 +280,7 @@ fn heading(placed: &Placed, width: usize, look: &Look) -> (Line<'static>, Vec<Sp
     let mut labels = labels(&placed.thread, placed.place, look);
     let fits =
         |labels: &[Span]| labels.iter().chain([&location]).map(Span::width).sum::<usize>() <= room;
-    let age = age(&placed.thread, theme)
+    let age = age(&placed.thread, look)
         .filter(|age| labels.is_empty() && fits(std::slice::from_ref(age)));
     labels.extend(age);
     let fit = fits(&labels);

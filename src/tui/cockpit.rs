@@ -140,13 +140,13 @@ impl Cockpit {
 
     /// Takes in what has arrived, and waits a moment for what the screen still lacks.
     /// Returns whether there is anything new to draw.
-    pub fn update(&mut self) -> bool {
+    pub fn update(&mut self, now: Timestamp) -> bool {
         let [deadline, for_threads] = match self.after_first_frame {
             Some(_) => [FIRST_FRAME_PATIENCE, FIRST_THREADS_PATIENCE],
             None => [FRAME_PATIENCE; 2],
         }
         .map(|patience| Instant::now() + patience);
-        self.app.runs.now = Timestamp::now();
+        self.app.set_time(now);
         loop {
             while Instant::now() < deadline
                 && let Ok(message) = self.inbox.try_recv()

@@ -98,7 +98,7 @@ fn drive(cockpit: &mut Cockpit, env: &Env) -> io::Result<()> {
     // A multiplexer gives a new pane its size while the program in it is starting.
     cockpit.resize(system::size());
     loop {
-        if cockpit.update() {
+        if cockpit.update(jiff::Timestamp::now()) {
             terminal.draw(cockpit.size(), |buffer| cockpit.draw(buffer))?;
         }
         if let Some(errand) = cockpit.next_errand() {

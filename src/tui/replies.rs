@@ -1,11 +1,11 @@
 //! The conversation on a card: who said what, and what others made of it.
 
-use jiff::Timestamp;
 use ratatui::text::{Line, Span};
 
 use super::{
     card::paragraph,
     custom::{Hue, Theme},
+    diff::Look,
     text::{ago, markdown},
 };
 use crate::model::{Posted, Reaction, Reply, Thread};
@@ -14,7 +14,8 @@ use crate::model::{Posted, Reaction, Reply, Thread};
 const INLINE_REPLIES: usize = 3;
 
 /// The latest replies, one block each, after a count of the rest.
-pub fn inline(thread: &Thread, width: usize, theme: &Theme) -> Vec<Vec<Line<'static>>> {
+pub fn inline(thread: &Thread, width: usize, look: &Look) -> Vec<Vec<Line<'static>>> {
+    let theme = &*look.theme;
     let (earlier, latest) =
         thread.replies.split_at(thread.replies.len().saturating_sub(INLINE_REPLIES));
     let count = (!earlier.is_empty()).then(|| {
@@ -24,14 +25,15 @@ pub fn inline(thread: &Thread, width: usize, theme: &Theme) -> Vec<Vec<Line<'sta
     let block = |reply: &Reply| {
         let mut lines = markdown::render(&reply.body, width.saturating_sub(2), theme);
         lines.iter_mut().for_each(|line| line.spans.insert(0, Span::raw("  ")));
-        lines.insert(0, heading(thread, reply, theme));
+        lines.insert(0, heading(thread, reply, look));
         lines
     };
     count.into_iter().chain(latest.iter().map(block)).collect()
 }
 
-pub fn full(thread: &Thread, reply: &Reply, width: usize, theme: &Theme) -> Vec<Line<'static>> {
-    let mut lines = vec![heading(thread, reply, theme)];
+pub fn full(thread: &Thread, reply: &Reply, width: usize, look: &Look) -> Vec<Line<'static>> {
+    let theme = &*look.theme;
+    let mut lines = vec![heading(thread, reply, look)];
     lines.extend(markdown::render(&reply.body, width, theme));
     lines.extend(reactions(reply.posted.as_deref(), width, theme));
     lines
@@ -58,9 +60,10 @@ pub fn emoji(name: &str) -> String {
     known.map_or_else(|| format!(":{name}:"), |(_, drawn)| drawn.to_owned())
 }
 
-fn heading(thread: &Thread, reply: &Reply, theme: &Theme) -> Line<'static> {
+fn heading(thread: &Thread, reply: &Reply, look: &Look) -> Line<'static> {
+    let theme = &*look.theme;
     let (note, hue) = match &reply.posted {
-        Some(_) => (ago(reply.created, Timestamp::now()), Hue::Muted),
+        Some(_) => (ago(reply.created, look.now), Hue::Muted),
         None if reply.is_undecided => ("drafted for you".to_owned(), Hue::Medium),
         None if thread.posted.is_some() => ("to publish".to_owned(), Hue::Medium),
         None => (String::new(), Hue::Muted),

@@ -109,6 +109,11 @@ impl Session {
                 self.records.check_reading()?;
             }
             Request::Watch(reloads) => self.watch(reloads)?,
+            Request::Hold(holds) => {
+                if self.watching.hold(holds) {
+                    self.files_changed()?;
+                }
+            }
             Request::ListCommits => {
                 let diff = self.view()?.diff;
                 let commits = self.objects().map(|repo| repo.commits(&diff)).transpose()?;

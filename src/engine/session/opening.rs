@@ -13,7 +13,7 @@ use crate::{
 impl Session {
     pub fn files_changed(&mut self) -> Result<()> {
         // One notice may have been queued before the pause.
-        if self.watching.has_files() { self.reload() } else { Ok(()) }
+        if self.watching.has_files() && !self.watching.puts_off() { self.reload() } else { Ok(()) }
     }
 
     pub fn store_changed(&mut self) -> Result<()> {

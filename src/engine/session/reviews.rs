@@ -33,13 +33,15 @@ impl Session {
         self.run.as_mut().map_or(Ok(()), |run| run.update(&view, &store, update))
     }
 
-    pub fn end_review(&mut self, ending: Result<Ending>) -> Result<()> {
-        let Some(run) = self.run.take() else { return Ok(()) };
+    /// Returns a line for the user if another review is open by now.
+    pub fn end_review(&mut self, ending: Result<Ending>) -> Result<Option<String>> {
+        let Some(run) = self.run.take() else { return Ok(None) };
         let (view, store) = (self.view()?, self.records.any()?);
-        let mut stored = run.stop_checking(&view, &store);
+        let (mut stored, mut news) = (run.stop_checking(&view, &store), None);
         match ending.inspect_err(|failure| run.fail(&store, failure))? {
             Ending::Reviewed(mut receipt) => {
-                stored = stored.and(run.finish(&view, &store, &mut receipt))
+                stored = stored.and(run.finish(&view, &store, &mut receipt));
+                news = run.news_for(&view, &store, &receipt);
             }
             Ending::TooCostly(estimate) => self.board.emit(Event::Estimate(estimate)),
         }
@@ -49,7 +51,7 @@ impl Session {
         }
         // The review itself is done, and its findings have been shown.
         stored.unwrap_or_else(|failure| self.board.warn(failure.to_string()));
-        Ok(())
+        Ok(news)
     }
 
     pub(super) fn start_review(

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     model::{
-        Event, Origin, Outcome, PullRequest, Request, ReviewOptions, State,
+        Event, Origin, Outcome, PullRequest, Request, ReviewOptions, State, Thread,
         action::{Jump, Run, Work, Write},
         plan::PlanRequest,
     },
@@ -106,16 +106,14 @@ pub fn receive(app: &mut App, event: Event) {
 pub fn receive_product(app: &mut App, product: Product) {
     // The checks need no model, so what they find is raised unasked, but never twice and never
     // over the receipt of a review that still holds.
-    if let Product::Surveyed { faults, .. } = product
-        && faults
-            > app
-                .findings
-                .count(|thread| matches!(thread.origin, Origin::Check { .. }))
-                .max(app.run.faults_raised)
+    if let Product::Surveyed { faults: faults @ 1.., .. } = product
+        && let is_check = (|thread: &Thread| matches!(thread.origin, Origin::Check { .. }))
+        && let ever = faults + app.findings.count(|it| is_check(it) && it.state == State::Fixed)
+        && ever > app.findings.count(is_check).max(app.run.faults_raised)
         && app.run.progress.is_none()
         && (app.run.receipt.is_none() || app.run.is_reloaded)
     {
-        app.run.faults_raised = faults;
+        app.run.faults_raised = ever;
         app.send(Request::Review(ReviewOptions { checks_only: true, ..ReviewOptions::default() }));
     }
     app.diff.receive(product);
@@ -194,6 +192,7 @@ fn finish_review(app: &mut App, options: ReviewOptions, outcome: Outcome) {
         (Outcome::Cancelled, _) => {
             app.say(format!("Review stopped; {} resumes it", app.keymap.way_to(Run::Review)))
         }
+        (Outcome::Finished(Some(elsewhere)), _) => app.say(elsewhere),
         (Outcome::Finished(_), Some(_)) if app.areas.shows(Pane::Findings) => {}
         (Outcome::Finished(_), Some(why)) => app.complain(why),
         (Outcome::Finished(_), None) => {

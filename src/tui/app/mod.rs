@@ -27,6 +27,7 @@ use commits::Commits;
 use drafts::Drafts;
 pub use events::{finish, receive, receive_product};
 pub use input::handle;
+use jiff::{SignedDuration, Timestamp};
 pub use menus::pick_theme;
 use pulls::PullState;
 pub use pulls::pick as pick_pull;
@@ -55,6 +56,9 @@ use crate::{
     },
 };
 
+/// Ages are shown in minutes at the finest.
+const AGE_STEP: SignedDuration = SignedDuration::from_secs(30);
+
 const OPENING: &str = "Opening the pull request…";
 
 pub struct App {
@@ -73,6 +77,8 @@ pub struct App {
     stats: stats::StatsState,
     commits: Commits,
     pull: PullState,
+    /// How many are on their way to the forge.
+    publications: usize,
     history: Vec<Deed>,
     /// Requests that are meant for a target, and so are dropped if it cannot be opened.
     once_open: Option<(Target, Vec<Request>)>,
@@ -84,6 +90,8 @@ pub struct App {
     theme_before_picking: Option<Rc<Theme>>,
     root: Option<PathBuf>,
     paused: bool,
+    /// Whether the engine has been told that a new comment is being typed.
+    is_holding: bool,
     notice: Option<Notice>,
     screen: Rect,
     areas: Areas,
@@ -138,6 +146,7 @@ impl App {
             brief_cards: false,
             is_pull: false,
             whitespace: Whitespace::Exact,
+            now: Timestamp::now(),
         };
         let mut pull = PullState::default();
         pull.opened(&diff, false);
@@ -159,6 +168,7 @@ impl App {
             stats: stats::StatsState::default(),
             commits: Commits::default(),
             pull,
+            publications: 0,
             history: Vec::new(),
             once_open: None,
             keymap,
@@ -167,6 +177,7 @@ impl App {
             theme_before_picking: None,
             root,
             paused: !ui.watch,
+            is_holding: false,
             notice: None,
             screen: Rect::ZERO,
             areas: Areas::default(),
@@ -214,12 +225,24 @@ impl App {
         self.screen = screen;
     }
 
+    pub fn set_time(&mut self, now: Timestamp) {
+        self.runs.now = now;
+        if now.duration_since(self.look.now).abs() >= AGE_STEP {
+            self.look.now = now;
+            self.reconcile();
+        }
+    }
+
     /// Brings the panes in line with the state and with one another. Runs before keys and frames.
     pub fn reconcile(&mut self) {
         let editor = self.overlays.iter().find_map(|overlay| match overlay {
             Overlay::Editor(editor) => Some(editor),
             _ => None,
         });
+        let is_commenting = editor.is_some_and(|it| matches!(it.subject(), Subject::Comment(_)));
+        if std::mem::replace(&mut self.is_holding, is_commenting) != is_commenting {
+            self.effects.push(Effect::Send(Request::Hold(is_commenting).into()));
+        }
         let editor_height = editor.map_or(0, |editor| editor.height(self.screen));
         let findings = !self.findings.is_empty()
             || self.run.banner().is_some()
@@ -288,6 +311,7 @@ impl App {
             | Request::CancelRun(_)
             | Request::Cancel
             | Request::Watch(_)
+            | Request::Hold(_)
             | Request::SaveDraft(_)
             | Request::DiscardDraft(_)
             | Request::Mark { .. }

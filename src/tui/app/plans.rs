@@ -11,6 +11,7 @@ use crate::{
         plan::{PlanEvent, PlanOrder, PlanRequest, PlanStatus},
     },
     tui::{
+        layout::Pane,
         overlay::{Dialog, Overlay, pages},
         plans::{InquiryBox, PlansPane},
         viewport::Direction,
@@ -167,7 +168,10 @@ pub fn opening(app: &mut App, next: &Diff) {
     let now = &app.diff.document().diff.target;
     let is_plan = |target: &Target| matches!(target.scope, Scope::Plan { .. });
     match (is_plan(now), is_plan(&next.target)) {
-        (false, true) => app.plans.before = Some(now.clone()),
+        (false, true) => {
+            app.plans.before = Some(now.clone());
+            app.panes.set_focus(Pane::Diff);
+        }
         (_, false) => app.plans.before = None,
         (true, true) => {}
     }

@@ -60,6 +60,7 @@ pub fn summary_written(app: &mut App, summary: String) {
 
 pub fn send(app: &mut App, publication: Publication, seal: u64) {
     app.say("Publishing…");
+    app.publications += 1;
     app.send(Request::Pull(PullRequest::Publish { publication, seal: Some(seal) }));
 }
 
@@ -70,6 +71,7 @@ pub fn preview_failed(app: &mut App, asked: &Publication, why: String) {
 }
 
 pub fn finish(app: &mut App, sent: &Publication, outcome: Outcome) {
+    app.publications = app.publications.saturating_sub(1);
     match outcome {
         Outcome::Finished(news) => {
             let is_sent =

@@ -23,7 +23,7 @@ pub struct RunState {
     pub estimate: Option<Estimate>,
     /// Why the last review could not run.
     pub failure: Option<String>,
-    /// How many faults the checks had found when they were last run unasked.
+    /// How many faults the checks had found, fixed ones included, when they were last run unasked.
     pub faults_raised: usize,
 }
 
@@ -66,6 +66,8 @@ impl RunState {
                 let covered =
                     receipt.count(CoverageStatus::Reviewed) + receipt.count(CoverageStatus::Cached);
                 let (word, hue) = match receipt.incomplete {
+                    // Nobody asked for the checks, and they run again by themselves.
+                    None if self.is_stale && covered == 0 => return Vec::new(),
                     _ if self.is_stale => ("changed since review".to_owned(), Hue::Medium),
                     Some(_) => {
                         (format!("incomplete {covered}/{}", receipt.coverage.len()), Hue::High)

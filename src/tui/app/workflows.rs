@@ -146,13 +146,18 @@ pub fn finish(app: &mut App, outcome: Outcome) {
 pub fn quit(app: &mut App) {
     let is_asking = matches!(app.overlays.last().and_then(Overlay::matter), Some(Matter::Quit));
     let (runs, drafts) = (app.workflows.attached, app.drafts.unsaved().count());
-    if runs + drafts == 0 || is_asking {
+    if runs + drafts + app.publications == 0 || is_asking {
         return app.ask_for(Errand::Quit);
     }
     let stop = format!("stop {}", counted(runs, "run"));
     let lose = format!("lose {}", counted(drafts, "draft"));
     let costs = [
         (runs, stop, "Finished nodes are kept for a rerun, and applied edits stay."),
+        (
+            app.publications,
+            "stop publishing".to_owned(),
+            "The forge may have only part of it. Publishing again sends the rest.",
+        ),
         (drafts, lose, "What you typed could not be saved. Quitting prints it, for you to copy."),
     ];
     let (deeds, notes): (Vec<_>, Vec<_>) =

@@ -6,6 +6,8 @@ use std::{
     sync::Arc,
 };
 
+use jiff::Timestamp;
+
 use super::{
     file::{Body, File, Note},
     geometry::Geometry,
@@ -39,6 +41,8 @@ pub struct Look {
     /// A pull request is open, so what is accepted waits to be published.
     pub is_pull: bool,
     pub whitespace: Whitespace,
+    /// What ages are counted from. It moves on in steps, since each one lays out the rows again.
+    pub now: Timestamp,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]

@@ -6,6 +6,7 @@ use ratatui::text::{Line, Span};
 use super::Page;
 use crate::{
     model::{CONTEXT_LINES, CoverageStatus, Estimate, FileEdit, Receipt, Side, action::Action},
+    report::counted,
     tui::{
         card::{line_counts, paragraph, signed_line},
         custom::{Hue, Keymap},
@@ -104,8 +105,10 @@ pub fn edits(edits: &[FileEdit]) -> Page {
 
 pub fn estimate(Estimate { files, units, tokens, cost, cost_cap, models }: &Estimate) -> Page {
     message(format!(
-        "This review is expected to cost about ${cost:.2}.\n\n{files} files in {units} units, about {}k tokens, with {}.\n\
+        "This review is expected to cost about ${cost:.2}.\n\n{} in {}, about {}k tokens, with {}.\n\
          It stops at ${cost_cap:.2} and keeps what it has found.",
+        counted(*files, "file"),
+        counted(*units, "unit"),
         tokens / 1000,
         models.join(", "),
     ))
@@ -120,10 +123,10 @@ pub fn coverage(receipt: Receipt) -> Page {
         }));
         let usage = receipt.agents.iter().flat_map(|agent| {
             let text = format!(
-                "{} on {}: {} turns · {}",
+                "{} on {}: {} · {}",
                 agent.agent,
                 agent.model,
-                agent.turns,
+                counted(agent.turns as usize, "turn"),
                 agent.usage.brief()
             );
             paragraph(Span::styled(text, theme.ink(Hue::Muted)), width)

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     model::{Patch, RepoPath, Thread, ThreadId, secrets::Masker, visible, visible_line},
+    report::counted,
     workflow::gates::{Outcome, Status},
 };
 
@@ -137,7 +138,7 @@ impl Report {
 
     fn conclusion(&self) -> String {
         let count = self.patch.as_ref().map_or(0, |patch| patch.edits.len());
-        let files = if count == 1 { "1 file".to_owned() } else { format!("{count} files") };
+        let files = counted(count, "file");
         let fixed = self.findings.iter().filter(|ending| ending.verdict == Verdict::Fixed).count();
         let is_tested = self.gates.iter().any(|gate| gate.status != Status::Skip);
         let untested = match self.gates.iter().find(|gate| gate.failed_before) {

@@ -36,6 +36,18 @@ fn a_plan_is_written_with_a_question_and_finalized_in_a_side_pane() {
 }
 
 #[test]
+fn annotating_in_a_side_pane_shows_the_plan_whichever_pane_was_in_view() {
+    let bench = Bench::new(obliging_planner).ready(PHASES);
+    bench.repo.write("README.md", "Changed\n");
+    side_pane(&bench)
+        .press("]cWhy?<ctrl-s><tab>")
+        .shows("Findings")
+        .press("Ba")
+        .awaits("PLAN.md")
+        .lacks("Findings 0");
+}
+
+#[test]
 fn annotations_are_threads_that_the_planner_works_in() {
     let bench = Bench::new(obliging_planner).ready(PHASES);
     bench.repo.write("README.md", "Changed\n");

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crossterm::event::{Event, KeyCode, KeyModifiers, MouseEvent, MouseEventKind};
+use jiff::Timestamp;
 use ratatui::{
     buffer::{Buffer, Cell},
     layout::Rect,
@@ -22,6 +23,8 @@ pub struct Deck {
     cockpit: Cockpit,
     batches: u64,
     pub errands: Vec<Errand>,
+    /// How far the cockpit's clock is ahead.
+    pub skipped: Duration,
 }
 
 impl Deck {
@@ -36,7 +39,7 @@ impl Deck {
 
     pub fn launch(repo: &TestRepo, launch: Launch, width: u16, height: u16) -> Self {
         let cockpit = Cockpit::open(repo.env(), launch, Rect::new(0, 0, width, height)).unwrap();
-        let mut deck = Self { cockpit, batches: 0, errands: Vec::new() };
+        let mut deck = Self { cockpit, batches: 0, errands: Vec::new(), skipped: Duration::ZERO };
         deck.until("the first screen", |_| true);
         deck
     }
@@ -72,7 +75,7 @@ impl Deck {
     pub fn until(&mut self, what: &str, condition: impl Fn(&Self) -> bool) -> &mut Self {
         let start = Instant::now();
         loop {
-            self.cockpit.update();
+            self.cockpit.update(Timestamp::now() + self.skipped);
             self.errands.extend(std::iter::from_fn(|| self.cockpit.next_errand()));
             if self.cockpit.batches_handled() == self.batches
                 && self.cockpit.is_settled()
@@ -80,7 +83,7 @@ impl Deck {
             {
                 // Lets the background work start, as the real loop does after a frame.
                 self.cockpit.wait(Duration::ZERO);
-                self.cockpit.update();
+                self.cockpit.update(Timestamp::now() + self.skipped);
                 if self.cockpit.is_settled() {
                     return self;
                 }

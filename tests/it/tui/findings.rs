@@ -204,3 +204,19 @@ fn applying_leaves_the_cursor_at_the_fixed_code() {
     assert!(deck.cursor_line().0 >= usize::from(deck.find("4 +").1));
     assert_eq!(deck.find("┃ ✓ HIGH").1, deck.find("4 +").1 + 1);
 }
+
+#[test]
+fn a_review_that_ends_on_another_branch_says_what_it_found() {
+    let (repo, server) =
+        served(Answer::new().hold().call("report_finding", eviction_finding()).finish());
+    repo.git(&["switch", "-qc", "topic"]);
+    repo.commit("Change");
+    let mut deck = Deck::open(&repo);
+    deck.press("r");
+    server.wait_for_holds(1);
+    repo.git(&["switch", "-qc", "hotfix", "main"]);
+    repo.write("other.txt", "hotfix\n");
+    deck.press("<ctrl-l>").awaits("other.txt");
+    server.release();
+    deck.awaits("The review of topic ended with 1 finding to decide there");
+}

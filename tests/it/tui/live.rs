@@ -39,6 +39,35 @@ fn a_reload_counts_and_checks_an_edit_far_from_the_screen() {
 }
 
 #[test]
+fn a_fault_that_is_mended_closes_and_the_next_is_raised() {
+    let repo = TestRepo::with(&[("a.json", "{}\n")]);
+    repo.write("a.json", "[\n1 2\n]\n");
+    let mut deck = watching(&repo);
+    deck.awaits("Invalid JSON").awaits("built-in checks only");
+    repo.write("a.json", "[\n1, 2\n]\n");
+    deck.awaits("+ 1, 2").lacks("● HIGH").lacks("changed since review");
+    repo.write("a.json", "[\n1, 2 3\n]\n");
+    deck.awaits("● HIGH");
+}
+
+#[test]
+fn a_comment_stays_with_the_branch_that_it_was_begun_on() {
+    let repo = two_hunks();
+    repo.git(&["switch", "-qc", "topic"]);
+    repo.commit("Change");
+    let (mut deck, mut onlooker) = (watching(&repo), watching(&repo));
+    deck.press("]kc").shows("Comment");
+    repo.git(&["switch", "-qc", "hotfix", "main"]);
+    repo.write("a.txt", numbered(100, &[21]));
+    repo.commit("Hotfix");
+    onlooker.awaits("changed 21");
+
+    deck.press("Why?").lacks("changed 21").press("<ctrl-s>").awaits("changed 21").lacks("Why?");
+    repo.git(&["switch", "-q", "topic"]);
+    assert!(repo.revdeck_ok(&["comments", "list"]).contains("Why?"));
+}
+
+#[test]
 fn a_pause_holds_the_diff_until_it_ends() {
     let repo = two_hunks();
     let mut deck = watching(&repo);

@@ -70,9 +70,9 @@ on_each_forge! {
         let mut deck = open(&repo, PullName::Number(number), 160, 40);
         deck.press("r").awaits("1 finding to decide");
         deck.press("/clock<enter>cWhich clock?<ctrl-s>").shows("1 to publish");
-let is_labelled = |row: &str| row.contains("◆ you") && row.contains("to publish");
-assert!(deck.screen().lines().any(is_labelled));
-deck.press("P").awaits("│ Which clock?").shows("Not sent: 1 thread with no verdict");
+        let is_labelled = |row: &str| row.contains("◆ you") && row.contains("to publish");
+        assert!(deck.screen().lines().any(is_labelled));
+        deck.press("P").awaits("│ Which clock?").shows("Not sent: 1 thread with no verdict");
         deck.press("eNearly there<ctrl-s>").awaits("│ Nearly there");
         let unsent = repo.revdeck_ok(&["review", "publish", &number.to_string(), "--dry-run"]);
         assert!(unsent.contains("Left out the summary that you drafted"), "{unsent}");
@@ -208,4 +208,31 @@ fn a_long_thread_shows_its_latest_replies_under_the_code() {
     deck.press("U").shows("No listed thread awaits you");
     forge.reply(Account::Author, number, first, "What do you think, @Reviewer?");
     deck.press("dn").awaits("4 more above").press("U").shows("A question");
+}
+
+#[test]
+fn the_age_of_a_thread_keeps_up_in_every_pane() {
+    let forge = TestForge::github();
+    let number = expiry_pull(&forge);
+    let thread = forge.say(Account::Reviewer, number, ADDED, "**Is this the right way round?**");
+    forge.reply(Account::Author, number, thread, "It is");
+    let (_repo, mut deck) = open_as(&forge, Account::Author, number);
+    deck.awaits("↳ you").lacks("**");
+    deck.skipped = std::time::Duration::from_hours(3 * 24 + 12);
+    deck.press("j").shows("↳ you 3d ago").lacks("just now");
+    assert_eq!(deck.screen().matches("3d ago").count(), 4, "{}", deck.screen());
+}
+
+#[test]
+fn quitting_asks_while_a_review_is_on_its_way() {
+    let forge = TestForge::github();
+    let number = expiry_pull(&forge);
+    let (_repo, mut deck) = open_as(&forge, Account::Reviewer, number);
+    deck.press("]cWhich clock?<ctrl-s>P").awaits("│ Which clock?");
+    forge.hold(|_| true);
+    deck.press("<enter>q").shows("Quit and stop publishing?").press("<esc>");
+    assert!(deck.errands.is_empty());
+    forge.release();
+    deck.awaits("Published").press("q");
+    assert!(matches!(deck.errands[..], [Errand::Quit]));
 }
