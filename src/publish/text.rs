@@ -42,7 +42,7 @@ pub fn safe_text(kind: ForgeKind, text: &str, masker: &Masker, voice: Voice) -> 
     let text = visible(text.trim_start_matches(['\r', '\n']).trim_end()).into_owned();
     let mut text = match voice {
         Voice::Person => text,
-        Voice::Machine => without_mentions(&markdown::inert(text)),
+        Voice::Machine => inert_without_mentions(text),
     };
     if let Some(fence) = open_fence(&text) {
         text = format!("{text}\n{fence}");
@@ -129,6 +129,19 @@ pub(super) fn with_suggestions(text: &str, is_sound: impl Fn(&str) -> bool) -> S
         }
     }
     kept + &text[from..]
+}
+
+/// Setting a name as code can break up a link, and what is left of that may be HTML.
+fn inert_without_mentions(text: String) -> String {
+    let mut text = markdown::inert(text);
+    // Each round but the last escapes a sign for good, so this ends.
+    loop {
+        let quiet = without_mentions(&text);
+        text = markdown::inert(quiet.clone());
+        if text == quiet {
+            return text;
+        }
+    }
 }
 
 /// Sets each `@name` as code, where no forge takes it for an account.

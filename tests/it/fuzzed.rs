@@ -24,6 +24,11 @@ fn html_cannot_hide_in_the_label_of_a_link() {
 }
 
 #[test]
+fn quieting_a_mention_does_not_turn_a_link_into_html() {
+    holds_for("markers", &["a <!--!@sam> b -->", "<!!@->\r<!--d-comme!@2>\r<td-->\ntdse"]);
+}
+
+#[test]
 fn a_plans_header_goes_below_the_underline_of_its_title() {
     holds_for("plans", &["T\n  ===\n#d\n", "T\n<!-- a -->===\n"]);
 }
