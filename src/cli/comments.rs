@@ -37,7 +37,7 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
         | Verb::Reply { draft: false, .. } => Client::start(&env),
         _ => Client::reading(&env),
     };
-    let open = |target| Inbox::open(&env, client(), target, Scope::AutoOrLastCommit);
+    let open = |target| Inbox::open(&env, client(), target, Scope::AutoOrLastCommit)?.loaded();
     // New threads go only on a change that the user can be expected to mean.
     let open_to_add = |target| Inbox::open(&env, client(), target, Scope::Auto);
     match &args.verb {
@@ -81,9 +81,14 @@ impl<'a> Inbox<'a> {
             target.scope = usual;
         }
         let opened = client.open(env, target)?;
-        client.ask(Request::LoadThreads)?;
-        let ids = KnownIds::new(client.threads.keys().copied());
-        Ok(Self { env, client, opened, ids })
+        Ok(Self { env, client, opened, ids: KnownIds::new([]) })
+    }
+
+    /// On a pull request this reads the forge, which adding a comment need not wait for.
+    fn loaded(mut self) -> Result<Self, Failure> {
+        self.client.ask(Request::LoadThreads)?;
+        self.ids = KnownIds::new(self.client.threads.keys().copied());
+        Ok(self)
     }
 
     fn list(&self, filter: &Filter, json: bool) -> Result<(), Failure> {
