@@ -8,7 +8,7 @@ use super::{
     search::squeeze,
     vocabulary::{self, Word},
 };
-use crate::model::{Origin, Place, Placed, State, Thread};
+use crate::model::{MarkKey, Origin, Place, Placed, State, Thread};
 
 /// Reviewers pin one fault to different lines: a signature, a call, a missing check.
 const NEARBY: u32 = 10;
@@ -104,6 +104,17 @@ impl Claim {
         }
     }
 
+    /// Two claims share one of these if either [`Self::has_words_of`] the other.
+    pub fn word_keys(&self) -> impl Iterator<Item = MarkKey> {
+        let check = match &self.thread().origin {
+            Origin::Check { name } => Some((name.as_str(), "")),
+            _ => None,
+        };
+        let key =
+            |(title, body)| MarkKey::of(&[&Vec::from_iter(letters(title).chain(letters(body)))]);
+        self.wordings().chain(check).map(key)
+    }
+
     pub fn has_title_of(&self, new: &Self) -> bool {
         self.wordings().any(|(title, _)| same_words(title, &new.thread().title))
     }
@@ -190,10 +201,10 @@ fn never_rewords(known: &Origin, new: &Origin) -> bool {
 
 /// Equal but for letter case, spacing and a full stop.
 fn same_words(a: &str, b: &str) -> bool {
-    fn bytes(text: &str) -> impl Iterator<Item = u8> {
-        let kept =
-            text.trim_end().trim_end_matches('.').bytes().filter(|b| !b.is_ascii_whitespace());
-        kept.map(|byte| byte.to_ascii_lowercase())
-    }
-    bytes(a).eq(bytes(b))
+    letters(a).eq(letters(b))
+}
+
+fn letters(text: &str) -> impl Iterator<Item = u8> {
+    let kept = text.trim_end().trim_end_matches('.').bytes().filter(|b| !b.is_ascii_whitespace());
+    kept.map(|byte| byte.to_ascii_lowercase())
 }

@@ -10,8 +10,6 @@ use crate::model::{Diff, Origin, Place, Placed, RepoPath, State, Thread, ThreadI
 
 /// Shorter code turns up in other files by chance.
 const DISTINCTIVE_CODE: usize = 16;
-/// Where threads crowd, a finding's wording is compared with this many of the nearest.
-const MOST_WORDINGS: usize = 50;
 
 #[derive(Default)]
 pub struct Memory {
@@ -85,11 +83,10 @@ impl Memory {
             return Some(Match::Repeat(standing.thread().id));
         }
         // Wording is compared with the survivor alone: a chain of likenesses drifts off the subject.
-        let absorbing = candidates.iter().filter(|c| c.absorbs(new.thread()));
-        let scored = absorbing.enumerate().filter_map(|(rank, c)| {
+        let scored = candidates.iter().filter(|c| c.absorbs(new.thread())).filter_map(|c| {
             let score = match verbatim(&c) {
                 true => 1.0,
-                false if rank >= MOST_WORDINGS || !std::ptr::eq(c.claim, c.survivor) => {
+                false if !std::ptr::eq(c.claim, c.survivor) => {
                     return None;
                 }
                 false => c.claim.rewording(new, c.site)?,

@@ -9,9 +9,15 @@ use crate::model::{Lines, MarkKey, Origin, Place};
 const STRETCH: u32 = 8;
 /// A claim on more shelves than this goes on [`Shelf::Anywhere`] instead.
 const MOST_STRETCHES: u32 = 32;
+/// Claims to a shelf. Later ones, as on the one line of a minified file, meet only their repeats.
+const ROOM: usize = 100;
 
 #[derive(Default)]
-pub struct Shelves(HashMap<Shelf, Vec<usize>>);
+pub struct Shelves {
+    open: HashMap<Shelf, Vec<usize>>,
+    /// What a shelf had no room for, by its words.
+    surplus: HashMap<(Shelf, MarkKey), Vec<usize>>,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Shelf {
@@ -21,14 +27,19 @@ enum Shelf {
     /// Claims on the whole file, or on much of it.
     Anywhere,
     /// Code that is gone, by its hash.
-    Lost(u64),
+    Lost(MarkKey),
     /// Claims with no lines, by the hash of their reason, which names the line that was reported.
-    Reason(u64),
+    Reason(MarkKey),
 }
 
 impl Shelves {
     pub fn add(&mut self, index: usize, claim: &Claim) {
-        let mut put = |shelf| self.0.entry(shelf).or_default().push(index);
+        let mut put = |shelf| match self.open.entry(shelf).or_default() {
+            open if open.len() < ROOM => open.push(index),
+            _ => claim
+                .word_keys()
+                .for_each(|key| self.surplus.entry((shelf, key)).or_default().push(index)),
+        };
         put(Shelf::All);
         match claim.placed.lines().map(|lines| stretches(lines, 0)) {
             Some(Some(stretches)) => stretches.for_each(&mut put),
@@ -44,33 +55,41 @@ impl Shelves {
         }
     }
 
-    /// Holds every claim that has a [`Claim::site`] for `new` and was not refused.
+    /// Among these are the claims that have a [`Claim::site`] for `new` and were not refused.
     pub fn around(&self, new: &Claim) -> Vec<usize> {
         match new.placed.lines().and_then(|lines| stretches(lines, DRIFT)) {
-            Some(near) => self.read(near.chain([Shelf::Anywhere, Shelf::Lost(hash(new.code()))])),
-            None => self.read([Shelf::All]),
+            Some(near) => {
+                self.read(new, near.chain([Shelf::Anywhere, Shelf::Lost(hash(new.code()))]))
+            }
+            None => self.read(new, [Shelf::All, Shelf::Anywhere]),
         }
     }
 
-    /// Holds every claim that is on the lines of `new`, or has none and the same reason. An agent's
-    /// reason may differ from one run to the next, so its refused finding meets all.
+    /// Among these are the claims on the lines of `new`, and those with none and the same reason.
+    /// An agent's reason may differ from one run to the next, so its refused finding meets all.
     pub fn at_place_of(&self, new: &Claim) -> Vec<usize> {
         let thread = new.thread();
         let reason = thread.reason.as_deref().map(|reason| Shelf::Reason(hash(reason)));
         match new.placed.lines().map(|lines| stretches(lines, 0)) {
             _ if new.is_refused() && matches!(thread.origin, Origin::Agent { .. }) => {
-                self.read([Shelf::All])
+                self.read(new, [Shelf::All])
             }
-            Some(Some(here)) => self.read(here.chain([Shelf::Anywhere]).chain(reason)),
-            Some(None) => self.read([Shelf::All]),
-            None => self.read(reason),
+            Some(Some(here)) => self.read(new, here.chain([Shelf::Anywhere]).chain(reason)),
+            Some(None) => self.read(new, [Shelf::All]),
+            None => self.read(new, reason),
         }
     }
 
     /// In order, and each once.
-    fn read(&self, shelves: impl IntoIterator<Item = Shelf>) -> Vec<usize> {
-        let lists = shelves.into_iter().filter_map(|shelf| self.0.get(&shelf));
-        let mut indexes = Vec::from_iter(lists.flatten().copied());
+    fn read(&self, new: &Claim, shelves: impl IntoIterator<Item = Shelf>) -> Vec<usize> {
+        let mut indexes = Vec::new();
+        for (shelf, open) in shelves.into_iter().filter_map(|it| self.open.get_key_value(&it)) {
+            indexes.extend(open);
+            if open.len() == ROOM {
+                let surplus = new.word_keys().filter_map(|key| self.surplus.get(&(*shelf, key)));
+                indexes.extend(surplus.flatten());
+            }
+        }
         indexes.sort_unstable();
         indexes.dedup();
         indexes
@@ -84,6 +103,6 @@ fn stretches(lines: Lines, reach: u32) -> Option<impl Iterator<Item = Shelf>> {
     (last.saturating_sub(first) < MOST_STRETCHES).then(|| (first..=last).map(Shelf::Stretch))
 }
 
-fn hash(text: &str) -> u64 {
-    MarkKey::of(&[text.as_bytes()]).0
+fn hash(text: &str) -> MarkKey {
+    MarkKey::of(&[text.as_bytes()])
 }
