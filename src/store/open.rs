@@ -241,6 +241,8 @@ fn connect(file: &Path) -> rusqlite::Result<Connection> {
     db.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON",
     )?;
+    // Else each statement of a large write copies its pages to a temporary file.
+    db.pragma_update(None, "temp_store", "MEMORY")?;
     Ok(db)
 }
 

@@ -1,7 +1,7 @@
 //! Threads, and the verdicts on them.
 
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::{Loose, Result, ReviewKey, Store, StoreError, drafts, now};
 use crate::model::{
@@ -52,7 +52,9 @@ impl Store {
         let (db, count) = (self.db(), "SELECT count(*) FROM threads WHERE review = ?1");
         let count: u32 = db.query_row(count, [&review.name], |row| row.get(0))?;
         let query = "SELECT thread FROM threads WHERE review = ?1 AND updated >= ?2";
-        Ok((count as usize, read(&db, query, params![review.name, since.as_millisecond()])?))
+        let mut rows = db.prepare_cached(query)?;
+        let written = rows.query_and_then(params![review.name, since.as_millisecond()], parse)?;
+        Ok((count as usize, written.collect::<Result<_>>()?))
     }
 
     pub fn thread_ids(&self, review: &ReviewKey) -> Result<Vec<ThreadId>> {
@@ -169,8 +171,11 @@ impl Store {
         )?;
         let key = params![review.worktree(), review.name, serde_json::to_string(paths)?];
         let rows = rows.query_and_then(key, |row| {
-            let thread = serde_json::from_str(&row.get::<_, String>(0)?)?;
-            Ok(Stray { thread, review: row.get(1)?, loose: Loose { base: row.get(2)? } })
+            Ok(Stray {
+                thread: parse(row)?,
+                review: row.get(1)?,
+                loose: Loose { base: row.get(2)? },
+            })
         })?;
         rows.collect()
     }
@@ -241,13 +246,20 @@ fn load(db: &Connection, id: ThreadId) -> Result<(Thread, bool)> {
 }
 
 pub(super) fn in_review(db: &Connection, review: &str) -> Result<Vec<Thread>> {
-    read(db, "SELECT thread FROM threads WHERE review = ?1 ORDER BY created, rowid", [review])
+    // In the table's own order, since SQLite would copy all the text in order to sort it.
+    let mut rows = db.prepare_cached(
+        "SELECT thread, created FROM threads
+         WHERE rowid IN (SELECT rowid FROM threads WHERE review = ?1) ORDER BY rowid",
+    )?;
+    let rows = rows.query_and_then([review], |row| Ok((row.get::<_, i64>(1)?, parse(row)?)))?;
+    let mut rows: Vec<_> = rows.collect::<Result<_>>()?;
+    rows.sort_by_cached_key(|(created, _)| *created);
+    Ok(rows.into_iter().map(|(_, thread)| thread).collect())
 }
 
-fn read(db: &Connection, query: &str, values: impl rusqlite::Params) -> Result<Vec<Thread>> {
-    let mut rows = db.prepare_cached(query)?;
-    rows.query_and_then(values, |row| Ok(serde_json::from_str(&row.get::<_, String>(0)?)?))?
-        .collect()
+/// The thread in the first column.
+fn parse(row: &Row) -> Result<Thread> {
+    Ok(serde_json::from_str(&row.get::<_, String>(0)?)?)
 }
 
 pub(super) fn insert(
