@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicU32, Ordering},
 };
 
-use super::{MarkKey, Text};
+use super::{MarkKey, Text, nesting::Nesting};
 
 /// Hashing every line costs about as much as this many searches do without it.
 const SEARCHES_UNAIDED: u32 = 12;
@@ -15,6 +15,7 @@ const SEARCHES_UNAIDED: u32 = 12;
 pub(super) struct LineIndex {
     searches: AtomicU32,
     built: OnceLock<Box<Hashes>>,
+    nesting: OnceLock<Box<Nesting>>,
 }
 
 struct Hashes {
@@ -36,6 +37,10 @@ impl Text {
         let first = sorted.partition_point(|index| hash_at(index) < wanted);
         let alike = sorted[first..].iter().copied().take_while(|index| hash_at(index) == wanted);
         alike.filter(is_equal).collect()
+    }
+
+    pub(super) fn nesting(&self) -> &Nesting {
+        self.index.nesting.get_or_init(|| Nesting::of(self).into())
     }
 
     pub(super) fn line_hash(&self, index: u32) -> u32 {

@@ -11,6 +11,7 @@ mod line_diff;
 mod line_index;
 mod locked;
 mod lossless;
+mod nesting;
 mod patch;
 mod path;
 pub mod plan;
@@ -21,6 +22,7 @@ mod pull_protocol;
 mod run;
 mod run_record;
 pub mod secrets;
+mod span;
 pub mod stats;
 mod suggestion;
 pub mod talk;
@@ -31,7 +33,7 @@ mod turn;
 mod visible;
 mod workflow;
 
-pub use anchor::{Anchor, Lines, Place, Side, Span};
+pub use anchor::{Anchor, Lines, Place, Side};
 pub use diff::{
     Bulk, Commit, Contents, Diff, Entry, FileChange, Files, Mode, Revision, Staged, Status,
 };
@@ -55,6 +57,7 @@ pub use run::{
     Shard, Usage,
 };
 pub use run_record::{Dropped, RunOutcome, RunRecord, RunStamp};
+pub use span::Span;
 pub use suggestion::Suggestion;
 pub use target::{Scope, Target};
 pub use text::{MAX_TEXT_BYTES, Text};

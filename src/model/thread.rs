@@ -176,6 +176,11 @@ impl Thread {
         }
     }
 
+    /// Whether it still awaits a verdict, and nobody has answered it.
+    pub fn is_untouched(&self) -> bool {
+        self.state == State::Proposed && self.replies.is_empty()
+    }
+
     /// The title, or the start of a comment that has none.
     pub fn headline(&self) -> &str {
         fn unemphasised(line: &str) -> &str {

@@ -100,6 +100,57 @@ fn a_line_that_was_rewritten_is_not_the_same_words_in_another_function() {
 }
 
 #[test]
+fn an_anchor_stays_with_its_function_among_others_just_like_it() {
+    let frames = [
+        "def NAME(id):\n    row = find(id)\n    if row is None:\n        LINE\n    return row\n\n",
+        "class NAME:\n    def close(self):\n        self.flush()\n        LINE\n\n",
+        "fn NAME(\n    key: &str,\n) -> Result<()> {\n// Note\n    LINE\n    Ok(())\n}\n\n",
+        "int NAME(void)\n{\n#if A\n\tLINE\n#endif\n\treturn 0;\n}\n",
+        "  it('NAME', () => {\n    const result = run();\n    LINE\n  });\n",
+    ];
+    for (frame, quote) in frames.into_iter().flat_map(|it| {
+        ["stop()", "report(connection, timeout_in_seconds)"].map(|quote| (it, quote))
+    }) {
+        let block = |name, line| frame.replace("NAME", name).replace("LINE", line);
+        let (ours, rewritten, other) =
+            (block("one", quote), block("one", "other()"), block("two", quote));
+        let (first, length) = (
+            frame.lines().take_while(|it| !it.contains("LINE")).count() as u32 + 1,
+            frame.lines().count() as u32,
+        );
+        for before in [ours.clone(), format!("{ours}{other}")] {
+            let line = |after: [&str; 2]| {
+                span(&before, first).locate(&after.concat().as_str().into()).map(|it| it.end)
+            };
+            assert_eq!(line([&ours, &other]), Some(first), "{before}");
+            assert_eq!(line([&other, &ours]), Some(first + length), "{before}");
+            assert_eq!(line([&rewritten, &other]), None, "{before}");
+            assert_eq!(line([&other, &rewritten]), None, "{before}");
+            let rest = &before[ours.len()..];
+            assert_eq!(line([&block("renamed", quote), rest]), Some(first), "{before}");
+            assert_eq!(line([rest, ""]), None, "{before}");
+        }
+    }
+}
+
+#[test]
+fn an_anchor_follows_a_block_into_a_function_of_its_own() {
+    let block = "    for item in items:\n        sum += item\n";
+    let after = format!("def total(items):\n    return add(items)\n\ndef add(items):\n{block}");
+    let found = span(&format!("def total(items):\n{block}"), 3).locate(&after.as_str().into());
+    assert_eq!(found, Some(Lines::single(6)));
+}
+
+#[test]
+fn an_anchor_that_was_stored_without_its_blocks_is_found_and_written_as_before() {
+    let mut stored = serde_json::to_value(span(TWINS, 7)).unwrap();
+    stored.as_object_mut().unwrap().shift_remove("home").unwrap();
+    let span: Span = serde_json::from_value(stored.clone()).unwrap();
+    assert_eq!(span.locate(&format!("\n{TWINS}").as_str().into()), Some(Lines::single(8)));
+    assert_eq!(serde_json::to_value(span).unwrap(), stored);
+}
+
+#[test]
 fn a_typed_suggestion_is_read_as_the_forge_would_read_it() {
     let typed = |text| Thread::comment(Anchor::file("a.rs".into()), text, Timestamp::UNIX_EPOCH);
     for text in ["Try:\r\n\r\n```Suggestion\r\nx();\r\n```\r\n", "Try:\n~~~suggestion\nx();\n~~~"] {

@@ -27,7 +27,11 @@ fn the_first_releases_records_are_found_and_read_in_full() {
         serde_json::from_str(&db.query_row(query, [], |row| row.get::<_, String>(0)).unwrap())
             .unwrap()
     };
-    let threads = [1, 2].map(|id| stored(&format!("SELECT thread FROM threads WHERE id = {id}")));
+    let mut threads =
+        [1, 2].map(|id| stored(&format!("SELECT thread FROM threads WHERE id = {id}")));
+    // An anchor gains its blocks when it is next found in the working tree.
+    threads[0]["anchor"]["span"]["home"] =
+        json!({ "address": 421759092, "landmarks": [150097731], "is_sole": true, "others": [] });
     let receipt = stored("SELECT receipt FROM receipts");
 
     let mut driver = Driver::open(repo.env());
