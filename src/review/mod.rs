@@ -33,7 +33,7 @@ pub use job::{Cache, Ending, Job, ReviewError, Update};
 pub use ledger::{Stage, rank};
 pub use outside::{Taken, skipped_files, take_finding};
 pub(crate) use part::{Masked, fenced};
-pub use pipeline::{resume, run};
+pub use pipeline::{CHECKS_ONLY, resume, run};
 pub use reviewer::finding_tool;
 pub use rule::rule_patch;
 pub use shard::OTHER_SHARD;

@@ -35,6 +35,9 @@ use crate::{
     model::{Diff, Locked, Receipt, ThreadId, secrets::Masker, visible_line},
 };
 
+/// Why every file is skipped when no model was wanted.
+pub const CHECKS_ONLY: &str = "built-in checks only";
+
 /// What the stages of one review share.
 pub(super) struct Run {
     pub diff: Arc<Diff>,
@@ -165,7 +168,7 @@ fn prepare(
     };
     let router = library.as_ref().map(|library| Router::new(library, &run.team)).transpose()?;
     let excuse = match (&router, run.team.obstacle()) {
-        (None, _) => Some("built-in checks only"),
+        (None, _) => Some(CHECKS_ONLY),
         (_, Some(_)) => Some("no model, so built-in checks only"),
         _ => None,
     };

@@ -145,10 +145,20 @@ impl Delivery<'_> {
         let edit = began.elapsed();
         let is_complete = run.outcome == RunOutcome::Complete;
         let was_read = run.reviewed + run.cached > 0 || self.reviewed.receipt.coverage.is_empty();
-        if was_read || !is_complete {
-            let labelled = self.pen.label(&self.pull, is_complete).await;
-            self.warnings.extend(labelled.err().map(|why| format!("no labels: {why}")));
-        }
+        let is_mechanical = self.reviewed.is_mechanical();
+        let labelled = match is_mechanical {
+            true if scene
+                .runs()
+                .iter()
+                .any(|it| it.head == run.head && it.outcome == RunOutcome::Complete) =>
+            {
+                Ok(())
+            }
+            true => self.pen.unlabel(&self.pull).await,
+            false if was_read || !is_complete => self.pen.label(&self.pull, is_complete).await,
+            false => Ok(()),
+        };
+        self.warnings.extend(labelled.err().map(|why| format!("no labels: {why}")));
         // A rival that read the summary before our edit has written its own by then.
         sleep_until(began + 2 * edit).await;
         scene = self.pen.look().await?;
@@ -157,7 +167,7 @@ impl Delivery<'_> {
         }
         if !is_complete {
             report_failure(&self.pen, self.pen.look().await?, &run).await?;
-        } else if options.remove_error_comment {
+        } else if options.remove_error_comment && !is_mechanical {
             self.pen.remove(&scene, ERROR).await?;
         }
         Ok(scene)
@@ -272,19 +282,42 @@ impl Delivery<'_> {
         standing: &'s [Placed],
         runs: &'s [RunRecord],
     ) -> Summary<'s> {
-        let count = |state| scene.own.iter().filter(|own| own.placed.thread.state == state).count();
+        let is_back = |Placed { thread: was, .. }: &Placed| {
+            let mut open = standing.iter().map(|placed| &placed.thread);
+            open.any(|is| is.anchor.path == was.anchor.path && is.title == was.title)
+        };
         let url = |placed: &'s Placed| placed.thread.posted.as_ref()?.url.as_deref();
         let held = self.sifted.held.iter().map(|placed| Weight::of(&placed.thread));
         Summary {
             open: standing.iter().map(|placed| (placed, url(placed))).collect(),
             held: held.chain(self.sifted.forgotten.iter().map(|(_, weight)| *weight)).collect(),
-            fixed: count(State::Fixed),
-            resolved: count(State::Resolved),
+            fixed: scene
+                .own
+                .iter()
+                .filter(|own| own.placed.thread.state == State::Fixed && !is_back(&own.placed))
+                .count(),
+            resolved: scene
+                .own
+                .iter()
+                .filter(|own| own.placed.thread.state == State::Resolved)
+                .count(),
+            incomplete: self
+                .reviewed
+                .receipt
+                .incomplete
+                .as_deref()
+                .or_else(|| self.earlier_trouble(runs)),
             receipt: &self.reviewed.receipt,
             budget: self.budget,
             runs,
             style: &self.pen.style,
         }
+    }
+
+    /// Why the latest review by a model fell short, if this run has done nothing about that.
+    fn earlier_trouble<'s>(&self, runs: &'s [RunRecord]) -> Option<&'s str> {
+        let is_by_model = |run: &&RunRecord| run.reviewed + run.cached > 0 || run.reason.is_some();
+        runs.iter().rfind(is_by_model).filter(|_| self.reviewed.is_mechanical())?.reason.as_deref()
     }
 
     /// The open threads of the pull request that stand for findings, by rank.

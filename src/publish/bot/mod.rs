@@ -28,7 +28,7 @@ use crate::{
     forge::{self, ForgeError, Pipeline},
     model::{Placed, Pull, Receipt, Verbosity},
     pull::Open,
-    review::{ReviewError, Trace},
+    review::{CHECKS_ONLY, ReviewError, Trace},
 };
 
 pub type Result<T, E = BotError> = std::result::Result<T, E>;
@@ -59,6 +59,8 @@ pub struct Reviewed {
     /// Whether the pull request has a description of just this change.
     is_described: bool,
     saved: record::Saved,
+    /// Whether it is only the reports of linters.
+    is_lint: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -89,7 +91,22 @@ impl Reviewed {
     pub fn new(findings: Vec<Placed>, receipt: Receipt) -> Self {
         let (trace, started) = (Trace::default(), Timestamp::now());
         let saved = record::Saved::default();
-        Self { findings, receipt, description: None, trace, started, is_described: false, saved }
+        Self {
+            findings,
+            receipt,
+            description: None,
+            trace,
+            started,
+            is_described: false,
+            saved,
+            is_lint: false,
+        }
+    }
+
+    /// Whether no model had a part in it, so that it cannot make up for a review that is missing.
+    fn is_mechanical(&self) -> bool {
+        let mut reasons = self.receipt.coverage.iter().map(|file| file.reason.as_deref());
+        self.is_lint || reasons.any(|reason| reason == Some(CHECKS_ONLY))
     }
 
     /// Whether a description would say something new.

@@ -43,6 +43,9 @@ struct Document {
     incomplete_reason: Option<String>,
     coverage: Vec<File>,
     handover: Option<Handover>,
+    /// A linter's report has no document, and this stands in for it.
+    #[serde(skip)]
+    is_lint: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -126,6 +129,7 @@ impl Reviewed {
         let missing = missing_shards(&shards)?;
         let mut joined = Self::new(Vec::new(), receipt(&open.diff, &documents, missing));
         let count = documents.len();
+        joined.is_lint = documents.iter().all(|(document, _)| document.is_lint);
         for (document, findings) in documents {
             joined.take(open, document, findings);
         }
@@ -279,8 +283,9 @@ fn read(open: &Open, bytes: &[u8]) -> Result<Vec<(Document, Vec<Finding>)>, Stri
     let root = open.clone.as_ref().map(|clone| clone.root());
     let reviews =
         import::parse_reviews::<Document>(bytes, root).map_err(|error| error.to_string())?;
-    let documents = reviews.into_iter();
-    Ok(documents.map(|(document, findings)| (document.unwrap_or_default(), findings)).collect())
+    let (documents, lint) =
+        (reviews.into_iter(), || Document { is_lint: true, ..Document::default() });
+    Ok(documents.map(|(document, findings)| (document.unwrap_or_else(lint), findings)).collect())
 }
 
 /// `shard 2/4 is missing`, if any is.

@@ -28,6 +28,8 @@ pub(super) struct Summary<'a> {
     pub held: Vec<Weight>,
     pub fixed: usize,
     pub resolved: usize,
+    /// Why the pull request has not been reviewed in full.
+    pub incomplete: Option<&'a str>,
     pub receipt: &'a Receipt,
     pub budget: Budget,
     /// This one last.
@@ -37,8 +39,7 @@ pub(super) struct Summary<'a> {
 
 impl Summary<'_> {
     pub fn markdown(&self) -> String {
-        let incomplete =
-            self.receipt.incomplete.as_ref().map(|why| format!("> {}", sentence(why, self.style)));
+        let incomplete = self.incomplete.map(|why| format!("> {}", sentence(why, self.style)));
         let blocks = [
             Some(self.headline()),
             incomplete,
@@ -57,10 +58,8 @@ impl Summary<'_> {
             format!("{}: {}", counted(severities.len(), "open finding"), by_severity(&severities));
         let worst_held = self.held.iter().map(|weight| weight.severity).max();
         let (sign, text) = match severities.iter().max() {
-            Some(_) if self.receipt.incomplete.is_some() => {
-                ("⚠️", format!("Incomplete, with {found}"))
-            }
-            None if self.receipt.incomplete.is_some() => ("⚠️", "Incomplete".to_owned()),
+            Some(_) if self.incomplete.is_some() => ("⚠️", format!("Incomplete, with {found}")),
+            None if self.incomplete.is_some() => ("⚠️", "Incomplete".to_owned()),
             Some(worst) => (dot(*worst), found),
             None if worst_held >= Some(Severity::High) => {
                 ("🟡", "Only held-back findings".to_owned())

@@ -276,3 +276,42 @@ fn rating_the_finding_of_an_unlisted_bot_says_how() {
     let mut deck = Deck::launch(&clone, Launch { target, ..Launch::default() }, 160, 40);
     deck.awaits("Leaks handle a01").press(")*4").shows("add its author to botAccounts");
 }
+
+#[test]
+fn a_run_with_no_model_does_not_make_up_for_a_missing_review() {
+    let ci = two_findings(TestForge::github());
+    let job = ci.job();
+    job.write("../lint.sarif", r#"{"version":"2.1.0","runs":[{"results":[]}]}"#);
+    let mechanical =
+        [&["post-comments", "-i", "../lint.sarif"][..], &["review", "--post", "--checks-only"]];
+    job.write_user_file("config.yaml", "limits: {maxTokens: 1}");
+    exits(command(&job, POST).output().unwrap(), 3);
+    for args in mechanical {
+        exits(command(&job, args).output().unwrap(), 0);
+        assert_has(ci.summary().body, "Incomplete");
+        ci.comment("did not finish");
+        assert!(!ci.labels().contains(&"ai-reviewed".to_owned()), "{args:?}");
+    }
+    ci.review();
+    exits(command(&job, mechanical[0]).output().unwrap(), 0);
+    assert!(
+        ci.labels().contains(&"ai-reviewed".to_owned())
+            && !ci.summary().body.contains("Incomplete")
+    );
+    ci.push(&[("later.py", "x = 1\n")]);
+    ci.run(mechanical[1], 0);
+    assert!(!ci.labels().contains(&"ai-reviewed".to_owned()));
+}
+
+#[test]
+fn a_fix_that_is_reverted_no_longer_counts() {
+    let (ci, faulty) = (two_findings(TestForge::github()), faulty_files("a", "high", 1));
+    ci.review();
+    ci.push(&[(&faulty[0].0, "mended = True\n")]);
+    ci.review();
+    assert_has(ci.summary().body, "**1 fixed**");
+    ci.push(&borrowed(&faulty));
+    ci.review();
+    assert_has(ci.summary().body, "2 open findings");
+    assert!(!ci.summary().body.contains("1 fixed"));
+}
