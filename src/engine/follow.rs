@@ -1,4 +1,4 @@
-//! Threads follow their work to another branch: one that it was carried to, or a new name.
+//! Threads follow their work: to a branch that it was carried to, or a branch or file of a new name.
 
 use std::{collections::HashMap, fs, path::Path};
 
@@ -9,10 +9,14 @@ use super::{
 };
 use crate::{
     git::{Identity, Repo, Snapshot},
-    model::{Place, RepoPath, Side, Text},
+    model::{Anchor, Place, RepoPath, Revision, Side, Span, State, Text, Thread},
     review::placing,
     store::{Store, Stray},
 };
+
+/// The changed files, new ones first, that are read for one that is gone; and its quotes looked for.
+const MOST_HEIRS: usize = 100;
+const MOST_WITNESSES: usize = 5;
 
 /// Brings the records up to date with what happened while revdeck was not looking.
 pub(super) fn catch_up(view: &View, repo: &Repo, identity: &Identity, store: &Store) {
@@ -20,6 +24,54 @@ pub(super) fn catch_up(view: &View, repo: &Repo, identity: &Identity, store: &St
         .and_then(|()| renamed_branch(view, repo, &identity.common_dir, store))
         .and_then(|()| carried_work(view, repo, store))
         .unwrap_or_else(|failure| view.board.warn(failure.to_string()));
+}
+
+/// Moves the threads of a file that is gone to the one changed file that has their code. Git sees no
+/// rename if the old file was new in this change, or the new one is untracked.
+pub(super) fn moved_files(view: &View, store: &Store, threads: &mut [Thread]) -> Result<()> {
+    let diff = &view.diff;
+    if diff.new != Revision::Worktree {
+        return Ok(());
+    }
+    let mut orphans = HashMap::<&RepoPath, Vec<&Span>>::new();
+    for thread in threads.iter().filter(|it| it.state != State::Dropped) {
+        let Anchor { path, span } = &thread.anchor;
+        if let Some(span) = span.as_ref().filter(|span| span.side == Side::New)
+            && diff.file(path).is_none_or(|file| file.new.is_none())
+            && view.board.known_place(thread).is_none()
+        {
+            orphans.entry(path).or_default().push(span);
+        }
+    }
+    orphans.retain(|path, _| view.review.worktree.join(path.to_path()).symlink_metadata().is_err());
+    if orphans.is_empty() {
+        return Ok(());
+    }
+    let mut files = Vec::from_iter(diff.files.iter().filter(|file| file.new.is_some()));
+    files.sort_by_key(|file| file.old.is_some());
+    let mut heirs = HashMap::<RepoPath, Option<&RepoPath>>::new();
+    for file in files.into_iter().take(MOST_HEIRS) {
+        let loaded = diff.load(file);
+        let Some(text) = loaded.text() else { continue };
+        for (path, spans) in &orphans {
+            if spans.iter().take(MOST_WITNESSES).any(|span| span.is_intact_in(&text.new)) {
+                let heir = heirs.entry((*path).clone());
+                heir.and_modify(|only| *only = None).or_insert(Some(&file.path));
+            }
+        }
+    }
+    let mut moves = Vec::new();
+    for Thread { id, anchor, .. } in threads {
+        let is_old_side = anchor.span.as_ref().is_some_and(|span| span.side == Side::Old);
+        if let Some(Some(heir)) = heirs.get(&anchor.path).filter(|_| !is_old_side) {
+            anchor.path.clone_from(heir);
+            moves.push((*id, anchor.clone()));
+        }
+    }
+    if !moves.is_empty() {
+        store.move_anchors(&moves)?;
+    }
+    Ok(())
 }
 
 /// Takes in the threads on uncommitted work that has been carried from another branch to this one.

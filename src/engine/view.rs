@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use super::{Board, failure::Result, twins};
+use super::{Board, failure::Result, follow, twins};
 use crate::{
     git::{Identity, Repo},
     model::{Diff, Place, Placed, Revision, Scope, Thread},
@@ -78,6 +78,8 @@ impl View {
     /// Reads and places all of the review's threads, and shows them if `always` or if any changed.
     pub fn load(&self, store: &Store, always: bool) -> Result<Vec<Placed>> {
         let mut threads = store.threads(&self.review)?;
+        follow::moved_files(self, store, &mut threads)
+            .unwrap_or_else(|why| self.board.warn(why.to_string()));
         threads.extend(self.board.unsaved(&self.review.name));
         let mut placed = self.place(store, threads);
         twins::merge(store, &mut placed).unwrap_or_else(|why| self.board.warn(why.to_string()));
@@ -117,7 +119,7 @@ impl View {
         }
         if self.diff.new == Revision::Worktree {
             // Not stored: the fault may come back, or still be in the index.
-            placed.iter_mut().for_each(|placed| checks::close_if_cured(&self.diff, placed));
+            checks::close_cured(&self.diff, &mut placed);
         }
         placed
     }

@@ -2,15 +2,16 @@
 
 mod bidi;
 mod conflicts;
+mod curing;
 mod paths;
 mod secrets;
 mod syntax;
 
+pub use curing::{close_cured, still_hold};
 pub(super) use paths::is_document;
 
 use crate::model::{
-    Category, Diff, FileChange, FileDiff, Finding, Lines, Mode, Origin, Place, Placed, Severity,
-    Side, State, TextDiff,
+    Category, FileChange, FileDiff, Finding, Lines, Mode, Origin, Severity, Side, TextDiff,
 };
 
 /// A file with more faults of one kind has a single cause, and the first few show it.
@@ -67,21 +68,6 @@ pub fn run(file: &FileChange, diff: &FileDiff) -> Vec<Finding> {
         }));
     }
     findings
-}
-
-/// Marks an undecided finding of a check as fixed if `diff` no longer has its fault. What a check
-/// says is true of one exact text, except that a syntax error may be mended on another line.
-pub fn close_if_cured(diff: &Diff, Placed { thread, place }: &mut Placed) {
-    let (Origin::Check { name }, State::Proposed) = (&thread.origin, thread.state) else { return };
-    let parses = |file: &FileChange| {
-        diff.load(file).text().is_some_and(|text| syntax::parses(&file.path, &text.new))
-    };
-    if *place == Place::Outdated
-        || (name == syntax::CHECK.name && diff.file(&thread.anchor.path).is_some_and(parses))
-    {
-        thread.state = State::Fixed;
-        thread.reason = Some("what the check objected to is gone".to_owned());
-    }
 }
 
 /// The index and bytes of each line that the change adds.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::{
     claim::{Claim, Site},
+    gist,
     shelves::Shelves,
 };
 use crate::model::{Diff, Origin, Place, Placed, RepoPath, State, Thread, ThreadId};
@@ -73,6 +74,7 @@ impl Memory {
         let mut candidates = self.candidates(new);
         // What is still open comes first, so that a closed twin cannot hide it.
         candidates.sort_by_key(|c| (c.site, !c.survivor.thread().state.is_open()));
+        candidates.retain(|c| !c.gives_way_to(new));
         let verbatim =
             |c: &&Candidate| !matches!(c.site, Site::Near(_)) && c.claim.has_words_of(new);
         if let Some(repeated) = candidates.iter().filter(verbatim).find(|c| !c.is_second_voice(new))
@@ -154,6 +156,15 @@ impl Memory {
 }
 
 impl Candidate<'_> {
+    /// An outdated finding whose code has only been indented anew is replaced by its repeat, which
+    /// has the lines and a suggestion that fits them.
+    fn gives_way_to(&self, new: &Claim) -> bool {
+        let known = self.claim.thread();
+        self.site == Site::Successor
+            && self.survivor.thread().is_untouched()
+            && gist(known).is_some_and(|known| Some(known) == gist(new.thread()))
+    }
+
     /// Two reviewers who happen on the same words have still both said it.
     fn is_second_voice(&self, new: &Claim) -> bool {
         let voices = (&self.claim.thread().origin, &new.thread().origin);

@@ -14,12 +14,13 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+pub(super) use self::anchoring::lines_between;
 use self::{
     anchoring::Anchoring,
     claim::Claim,
     memory::{Match, Memory},
 };
-use crate::model::{Diff, Finding, Placed, Severity, State, Thread, ThreadId};
+use crate::model::{Diff, Finding, MarkKey, Origin, Placed, Severity, State, Thread, ThreadId};
 
 /// The door that every finding comes through, whether from an agent, a check or an import.
 pub struct Intake {
@@ -98,6 +99,21 @@ impl Intake {
         let thread = Thread::proposed(landing.anchor, finding, Timestamp::now());
         Placed::as_anchored(Thread { state, reason, ..thread })
     }
+}
+
+/// What an agent's finding shares with its repeat, wherever its code is and however it is indented.
+pub fn gist(thread: &Thread) -> Option<MarkKey> {
+    let Thread { origin: Origin::Agent { agent, .. }, anchor, title, body, .. } = thread else {
+        return None;
+    };
+    let code = search::squeeze(anchor.span.as_ref()?.quote().as_bytes());
+    Some(MarkKey::of(&[
+        agent.as_bytes(),
+        anchor.path.as_bytes(),
+        title.as_bytes(),
+        body.as_bytes(),
+        &code,
+    ]))
 }
 
 /// Drops `duplicate` in favour of `survivor`.

@@ -204,7 +204,7 @@ pub fn resize(app: &mut App) {
     app.talk.resize(app.areas.inner(Pane::Talk), theme, |width| match &topic {
         Topic::Thread(id) => match findings.get(*id) {
             Some(placed) => card::brief(placed, width, &app.look).into(),
-            None => vec![muted("This thread has been deleted.", width)],
+            None => vec![muted("This thread was deleted, or is on another branch.", width)],
         },
         Topic::Code(anchor) => {
             let quote = anchor.span.as_ref().map(|span| span.quote()).unwrap_or_default();

@@ -231,10 +231,13 @@ impl Fix<'_> {
             return Err(WriteError::Incomplete(format!("the fix was not reviewed: {why}")));
         }
         let mut endings = verdicts::ask(self.cx, &diff, &self.targets, &self.report.gates).await?;
+        let uncured = rereview::uncured(self.cx, &self.targets, &self.order.known);
         let is_judged = endings.iter().all(Option::is_some);
         for (thread, ending) in self.targets.iter().zip(&mut endings) {
             if review.raised_again.contains(&thread.id) {
                 *ending = Some(Ending::open(thread, "the review of the fix raised it again"));
+            } else if uncured.contains(&thread.id) {
+                *ending = Some(Ending::open(thread, "the built-in check still finds it"));
             }
             let mut ending =
                 ending.take().unwrap_or_else(|| Ending::open(thread, "it got no verdict"));
@@ -252,7 +255,11 @@ impl Fix<'_> {
         let has_complaint = self.targets.iter().any(|thread| {
             self.report.ending(thread).is_some_and(|ending| match ending.verdict {
                 Verdict::Fixed => false,
-                Verdict::StillOpen => is_judged || review.raised_again.contains(&thread.id),
+                Verdict::StillOpen => {
+                    is_judged
+                        || review.raised_again.contains(&thread.id)
+                        || uncured.contains(&thread.id)
+                }
                 Verdict::Regressed => true,
             })
         });

@@ -1,13 +1,18 @@
 //! Reviews a fix as a change of its own, so that whatever is new in that review is the fix's doing.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, Mutex},
+};
 
 use crate::{
     model::{
-        Diff, Locked, Place, Placed, ReviewOptions, Side, State, Thread, ThreadId, Verification,
+        Diff, Locked, Origin, Place, Placed, RepoPath, ReviewOptions, Side, State, Text, Thread,
+        ThreadId, Verification,
     },
-    review::{self, Ending, Job, Update, placing::place},
+    review::{self, Ending, Job, Update, checks, intake::gist, placing::place},
     workflow::writers::{Context, WriteError, charge_up_to},
+    worktree,
 };
 
 pub struct Rereview {
@@ -61,8 +66,27 @@ pub async fn run(
     let mut new = raised(&threads[count..]);
     // The old side of the fix is no side of the change that the user has open.
     new.iter_mut().for_each(|it| drop(it.anchor.span.take_if(|span| span.side == Side::Old)));
-    let raised_again = raised(&threads[..count]).iter().map(|thread| thread.id).collect();
+    let mut raised_again = Vec::from_iter(raised(&threads[..count]).iter().map(|thread| thread.id));
+    // A target whose code has only been indented anew comes back as a thread of its own.
+    new.retain(|thread| {
+        let is_same = |target: &&Thread| gist(thread).is_some_and(|it| Some(it) == gist(target));
+        targets.iter().find(is_same).map(|target| raised_again.push(target.id)).is_none()
+    });
     Ok(Rereview { new, raised_again, incomplete: receipt.incomplete })
+}
+
+/// Those of `targets` that a built-in check still finds. The review sees only what the fix added.
+pub fn uncured(cx: &Context, targets: &[Thread], known: &[Thread]) -> Vec<ThreadId> {
+    let is_check = |thread: &&Thread| matches!(thread.origin, Origin::Check { .. });
+    let paths = BTreeSet::from_iter(targets.iter().filter(is_check).map(|it| &it.anchor.path));
+    let in_file = |path: &RepoPath| {
+        let text = Text::new(worktree::read(cx.repo.root(), path).ok()??);
+        let threads =
+            Vec::from_iter(targets.iter().chain(known).filter(|it| it.anchor.path == *path));
+        let holding = checks::still_hold(path, &text, &threads);
+        Some(Vec::from_iter(threads.iter().zip(holding).filter(|it| it.1).map(|it| it.0.id)))
+    };
+    paths.into_iter().filter_map(in_file).flatten().collect()
 }
 
 /// A closed copy of each of `threads` whose lines the fix has removed. A reviewer who quotes those

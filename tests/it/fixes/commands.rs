@@ -92,3 +92,23 @@ fn a_thread_whose_code_you_changed_is_not_said_to_be_closed() {
     desk.repo.write("cart.py", "def total(items):\n    return 0\n");
     assert_has(desk.repo.revdeck_ok(&["fix"]), "the code of 1 open finding has changed");
 }
+
+#[test]
+fn a_built_in_check_overrules_a_model_that_calls_its_fault_fixed() {
+    let verdict = json!({ "number": 1, "verdict": "fixed", "reason": "It looks fine." });
+    let judging = [done(), Answer::new().call("fix_verdict", verdict).finish()];
+    let markers = "<<<<<<< ours\nx = 1\n=======\n>>>>>>> theirs\n";
+    let script = [
+        &turns([edit("merge.py", "import os", "import sys")])[..],
+        &judging,
+        &turns([edit("merge.py", markers, "x = 1\n")]),
+        &judging,
+    ];
+    let desk = Desk::with_bug(ModelServer::scripted(script.concat()));
+    desk.repo.write("merge.py", format!("import os\n{markers}"));
+    desk.repo.revdeck_ok(&["review", "--checks-only"]);
+
+    assert_has(desk.repo.revdeck_ok(&["fix"]), "Fixed 1 of 1");
+    assert_has(desk.server.requests()[4].text(), "the built-in check still finds it");
+    assert_eq!(desk.repo.read("merge.py"), "import sys\nx = 1\n");
+}

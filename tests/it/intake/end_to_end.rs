@@ -121,22 +121,72 @@ fn a_finding_is_one_thread_after_its_fix_is_undone() {
     assert_eq!(Vec::from_iter(open_threads(&repo).iter().map(|it| &it["id"])), [&id]);
     repo.revdeck_ok(&["comments", "dismiss", &id]);
     assert_eq!(gate(&repo), Some(0));
+
+    let dropped = repo.revdeck_ok(&["comments", "list", "--state", "dropped"]);
+    repo.revdeck_ok(&["comments", "reopen", dropped.split_whitespace().next().unwrap()]);
+    assert_eq!(open_threads(&repo).len(), 1, "a person has the last word");
 }
 
 #[test]
-fn a_finding_is_one_thread_once_git_sees_that_its_file_was_moved() {
+fn threads_follow_a_file_whose_rename_git_does_not_see() {
+    for was_added in [false, true] {
+        let (repo, _server, finding) = reviewed();
+        let old = if was_added { "src/new.rs" } else { PATH };
+        repo.write(PATH, OLD);
+        repo.write(old, NEW);
+        finding.lock().unwrap()["path"] = json!(old);
+        gate(&repo);
+        let id = open_threads(&repo)[0]["id"].clone();
+        repo.revdeck_ok(&["comments", "add", old, "On the whole file"]);
+        for (from, to) in [(old, "src/cache.rs"), ("src/cache.rs", old)] {
+            std::fs::rename(repo.root.join(from), repo.root.join(to)).unwrap();
+            finding.lock().unwrap()["path"] = json!(to);
+            assert_eq!(gate(&repo), Some(1));
+            let [thread] = &open_threads(&repo)[..] else { panic!("{:?}", open_threads(&repo)) };
+            assert_eq!(
+                [&thread["id"], &thread["path"], &thread["place"]],
+                [&id, &json!(to), &json!("current")]
+            );
+            assert!(!repo.revdeck_ok(&["comments", "list"]).contains(from));
+        }
+    }
+}
+
+#[test]
+fn a_finding_on_code_that_was_indented_anew_is_found_there_by_the_next_review() {
     let (repo, _server, finding) = reviewed();
     gate(&repo);
-    repo.revdeck_ok(&["comments", "accept", open_threads(&repo)[0]["id"].as_str().unwrap()]);
-    std::fs::rename(repo.root.join(PATH), repo.root.join("src/cache.rs")).unwrap();
-    finding.lock().unwrap()["path"] = json!("src/cache.rs");
-    gate(&repo);
-    let copy = open_threads(&repo)[0]["id"].as_str().unwrap().to_owned();
+    let indented = String::from_iter(NEW.lines().map(|line| format!("    {line}\n")));
+    for (text, line) in [(format!("impl Store {{\n{indented}}}\n"), 4), (NEW.to_owned(), 3)] {
+        repo.write(PATH, text);
+        finding.lock().unwrap()["line"] = json!(line);
+        assert_eq!(gate(&repo), Some(1));
+        let [thread] = &open_threads(&repo)[..] else { panic!("{:?}", open_threads(&repo)) };
+        assert_eq!([&thread["line"], &thread["place"]], [&json!(line), &json!("current")]);
+    }
+}
 
-    repo.git(&["add", "-A"]);
-    assert_eq!(open_threads(&repo), [] as [Value; 0]);
-    repo.revdeck_ok(&["comments", "reopen", &copy]);
-    assert_eq!(open_threads(&repo).len(), 1, "a person has the last word");
+#[test]
+fn a_fault_that_is_half_mended_has_one_open_thread_throughout() {
+    let conflict = "a\n<<<<<<< ours\nx\n=======\ny\n>>>>>>> theirs\n";
+    for (path, broken, half) in [
+        ("a.txt", conflict, &*conflict.replace("<<<<<<< ours\n", "")),
+        (
+            "a.json",
+            "{\n\"a\": 1\n\"b\": 2,\n\"c\": 3,\n}\n",
+            "{\n\"a\": 1,\n\"b\": 2,\n\"c\": 3,\n}\n",
+        ),
+    ] {
+        let repo = TestRepo::with(&[(path, "{}\n")]);
+        repo.write(path, broken);
+        repo.revdeck_ok(&["review", "--checks-only"]);
+        for text in [half, broken] {
+            repo.write(path, text);
+            assert_eq!(open_threads(&repo).len(), 1, "{text}");
+            repo.revdeck_ok(&["review", "--checks-only"]);
+            assert_eq!(open_threads(&repo).len(), 1, "{text}");
+        }
+    }
 }
 
 #[cfg(target_os = "linux")]

@@ -1,0 +1,98 @@
+//! Whether the findings of the checks still hold. Unlike a model's, they can be tested at no cost.
+
+use std::collections::BTreeMap;
+
+use super::{CHECKS, syntax};
+use crate::{
+    model::{
+        Diff, FileChange, Lines, Origin, Placed, RepoPath, State, Status, Text, TextDiff, Thread,
+        Whitespace,
+    },
+    review::intake::lines_between,
+};
+
+/// How far from its last place a fault that is half mended may show.
+const NEARBY: u32 = 30;
+
+/// Marks each unposted finding of a check as fixed if the new side of `diff` lacks its fault.
+pub fn close_cured(diff: &Diff, placed: &mut [Placed]) {
+    let mut by_file = BTreeMap::<usize, Vec<&mut Thread>>::new();
+    for Placed { thread, .. } in placed.iter_mut().filter(|it| check_of(&it.thread).is_some()) {
+        if let Some(file) = diff.position(&thread.anchor.path) {
+            by_file.entry(file).or_default().push(thread);
+        }
+    }
+    let is_pending = |thread: &Thread| thread.state.is_open() && thread.posted.is_none();
+    for (file, threads) in by_file.into_iter().filter(|it| it.1.iter().any(|it| is_pending(it))) {
+        let (file, loaded) = (&diff.files[file], diff.load(&diff.files[file]));
+        let Some(text) = loaded.text() else { continue };
+        let holding =
+            still_hold(&file.path, &text.new, &Vec::from_iter(threads.iter().map(|it| &**it)));
+        for (thread, _) in
+            threads.into_iter().zip(holding).filter(|(it, holds)| !holds && is_pending(it))
+        {
+            thread.state = State::Fixed;
+            thread.reason = Some("what the check objected to is gone".to_owned());
+        }
+    }
+}
+
+/// For each of a file's `threads`, oldest first: whether a check finds its fault in `text`, and no
+/// other of them stands for that fault.
+pub fn still_hold(path: &RepoPath, text: &Text, threads: &[&Thread]) -> Vec<bool> {
+    let mut holding = vec![false; threads.len()];
+    for check in CHECKS {
+        let is_syntax = check.name == syntax::CHECK.name;
+        let own = (0..threads.len()).filter(|at| check_of(threads[*at]) == Some(check.name));
+        let own =
+            Vec::from_iter(own.filter_map(|at| Some((at, threads[at].anchor.span.as_ref()?))));
+        if own.is_empty() || (is_syntax && syntax::parses(path, text)) {
+            continue;
+        }
+        // A file fails to parse only once.
+        let reach = |lines| if is_syntax { Lines::new(1, u32::MAX) } else { lines };
+        let (mut taken, mut lost) = (Vec::<Lines>::new(), Vec::new());
+        for (at, span) in own {
+            match span.locate(text).map(reach) {
+                Some(lines) if taken.iter().any(|it| it.overlaps(lines)) => {}
+                Some(lines) => {
+                    taken.push(lines);
+                    holding[at] = true;
+                }
+                None if threads[at].state.is_open() => lost.push((at, span.lines)),
+                None => {}
+            }
+        }
+        let mut faults = match &lost[..] {
+            [] => continue,
+            [(_, lines), ..] if is_syntax => vec![reach(*lines)],
+            _ => {
+                let file = &FileChange {
+                    path: path.clone(),
+                    old_path: None,
+                    status: Status::Added,
+                    old: None,
+                    new: None,
+                    bulk: None,
+                };
+                let all_new = TextDiff::new(Text::default(), text.clone(), Whitespace::Exact);
+                Vec::from_iter((check.run)(file, &all_new).into_iter().map(|fault| fault.lines))
+            }
+        };
+        faults.retain(|fault| !taken.iter().any(|it| it.overlaps(*fault)));
+        for (at, was) in lost {
+            let remnant = faults.iter().position(|fault| lines_between(*fault, was) <= NEARBY);
+            holding[at] = remnant.map(|index| faults.remove(index)).is_some();
+        }
+    }
+    holding
+}
+
+fn check_of(thread: &Thread) -> Option<&str> {
+    match &thread.origin {
+        Origin::Check { name } if !matches!(thread.state, State::Dropped | State::Fixed) => {
+            Some(name)
+        }
+        _ => None,
+    }
+}
