@@ -53,7 +53,6 @@ fn pairs(threads: &[Placed]) -> Vec<(usize, usize)> {
         let copies = others.iter().filter(|index| is_untouched(index) && is_same(index));
         pairs.extend(copies.map(|copy| (*copy, *first)));
     }
-
     pairs
 }
 

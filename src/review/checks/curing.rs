@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::{CHECKS, syntax};
 use crate::{
     model::{
-        Diff, FileChange, Lines, Origin, Placed, RepoPath, State, Status, Text, TextDiff, Thread,
-        Whitespace,
+        Diff, FileChange, FileDiff, Lines, Origin, Place, Placed, RepoPath, State, Status, Text,
+        TextDiff, Thread, Whitespace,
     },
     review::intake::lines_between,
 };
@@ -16,23 +16,29 @@ const NEARBY: u32 = 30;
 
 /// Marks each unposted finding of a check as fixed if the new side of `diff` lacks its fault.
 pub fn close_cured(diff: &Diff, placed: &mut [Placed]) {
-    let mut by_file = BTreeMap::<usize, Vec<&mut Thread>>::new();
-    for Placed { thread, .. } in placed.iter_mut().filter(|it| check_of(&it.thread).is_some()) {
-        if let Some(file) = diff.position(&thread.anchor.path) {
-            by_file.entry(file).or_default().push(thread);
+    let mut by_file = BTreeMap::<usize, Vec<&mut Placed>>::new();
+    for placed in placed.iter_mut().filter(|it| check_of(&it.thread).is_some()) {
+        if let Some(file) = diff.position(&placed.thread.anchor.path) {
+            by_file.entry(file).or_default().push(placed);
         }
     }
     let is_pending = |thread: &Thread| thread.state.is_open() && thread.posted.is_none();
-    for (file, threads) in by_file.into_iter().filter(|it| it.1.iter().any(|it| is_pending(it))) {
-        let (file, loaded) = (&diff.files[file], diff.load(&diff.files[file]));
-        let Some(text) = loaded.text() else { continue };
-        let holding =
-            still_hold(&file.path, &text.new, &Vec::from_iter(threads.iter().map(|it| &**it)));
-        for (thread, _) in
-            threads.into_iter().zip(holding).filter(|(it, holds)| !holds && is_pending(it))
-        {
-            thread.state = State::Fixed;
-            thread.reason = Some("what the check objected to is gone".to_owned());
+    for (file, placed) in by_file {
+        // Otherwise its place says that it holds, and the file need not be read.
+        let is_in_doubt = |Placed { thread, place }: &Placed| {
+            let is_syntax = check_of(thread) == Some(syntax::CHECK.name);
+            is_pending(thread) && (*place == Place::Outdated || is_syntax || placed.len() > 1)
+        };
+        let file = &diff.files[file];
+        let loaded = placed.iter().any(|it| is_in_doubt(it)).then(|| diff.load(file));
+        let Some(text) = loaded.as_ref().and_then(FileDiff::text) else { continue };
+        let threads = Vec::from_iter(placed.iter().map(|it| &it.thread));
+        let holding = still_hold(&file.path, &text.new, &threads);
+        for (Placed { thread, .. }, holds) in placed.into_iter().zip(holding) {
+            if !holds && is_pending(thread) {
+                thread.state = State::Fixed;
+                thread.reason = Some("what the check objected to is gone".to_owned());
+            }
         }
     }
 }
@@ -90,7 +96,10 @@ pub fn still_hold(path: &RepoPath, text: &Text, threads: &[&Thread]) -> Vec<bool
 
 fn check_of(thread: &Thread) -> Option<&str> {
     match &thread.origin {
-        Origin::Check { name } if !matches!(thread.state, State::Dropped | State::Fixed) => {
+        Origin::Check { name }
+            if thread.anchor.span.is_some()
+                && !matches!(thread.state, State::Dropped | State::Fixed) =>
+        {
             Some(name)
         }
         _ => None,

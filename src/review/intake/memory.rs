@@ -88,9 +88,7 @@ impl Memory {
         let scored = candidates.iter().filter(|c| c.absorbs(new.thread())).filter_map(|c| {
             let score = match verbatim(&c) {
                 true => 1.0,
-                false if !std::ptr::eq(c.claim, c.survivor) => {
-                    return None;
-                }
+                false if !std::ptr::eq(c.claim, c.survivor) => return None,
                 false => c.claim.rewording(new, c.site)?,
             };
             Some((c, score))

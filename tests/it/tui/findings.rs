@@ -220,3 +220,22 @@ fn a_review_that_ends_on_another_branch_says_what_it_found() {
     server.release();
     deck.awaits("The review of topic ended with 1 finding to decide there");
 }
+
+#[test]
+fn a_review_replaces_the_finding_whose_code_was_indented_anew() {
+    let mut repo = expiry_change();
+    let server =
+        ModelServer::with(|_| Answer::new().call("report_finding", eviction_finding()).finish());
+    server.connect(&mut repo);
+    repo.write_user_file("config.yaml", "review: { verify: false }\nui: { watch: false }\n");
+    let mut deck = Deck::open(&repo);
+    deck.press("r").awaits("1 finding to decide");
+    let indented =
+        repo.read("cache/store.rs").replace(super::INVERTED, &format!("    {}", super::INVERTED));
+    repo.write("cache/store.rs", indented);
+    deck.press("<ctrl-l>")
+        .shows("outdated")
+        .press("r")
+        .awaits("1 finding to decide")
+        .lacks("outdated");
+}

@@ -39,15 +39,17 @@ fn a_reload_counts_and_checks_an_edit_far_from_the_screen() {
 }
 
 #[test]
-fn a_fault_that_is_mended_closes_and_the_next_is_raised() {
+fn a_fault_that_is_mended_closes_and_one_that_is_edited_stays_one_finding() {
     let repo = TestRepo::with(&[("a.json", "{}\n")]);
     repo.write("a.json", "[\n1 2\n]\n");
     let mut deck = watching(&repo);
     deck.awaits("Invalid JSON").awaits("built-in checks only");
     repo.write("a.json", "[\n1, 2\n]\n");
-    deck.awaits("+ 1, 2").lacks("● HIGH").lacks("changed since review");
+    deck.awaits("+ 1, 2").until("it to close", |deck| !deck.screen().contains("● HIGH"));
+    deck.until("the old receipt to go", |deck| !deck.screen().contains("checks only"));
+    deck.lacks("changed since review");
     repo.write("a.json", "[\n1, 2 3\n]\n");
-    deck.awaits("● HIGH");
+    deck.awaits("1, 2 3").until("one finding", |deck| deck.screen().contains("●1 +3"));
 }
 
 #[test]
@@ -62,7 +64,8 @@ fn a_comment_stays_with_the_branch_that_it_was_begun_on() {
     repo.commit("Hotfix");
     onlooker.awaits("changed 21");
 
-    deck.press("Why?").lacks("changed 21").press("<ctrl-s>").awaits("changed 21").lacks("Why?");
+    deck.press("Why?").lacks("changed 21").press("<ctrl-s>").awaits("changed 21");
+    deck.until("the threads of the hotfix", |deck| !deck.screen().contains("Why?"));
     repo.git(&["switch", "-q", "topic"]);
     assert!(repo.revdeck_ok(&["comments", "list"]).contains("Why?"));
 }
