@@ -143,21 +143,7 @@ impl Delivery<'_> {
         // Read afresh, so that a rival has as little time as can be to come between.
         self.keep_summary(self.pen.look().await?, &run, &memory).await?;
         let edit = began.elapsed();
-        let is_complete = run.outcome == RunOutcome::Complete;
-        let was_read = run.reviewed + run.cached > 0 || self.reviewed.receipt.coverage.is_empty();
-        let is_mechanical = self.reviewed.is_mechanical();
-        let labelled = match is_mechanical {
-            true if scene
-                .runs()
-                .iter()
-                .any(|it| it.head == run.head && it.outcome == RunOutcome::Complete) =>
-            {
-                Ok(())
-            }
-            true => self.pen.unlabel(&self.pull).await,
-            false if was_read || !is_complete => self.pen.label(&self.pull, is_complete).await,
-            false => Ok(()),
-        };
+        let labelled = self.keep_labels(&scene, &run).await;
         self.warnings.extend(labelled.err().map(|why| format!("no labels: {why}")));
         // A rival that read the summary before our edit has written its own by then.
         sleep_until(began + 2 * edit).await;
@@ -165,12 +151,26 @@ impl Delivery<'_> {
         if !has_run(&scene, &run) {
             scene = self.keep_summary(scene, &run, &memory).await?;
         }
-        if !is_complete {
+        if run.outcome != RunOutcome::Complete {
             report_failure(&self.pen, self.pen.look().await?, &run).await?;
-        } else if options.remove_error_comment && !is_mechanical {
+        } else if options.remove_error_comment && !self.reviewed.is_mechanical() {
             self.pen.remove(&scene, ERROR).await?;
         }
         Ok(scene)
+    }
+
+    /// The labels say that a model has reviewed this head, so a run without one can only remove them.
+    async fn keep_labels(&self, scene: &Scene, run: &RunRecord) -> Result<()> {
+        let is_complete = |run: &RunRecord| run.outcome == RunOutcome::Complete;
+        let was_read = run.reviewed + run.cached > 0 || self.reviewed.receipt.coverage.is_empty();
+        if self.reviewed.is_mechanical() {
+            if !scene.runs().iter().any(|it| it.head == run.head && is_complete(it)) {
+                self.pen.unlabel(&self.pull).await?;
+            }
+        } else if was_read || !is_complete(run) {
+            self.pen.label(&self.pull, is_complete(run)).await?;
+        }
+        Ok(())
     }
 
     async fn keep_summary(&self, scene: Scene, run: &RunRecord, memory: &Memory) -> Result<Scene> {
@@ -286,27 +286,18 @@ impl Delivery<'_> {
             let mut open = standing.iter().map(|placed| &placed.thread);
             open.any(|is| is.anchor.path == was.anchor.path && is.title == was.title)
         };
+        let own = |state| {
+            scene.own.iter().map(|own| &own.placed).filter(move |it| it.thread.state == state)
+        };
+        let incomplete = self.reviewed.receipt.incomplete.as_deref();
         let url = |placed: &'s Placed| placed.thread.posted.as_ref()?.url.as_deref();
         let held = self.sifted.held.iter().map(|placed| Weight::of(&placed.thread));
         Summary {
             open: standing.iter().map(|placed| (placed, url(placed))).collect(),
             held: held.chain(self.sifted.forgotten.iter().map(|(_, weight)| *weight)).collect(),
-            fixed: scene
-                .own
-                .iter()
-                .filter(|own| own.placed.thread.state == State::Fixed && !is_back(&own.placed))
-                .count(),
-            resolved: scene
-                .own
-                .iter()
-                .filter(|own| own.placed.thread.state == State::Resolved)
-                .count(),
-            incomplete: self
-                .reviewed
-                .receipt
-                .incomplete
-                .as_deref()
-                .or_else(|| self.earlier_trouble(runs)),
+            fixed: own(State::Fixed).filter(|placed| !is_back(placed)).count(),
+            resolved: own(State::Resolved).count(),
+            incomplete: incomplete.or_else(|| self.earlier_trouble(runs)),
             receipt: &self.reviewed.receipt,
             budget: self.budget,
             runs,
