@@ -167,7 +167,9 @@ impl Repo {
             && self.head().is_ok_and(|head| revision(head) == old);
         let (files, contents) = RepoContents::new(changes, is_partly_staged);
         let label = narrowed(label, target);
-        Diff { target: target.clone(), label, old, new, files, contents: Arc::new(contents) }
+        let branch = self.branch().filter(|_| matches!(new, Revision::Worktree | Revision::Index));
+        let contents = Arc::new(contents);
+        Diff { target: target.clone(), label, branch, old, new, files, contents }
     }
 }
 

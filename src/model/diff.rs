@@ -10,6 +10,8 @@ pub struct Diff {
     pub target: Target,
     /// What was chosen, for people: `uncommitted changes`, `expiry → main`.
     pub label: String,
+    /// For uncommitted work, the branch that is checked out.
+    pub branch: Option<String>,
     pub old: Revision,
     pub new: Revision,
     pub files: Files,

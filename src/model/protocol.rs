@@ -128,8 +128,8 @@ pub enum Event {
     Estimate(Estimate),
     Progress(Progress),
     Reviewed(Receipt),
-    /// The last receipt is not of the change that is open now.
-    Unreviewed,
+    /// The review's last receipt, if it has one, is not of the change that is open now.
+    Unreviewed(Option<Receipt>),
     Proposed(Patch),
     /// Sorted by name.
     Workflows(Vec<WorkflowInfo>),

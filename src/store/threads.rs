@@ -188,6 +188,12 @@ impl Store {
         stayed: &[ThreadId],
     ) -> Result<()> {
         self.write(|tx| {
+            if let Some(id) = followed.first() {
+                // It shows only while the change is the one that was reviewed.
+                let copy = "INSERT OR IGNORE INTO receipts SELECT ?1, change, receipt, ?2
+                    FROM receipts WHERE review = (SELECT review FROM threads WHERE id = ?3)";
+                tx.execute(copy, params![review.name, now(), column(*id)])?;
+            }
             for id in followed {
                 let moved = "UPDATE threads SET review = ?1, updated = ?2 WHERE id = ?3";
                 tx.execute(moved, params![review.name, now(), column(*id)])?;

@@ -23,7 +23,7 @@ impl Session {
             Ok(Some((change, receipt))) if fingerprint::matches(&change, &view.diff) => {
                 self.board.emit(Event::Reviewed(receipt))
             }
-            _ => self.board.emit(Event::Unreviewed),
+            last => self.board.emit(Event::Unreviewed(last.ok().flatten().map(|last| last.1))),
         }
         Ok(())
     }

@@ -83,6 +83,7 @@ pub fn open_patch(target: &Target, env: &Env) -> Result<Diff> {
     Ok(Diff {
         target: target.clone(),
         label: narrowed(format!("patch from {name}"), target),
+        branch: None,
         old: Revision::Patch,
         new: Revision::Patch,
         files: files.into_iter().collect(),

@@ -73,7 +73,11 @@ pub fn receive(app: &mut App, event: Event) {
         Event::Reviewed(receipt) => {
             (app.run.receipt, app.run.is_reloaded, app.run.is_stale) = (Some(receipt), false, false)
         }
-        Event::Unreviewed => (app.run.is_reloaded, app.run.is_stale) = (true, true),
+        Event::Unreviewed(last) => {
+            // The one in hand may be another branch's.
+            app.run.receipt = app.run.receipt.take().and(last);
+            (app.run.is_reloaded, app.run.is_stale) = (true, true);
+        }
         Event::Proposed(patch) => {
             let dialog =
                 Dialog::new(format!("Apply the {}?", patch.title), pages::edits(&patch.edits));

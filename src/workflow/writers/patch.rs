@@ -80,6 +80,7 @@ pub fn diff_of(patch: &Patch) -> Diff {
     Diff {
         target: Scope::Uncommitted.into(),
         label: patch.title.clone(),
+        branch: None,
         old: Revision::Patch,
         new: Revision::Worktree,
         files: edits.iter().map(change_of).collect(),

@@ -49,6 +49,7 @@ fn diff(files: &[File]) -> Arc<Diff> {
     Arc::new(Diff {
         target: Target::default(),
         label: String::new(),
+        branch: None,
         old: Revision::Index,
         new: Revision::Worktree,
         files: texts.iter().map(|(file, _)| file.clone()).collect(),

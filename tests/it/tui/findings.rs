@@ -222,6 +222,21 @@ fn a_review_that_ends_on_another_branch_says_what_it_found() {
 }
 
 #[test]
+fn the_header_names_the_branch_and_speaks_only_of_its_review() {
+    let (repo, _server) = served(Answer::new().call("report_finding", eviction_finding()).finish());
+    let mut deck = Deck::open(&repo);
+    deck.shows("main · uncommitted changes").press("r").awaits("reviewed 2/2");
+
+    repo.git(&["switch", "-qc", "carried"]);
+    deck.press("<ctrl-l>").shows("carried · uncommitted changes").shows("reviewed 2/2");
+    repo.commit("Change");
+    repo.git(&["switch", "-qc", "unrelated", "main"]);
+    repo.write("other.txt", "other\n");
+    deck.press("<ctrl-l>").awaits("unrelated · uncommitted changes").lacks("since review");
+    deck.lacks("reviewed 2/2");
+}
+
+#[test]
 fn a_review_replaces_the_finding_whose_code_was_indented_anew() {
     let mut repo = expiry_change();
     let server =

@@ -13,6 +13,7 @@ use crate::{
             Action, Context, Flow, General, Jump, Motion, Plans, Pulls, Run, Stats, Talk, Triage,
             View, Work, Write,
         },
+        visible_line,
     },
     report::counted,
     tui::{
@@ -32,6 +33,7 @@ use crate::{
 };
 
 const MOST_HINTS: usize = 9;
+const SHORTEST_CLIPPED_BRANCH: usize = 10;
 
 type Hint = (Action, &'static str);
 
@@ -97,8 +99,14 @@ pub fn draw_header(app: &App, buffer: &mut Buffer) {
     if for_label < 16 {
         size.clear();
     }
-    let label = clip(&document.diff.label, if size.is_empty() { room } else { for_label });
-    let left = [name, Span::styled(label, theme.bold(Hue::Text))].into_iter().chain(size).collect();
+    let room = if size.is_empty() { room } else { for_label };
+    let label = Span::styled(clip(&document.diff.label, room), theme.bold(Hue::Text));
+    let for_branch = room.saturating_sub(label.width() + 3);
+    let branch = document.diff.branch.as_deref().map(visible_line);
+    let branch = branch.filter(|name| name.len().min(SHORTEST_CLIPPED_BRANCH) <= for_branch);
+    let branch = branch.map(|name| format!("{} · ", clip(&name, for_branch)));
+    let branch = Span::styled(branch.unwrap_or_default(), theme.ink(Hue::Text));
+    let left = [name, branch, label].into_iter().chain(size).collect();
     put(buffer, app.areas.header, 0, &spread(left, right, width).style(theme.fill(Hue::Bar)));
 }
 
