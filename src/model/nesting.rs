@@ -104,13 +104,36 @@ impl Home {
             self.landmarks.iter().filter(|it| text.nesting().counts.contains_key(it));
         standing.any(|landmark| headings(text, start).all(|heading| heading != *landmark))
     }
+
+    /// If a block that the quote was in is gone, the hashes of the other lines of `near` in the block
+    /// that stands in its place around `start`. They tell a new name from a new function.
+    pub fn new_company(
+        &self,
+        text: &Text,
+        start: u32,
+        near: impl Iterator<Item = u32>,
+    ) -> Vec<u32> {
+        let is_gone = |landmark| !text.nesting().counts.contains_key(landmark);
+        let around = Vec::from_iter(ancestors(text, start));
+        let block = around.iter().rfind(|it| !self.landmarks.contains(&text.line_hash(**it)));
+        let Some(block) = block.filter(|_| self.landmarks.iter().any(is_gone)) else {
+            return Vec::new();
+        };
+        let inside =
+            near.filter(|at| !around.contains(at) && ancestors(text, *at).any(|it| it == *block));
+        inside.map(|at| text.line_hash(at)).collect()
+    }
 }
 
 /// The hashes of the headings above a line, innermost first.
 fn headings(text: &Text, index: u32) -> impl Iterator<Item = u32> {
+    ancestors(text, index).map(|it| text.line_hash(it))
+}
+
+fn ancestors(text: &Text, index: u32) -> impl Iterator<Item = u32> {
     let parent =
         |index: &u32| text.nesting().parents.get(*index as usize).copied().filter(|it| it != index);
-    std::iter::successors(parent(&index), parent).take(DEEPEST).map(|it| text.line_hash(it))
+    std::iter::successors(parent(&index), parent).take(DEEPEST)
 }
 
 fn address(text: &Text, index: u32) -> u32 {

@@ -122,7 +122,19 @@ impl Span {
             Some(neighbour) => text.lines_equal_to(text.line(neighbour)).len() == 1,
             None => self.is_distinctive(),
         };
-        home.is_of_copy(text, copy.start) || (home.is_left(text, copy.start) && !has_moved())
+        home.is_of_copy(text, copy.start)
+            || (home.is_left(text, copy.start) && !has_moved())
+            || (!self.is_distinctive() && self.is_among_strangers(home, text, copy))
+    }
+
+    /// Whether the quote's block has another heading, and most of its other lines are new too.
+    fn is_among_strangers(&self, home: &Home, text: &Text, copy: &Range<u32>) -> bool {
+        let near = (copy.start.saturating_sub(NEIGHBOURS)..copy.start)
+            .chain(copy.end..copy.end.saturating_add(NEIGHBOURS).min(text.line_count()));
+        let worded = near.filter(|at| text.line(*at).iter().any(u8::is_ascii_alphanumeric));
+        let company = home.new_company(text, copy.start, worded);
+        let known = company.iter().filter(|it| self.above.contains(it) || self.below.contains(it));
+        company.len() > 1 && known.count() * 3 < company.len()
     }
 
     /// The index of the quote's nearest neighbour above, if the line at `start` has that too.

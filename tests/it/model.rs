@@ -134,6 +134,27 @@ fn an_anchor_stays_with_its_function_among_others_just_like_it() {
 }
 
 #[test]
+fn an_anchor_follows_a_new_name_but_not_into_a_new_function() {
+    let function = |heading: &str, first: &str, last: &str| {
+        let body = format!("    {first}\n    if row is None:\n        return None\n    {last}\n");
+        format!("def {heading}:\n{body}\n\ndef ping():\n    return 1\n")
+    };
+    let (first, last) = ("row = users.get(uid)", "return User(row)");
+    let span = span(&function("load_user(uid)", first, last), 4);
+    let found = |text: String| span.locate(&text.as_str().into());
+    assert_eq!(found(function("find_user(uid)", first, last)), Some(Lines::single(4)));
+    assert_eq!(
+        found(function("find_user(id)", "row = users.get(id)", last)),
+        Some(Lines::single(4))
+    );
+    assert_eq!(
+        found(function("load_user(uid)", "row = db(uid)", "return row")),
+        Some(Lines::single(4))
+    );
+    assert_eq!(found(function("header(text)", "row = HEADER.match(text)", "return row[1]")), None);
+}
+
+#[test]
 fn an_anchor_follows_a_block_into_a_function_of_its_own() {
     let block = "    for item in items:\n        sum += item\n";
     let after = format!("def total(items):\n    return add(items)\n\ndef add(items):\n{block}");
