@@ -102,13 +102,14 @@ impl Headless<'_> {
             (None, Err(_)) => return ending.map(|_| ExitCode::FAILURE),
         };
         client.threads.extend(result.threads.drain(..).map(|it| (it.thread.id, it)));
-        let review = Review::new(
+        let mut review = Review::new(
             &diff.label,
             self.options.checks_only,
             result.receipt,
             &client.threads,
             &masker,
         );
+        review.has_files = !diff.files.is_empty();
         stream.failure.map_or(Ok(()), Err)?;
         if let Some(file) = &mut quality {
             file.write(code_quality::review(&review))?;

@@ -47,7 +47,7 @@ pub(super) fn undo(store: &Store, root: &Path) -> Result<String> {
     let recorded = last.ok_or(Failure::new(NOTHING_TO_UNDO))?;
     take_back(store, root, &recorded)?.map_err(|error| {
         let hint = "; `undo --skip` keeps this edit and goes on to the one before";
-        let is_for_good = matches!(error, ApplyError::Overwritten(_));
+        let is_for_good = matches!(error, ApplyError::Overwritten(_) | ApplyError::Missing(_));
         Failure::new(format!("{error}{}", if is_for_good { hint } else { "" }))
     })?;
     Ok(format!("Undid {}", recorded.patch.title))

@@ -10,8 +10,8 @@ use super::{
 use crate::{
     forge::Remark,
     model::{
-        DiscussionId, ForgeKind, MarkKey, Outgoing, Place, Placed, Publication, State, ThreadId,
-        Verdict,
+        DiscussionId, ForgeKind, MarkKey, Outgoing, Place, Placed, Publication, Side, State,
+        ThreadId, Verdict,
     },
     pull::marker::{self, Marker},
     report::counted,
@@ -113,7 +113,8 @@ impl Outbox {
         sections: &mut Vec<Vec<String>>,
     ) -> Option<Destination> {
         let Situation { publication, held, placer, refused, style, .. } = situation;
-        let (thread, place) = (&placed.thread, placed.location());
+        let side = if matches!(placed.place, Place::Lines(Side::Old, _)) { " (old)" } else { "" };
+        let (thread, place) = (&placed.thread, placed.location() + side);
         let name = format!("thread {}", thread.id);
         let position = || placer.position(placed).filter(|_| !refused.contains(&thread.id));
         if let Some(found) = held.thread(thread.id) {

@@ -14,6 +14,8 @@ pub struct Review {
     /// What was reviewed.
     pub(super) label: String,
     pub(super) checks_only: bool,
+    /// Whether the change has files, which the reports of other tools do not list.
+    pub has_files: bool,
     pub(super) receipt: Receipt,
     /// What stands, worst first.
     pub(super) findings: Vec<Entry>,
@@ -67,7 +69,8 @@ impl Review {
         }
         // The label of an empty change may already say so, and every format says it once.
         let label = label.strip_prefix("nothing to review: ").unwrap_or(label);
-        Self { label: label.to_owned(), checks_only, receipt, findings, set_aside }
+        let has_files = !receipt.coverage.is_empty();
+        Self { label: label.to_owned(), checks_only, has_files, receipt, findings, set_aside }
     }
 
     /// Why the review is not complete.
@@ -90,7 +93,7 @@ impl Review {
         if self.findings.is_empty() {
             return match self.reviewed() {
                 _ if self.receipt.coverage.is_empty() && self.incomplete().is_none() => {
-                    "Nothing to review"
+                    if self.has_files { "No findings were reported" } else { "Nothing to review" }
                 }
                 _ if self.incomplete().is_some() => "Nothing found so far, in an incomplete review",
                 _ if self.checks_only => "Nothing found by the built-in checks; no model was asked",

@@ -19,6 +19,8 @@ pub enum ApplyError {
     Stale(RepoPath),
     #[error("{0} has since been edited in the same place; nothing was undone")]
     Overwritten(RepoPath),
+    #[error("{0} has since been moved or deleted; nothing was undone")]
+    Missing(RepoPath),
     #[error(
         "{0} is not UTF-8, and it is unclear how to spell the suggestion in it; edit it by hand"
     )]

@@ -2,7 +2,12 @@
 
 use std::{ops::Range, path::Path};
 
-use super::{ApplyError, apply::apply_edits, confine::read, recover::sweep};
+use super::{
+    ApplyError,
+    apply::apply_edits,
+    confine::{inspect, read},
+    recover::sweep,
+};
 use crate::model::{Change, FileEdit, Patch, RepoPath, Text, TextDiff, Whitespace};
 
 /// The lines either side of a change that tell it from a copy of itself.
@@ -35,7 +40,9 @@ pub fn carry_over(root: &Path, patch: &Patch) -> Result<Patch, ApplyError> {
 }
 
 fn reversed(root: &Path, edit: &FileEdit) -> Result<FileEdit, ApplyError> {
-    change_now(root, edit, [&edit.after, &edit.before], ApplyError::Overwritten)
+    let is_there = inspect(root, &edit.path)?.is_some();
+    let conflict = if is_there { ApplyError::Overwritten } else { ApplyError::Missing };
+    change_now(root, edit, [&edit.after, &edit.before], conflict)
 }
 
 fn carried(root: &Path, edit: &FileEdit) -> Result<FileEdit, ApplyError> {

@@ -284,6 +284,8 @@ fn a_run_with_no_model_does_not_make_up_for_a_missing_review() {
     job.write("../lint.sarif", r#"{"version":"2.1.0","runs":[{"results":[]}]}"#);
     let mechanical =
         [&["post-comments", "-i", "../lint.sarif"][..], &["review", "--post", "--checks-only"]];
+    let posted = command(&job, mechanical[0]).output().unwrap();
+    assert_has(String::from_utf8_lossy(&posted.stdout), "No findings were reported");
     job.write_user_file("config.yaml", "limits: {maxTokens: 1}");
     exits(command(&job, POST).output().unwrap(), 3);
     for args in mechanical {

@@ -112,6 +112,9 @@ fn an_edit_that_cannot_be_undone_can_be_skipped() {
     driver.apply(second);
     repo.write("notes.txt", "mine now\n");
     assert!(driver.refused(Request::Undo).contains("undo --skip"));
+    std::fs::remove_file(repo.root.join("notes.txt")).unwrap();
+    assert!(driver.refused(Request::Undo).contains("moved or deleted; nothing was undone; `undo"));
+    repo.write("notes.txt", "mine now\n");
     driver.ok(Request::KeepPatch);
     driver.ok(Request::Undo);
     assert_eq!([repo.read("src/store.rs"), repo.read("notes.txt")], [AFTER, "mine now\n"]);
