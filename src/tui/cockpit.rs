@@ -21,7 +21,7 @@ use crate::{
     config::{Env, Ui},
     engine::Engine,
     model::{
-        Event, Outcome, PullEvent, PullName, Request, ReviewOptions, Scope, Ticket,
+        Event, Outcome, PullEvent, PullName, PullRequest, Request, ReviewOptions, Scope, Ticket,
         talk::TalkRequest,
     },
 };
@@ -238,10 +238,31 @@ impl Cockpit {
         self.is_dirty = true;
     }
 
-    /// Fails with the text that was typed and could not be saved, so that it is not lost unseen.
-    pub(super) fn close(self) -> Result<(), Error> {
+    /// The requests that are on their way to the forge.
+    pub(super) fn publishing(&self) -> Vec<Ticket> {
+        let sent = self.unfinished.iter();
+        let sent =
+            sent.filter(|(_, it)| matches!(it.0, Request::Pull(PullRequest::Publish { .. })));
+        sent.map(|(ticket, _)| *ticket).collect()
+    }
+
+    /// Fails with what would be lost unseen: text that could not be saved, or the rest of a review.
+    pub fn close(self) -> Result<(), Error> {
         let text = app::unsaved_text(&self.app);
-        if text.is_empty() { Ok(()) } else { Err(Error::Unsaved(text)) }
+        let mut publishing = self.publishing();
+        // This waits a little for what it is doing.
+        drop(self.engine);
+        for message in self.inbox.try_iter() {
+            if let Message::Engine(Event::Done { ticket, outcome: Outcome::Finished(_) }) = message
+            {
+                publishing.retain(|it| *it != ticket);
+            }
+        }
+        match (text.is_empty(), publishing.is_empty()) {
+            (false, _) => Err(Error::Unsaved(text)),
+            (true, false) => Err(Error::Unpublished),
+            (true, true) => Ok(()),
+        }
     }
 
     /// Also asks for a new frame when the size is as it was.

@@ -63,6 +63,8 @@ pub enum Error {
     Terminal(io::Error),
     #[error("what you typed could not be saved; copy it from here{0}")]
     Unsaved(String),
+    #[error("publishing was cut short; publish again to send what the forge lacks")]
+    Unpublished,
 }
 
 /// Runs the cockpit on the process's terminal until the user quits.
@@ -81,15 +83,21 @@ pub fn run_beside(
     }
     system::memory::keep_small();
     // Fetching can take a while, and nothing else is on the screen yet.
-    let waits = matches!(launch.target.scope, Scope::Pull(_)) && io::stderr().is_terminal();
-    let say = |text: &str| _ = waits.then(|| io::stderr().write_all(text.as_bytes()));
-    say("Opening the pull request…");
-    let opened = Cockpit::open(env.clone(), launch, system::size());
-    say("\r\x1b[K");
-    let mut cockpit = opened?;
+    let news = matches!(launch.target.scope, Scope::Pull(_)).then_some("Opening the pull request…");
+    let mut cockpit = saying(news, || Cockpit::open(env.clone(), launch, system::size()))?;
     link(cockpit.sender());
     let driven = drive(&mut cockpit, &env).map_err(Error::Terminal);
-    cockpit.close().and(driven)
+    let news = (!cockpit.publishing().is_empty()).then_some("Publishing the rest…");
+    saying(news, || cockpit.close()).and(driven)
+}
+
+/// Shows `news` on the user's own screen for as long as `work` takes.
+fn saying<T>(news: Option<&str>, work: impl FnOnce() -> T) -> T {
+    let Some(news) = news.filter(|_| io::stderr().is_terminal()) else { return work() };
+    let _ = io::stderr().write_all(news.as_bytes());
+    let result = work();
+    let _ = io::stderr().write_all(b"\r\x1b[K");
+    result
 }
 
 fn drive(cockpit: &mut Cockpit, env: &Env) -> io::Result<()> {

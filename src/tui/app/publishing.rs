@@ -72,6 +72,8 @@ pub fn preview_failed(app: &mut App, asked: &Publication, why: String) {
 
 pub fn finish(app: &mut App, sent: &Publication, outcome: Outcome) {
     app.publications = app.publications.saturating_sub(1);
+    // Its warning no longer holds.
+    app.overlays.retain(|it| !matches!(it.matter(), Some(Matter::Quit)));
     match outcome {
         Outcome::Finished(news) => {
             let is_sent =

@@ -155,8 +155,8 @@ pub fn quit(app: &mut App) {
         (runs, stop, "Finished nodes are kept for a rerun, and applied edits stay."),
         (
             app.publications,
-            "stop publishing".to_owned(),
-            "The forge may have only part of it. Publishing again sends the rest.",
+            "cut publishing short".to_owned(),
+            "It gets three more seconds. Publishing again sends what is missing then.",
         ),
         (drafts, lose, "What you typed could not be saved. Quitting prints it, for you to copy."),
     ];

@@ -44,6 +44,10 @@ impl Deck {
         deck
     }
 
+    pub fn close(self) -> Result<(), revdeck::tui::Error> {
+        self.cockpit.close()
+    }
+
     /// Each character is a key, and so is each `<name>`.
     #[track_caller]
     pub fn press(&mut self, mut keys: &str) -> &mut Self {

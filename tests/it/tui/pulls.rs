@@ -230,9 +230,22 @@ fn quitting_asks_while_a_review_is_on_its_way() {
     let (_repo, mut deck) = open_as(&forge, Account::Reviewer, number);
     deck.press("]cWhich clock?<ctrl-s>P").awaits("│ Which clock?");
     forge.hold(|_| true);
-    deck.press("<enter>q").shows("Quit and stop publishing?").press("<esc>");
+    deck.press("<enter>q").shows("Quit and cut publishing short?");
     assert!(deck.errands.is_empty());
     forge.release();
-    deck.awaits("Published").press("q");
+    deck.awaits("Published").lacks("Quit and").press("q");
     assert!(matches!(deck.errands[..], [Errand::Quit]));
+    assert!(deck.close().is_ok());
+}
+
+#[test]
+fn quitting_says_if_the_forge_did_not_get_the_review() {
+    let forge = TestForge::github();
+    let number = expiry_pull(&forge);
+    let (_repo, mut deck) = open_as(&forge, Account::Reviewer, number);
+    deck.press("]cWhich clock?<ctrl-s>P").awaits("│ Which clock?");
+    forge.hold(|_| true);
+    deck.press("<enter>q<enter>");
+    assert!(deck.close().unwrap_err().to_string().contains("cut short; publish again"));
+    forge.release();
 }
