@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     git::{Identity, Repo, Snapshot},
-    model::{Anchor, Place, RepoPath, Revision, Side, Span, State, Text, Thread},
+    model::{Anchor, Draft, FileChange, Place, RepoPath, Side, Span, State, Text, Thread},
     review::placing,
     store::{Store, Stray},
 };
@@ -30,7 +30,7 @@ pub(super) fn catch_up(view: &View, repo: &Repo, identity: &Identity, store: &St
 /// rename if the old file was new in this change, or the new one is untracked.
 pub(super) fn moved_files(view: &View, store: &Store, threads: &mut [Thread]) -> Result<()> {
     let diff = &view.diff;
-    if diff.new != Revision::Worktree {
+    if !view.is_at_hand() {
         return Ok(());
     }
     let mut orphans = HashMap::<&RepoPath, Vec<&Span>>::new();
@@ -43,14 +43,16 @@ pub(super) fn moved_files(view: &View, store: &Store, threads: &mut [Thread]) ->
             orphans.entry(path).or_default().push(span);
         }
     }
-    orphans.retain(|path, _| view.review.worktree.join(path.to_path()).symlink_metadata().is_err());
+    let exists =
+        |path: &RepoPath| view.review.worktree.join(path.to_path()).symlink_metadata().is_ok();
+    orphans.retain(|path, _| !exists(path));
     if orphans.is_empty() {
         return Ok(());
     }
     let mut files = Vec::from_iter(diff.files.iter().filter(|file| file.new.is_some()));
     files.sort_by_key(|file| file.old.is_some());
     let mut heirs = HashMap::<RepoPath, Option<&RepoPath>>::new();
-    for file in files.into_iter().take(MOST_HEIRS) {
+    for file in files.into_iter().take(MOST_HEIRS).filter(|file| exists(&file.path)) {
         let loaded = diff.load(file);
         let Some(text) = loaded.text() else { continue };
         for (path, spans) in &orphans {
@@ -68,10 +70,7 @@ pub(super) fn moved_files(view: &View, store: &Store, threads: &mut [Thread]) ->
             moves.push((*id, anchor.clone()));
         }
     }
-    if !moves.is_empty() {
-        store.move_anchors(&moves)?;
-    }
-    Ok(())
+    Ok(store.move_anchors(&moves)?)
 }
 
 /// Takes in the threads on uncommitted work that has been carried from another branch to this one.
@@ -99,6 +98,21 @@ fn carried_work(view: &View, repo: &Repo, store: &Store) -> Result<()> {
         store.settle_strays(&view.review, &followed, &stayed)?;
     }
     Ok(())
+}
+
+/// The drafts of the review, and those on work that may have been carried here. A draft stays behind
+/// only if its own branch has its code as it was, and this one does not.
+pub(super) fn drafts(view: &View, repo: Option<&Repo>, store: &Store) -> Result<Vec<Draft>> {
+    let mut commits = repo.map(|repo| Commits { repo, snapshots: HashMap::new() });
+    let mut stayed = |home: &str, file: &FileChange, anchor: &Anchor| {
+        let (span, loaded) = (anchor.span.as_ref()?, view.diff.load(file));
+        let tip = format!("refs/heads/{}", home.strip_prefix(BRANCH)?);
+        let there = Text::new(commits.as_mut()?.read(&tip, &anchor.path)?);
+        Some(span.is_intact_in(&there) && !span.is_intact_in(loaded.text()?.text(span.side)))
+    };
+    Ok(store.drafts(&view.review, |home, anchor| {
+        view.diff.file(&anchor.path).is_some_and(|file| stayed(home, file, anchor) != Some(true))
+    })?)
 }
 
 /// Takes over the records of the names that this branch had before `git branch -m`.

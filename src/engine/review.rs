@@ -103,6 +103,7 @@ impl Run {
                     verdicts::judge(thread, decided, (verification, severity, dropped.as_deref()));
                 })
             }
+            Update::Moved { id, again } => self.change(open, store, id, |it, _| it.follow(&again)),
             Update::Progress(_) | Update::Notice(_) => Ok(()),
         }
     }

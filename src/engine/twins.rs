@@ -1,5 +1,5 @@
-//! Findings that were told apart when they were raised, and have since come to the same place: a
-//! fix was undone, or a review has found the code of an outdated one again.
+//! Findings that were told apart when they were raised, and have since come to the same place, as
+//! when a fix is undone.
 
 use std::collections::HashMap;
 
@@ -12,7 +12,6 @@ use crate::{
 
 /// Drops each finding that nobody has touched and that another repeats word for word.
 pub(super) fn merge(store: &Store, threads: &mut [Placed]) -> Result<()> {
-    hide_replaced(threads);
     for (copy, survivor) in pairs(threads) {
         let (id, survivor) = (threads[copy].thread.id, threads[survivor].thread.clone());
         // Asked first, since even a write that changes nothing makes other processes read again.
@@ -54,31 +53,4 @@ fn pairs(threads: &[Placed]) -> Vec<(usize, usize)> {
         pairs.extend(copies.map(|copy| (*copy, *first)));
     }
     pairs
-}
-
-/// Drops each outdated finding that has been raised again where its code is now. This is not
-/// stored, since the code may change back.
-fn hide_replaced(threads: &mut [Placed]) {
-    let is_waiting = |it: &Placed| it.place == Place::Outdated && it.thread.is_untouched();
-    let waiting = threads.iter().enumerate().filter(|(_, it)| is_waiting(it));
-    let waiting =
-        Vec::from_iter(waiting.filter_map(|(at, it)| Some((at, intake::gist(&it.thread)?))));
-    if waiting.is_empty() {
-        return;
-    }
-    let others = threads
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| !is_waiting(it) && it.thread.state != State::Dropped);
-    let latest = HashMap::<_, _>::from_iter(
-        others.filter_map(|(at, it)| Some((intake::gist(&it.thread)?, at))),
-    );
-    for (old, gist) in waiting {
-        // An earlier one that is closed was another occurrence of the fault.
-        let stands = |at: &&usize| **at > old || threads[**at].thread.state.is_open();
-        if let Some(new) = latest.get(&gist).filter(stands) {
-            let new = threads[*new].thread.clone();
-            intake::merge(&mut threads[old].thread, &new);
-        }
-    }
 }

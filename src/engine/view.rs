@@ -5,10 +5,11 @@ use std::{path::Path, sync::Arc};
 use super::{Board, failure::Result, follow, twins};
 use crate::{
     git::{Identity, Repo},
-    model::{Diff, Place, Placed, Revision, Scope, Thread},
+    model::{Diff, Place, Placed, RepoPath, Revision, Scope, Text, Thread},
     pull::Open,
     review::{checks, placing},
     store::{Loose, ReviewKey, Store},
+    worktree,
 };
 
 pub(super) const BRANCH: &str = ReviewKey::BRANCH;
@@ -82,6 +83,19 @@ impl View {
             .unwrap_or_else(|why| self.board.warn(why.to_string()));
         threads.extend(self.board.unsaved(&self.review.name));
         let mut placed = self.place(store, threads);
+        // Only among all the threads is it plain which of them stands for a fault.
+        let mut changed = Vec::new();
+        for (at, now) in self.close_cured(&mut placed) {
+            let mut thread = placed[at].thread.clone();
+            thread.follow(&now);
+            if thread != placed[at].thread {
+                changed.push((thread.id, now));
+                placed[at] = Placed::as_anchored(thread);
+            }
+        }
+        store
+            .keep_up(&changed, Thread::follow)
+            .unwrap_or_else(|why| self.board.warn(why.to_string()));
         twins::merge(store, &mut placed).unwrap_or_else(|why| self.board.warn(why.to_string()));
         self.board.show_all(placed.clone(), always);
         Ok(placed)
@@ -89,7 +103,26 @@ impl View {
 
     /// Shows threads that were just added or changed.
     pub fn show(&self, store: &Store, threads: Vec<Thread>) {
-        self.board.show(self.place(store, threads));
+        let mut placed = self.place(store, threads);
+        self.close_cured(&mut placed);
+        self.board.show(placed);
+    }
+
+    /// Whether the threads are about the code that is being worked on here.
+    pub fn is_at_hand(&self) -> bool {
+        self.is_checked_out || self.diff.new == Revision::Worktree
+    }
+
+    /// The closing is not stored, since the fault may come back.
+    fn close_cured(&self, placed: &mut [Placed]) -> Vec<(usize, Thread)> {
+        let on_disk = |path: &RepoPath| {
+            Some(Text::new(worktree::read(&self.review.worktree, path).ok()?.unwrap_or_default()))
+        };
+        if self.is_at_hand() {
+            checks::close_cured(&self.diff, placed, on_disk)
+        } else {
+            Vec::new()
+        }
     }
 
     /// Only the working tree renews anchors: it is where the code goes on changing, and an anchor
@@ -106,21 +139,17 @@ impl View {
         for (at, found) in unknown.into_iter().zip(found) {
             let Placed { thread, place } = &mut placed[at];
             *place = found.place;
-            if let Some(anchor) = found.fresher.filter(|_| self.diff.new == Revision::Worktree) {
-                thread.anchor.clone_from(&anchor);
-                moves.push((thread.id, anchor));
+            match found.fresher {
+                Some(anchor) if self.diff.new == Revision::Worktree => {
+                    thread.anchor.clone_from(&anchor);
+                    moves.push((thread.id, anchor));
+                }
+                Some(anchor) => thread.anchor.path = anchor.path,
+                None => {}
             }
         }
-        if !moves.is_empty()
-            && let Err(error) = store.move_anchors(&moves)
-        {
-            // The old anchors still work, so this is no reason to hide the threads.
-            self.board.warn(error.to_string());
-        }
-        if self.diff.new == Revision::Worktree {
-            // Not stored: the fault may come back, or still be in the index.
-            checks::close_cured(&self.diff, &mut placed);
-        }
+        // The old anchors still work, so a failure is no reason to hide the threads.
+        store.move_anchors(&moves).unwrap_or_else(|why| self.board.warn(why.to_string()));
         placed
     }
 }

@@ -222,6 +222,23 @@ impl Thread {
         self.suggestion = suggestion.map(|it| it.code);
     }
 
+    /// Moves to where its source has reported it again. Words that a person has edited stay, and a
+    /// suggestion of theirs keeps the thread on the code that it was written for.
+    pub fn follow(&mut self, again: &Self) {
+        let is_edited = self.original.is_some();
+        if self.posted.is_some() || (is_edited && self.suggestion.is_some()) {
+            return;
+        }
+        self.anchor.clone_from(&again.anchor);
+        if !is_edited {
+            self.suggestion.clone_from(&again.suggestion);
+        }
+        if !is_edited && matches!(self.origin, Origin::Check { .. }) {
+            (self.title, self.body) = (again.title.clone(), again.body.clone());
+            self.severity = again.severity;
+        }
+    }
+
     /// Takes the pipeline's verdict: dropped for a reason, or else standing.
     pub fn judge(
         &mut self,

@@ -31,7 +31,6 @@ pub trait Cache: Send + Sync {
 }
 
 #[derive(Debug, Clone)]
-#[expect(clippy::large_enum_variant, reason = "an update is passed on at once, never stored")]
 pub enum Update {
     /// A thread that did not exist before.
     Found(Thread),
@@ -43,6 +42,11 @@ pub enum Update {
         verification: Verification,
         severity: Severity,
         dropped: Option<String>,
+    },
+    /// An outdated finding of an earlier run has been raised `again`, where its code is now.
+    Moved {
+        id: ThreadId,
+        again: Thread,
     },
     Progress(Progress),
     Notice(String),
@@ -56,6 +60,11 @@ impl Update {
             Self::Verdict { id, verification, severity, dropped } => {
                 let thread = threads.iter_mut().rfind(|thread| thread.id == id)?;
                 thread.judge(verification, severity, dropped);
+                Some(thread)
+            }
+            Self::Moved { id, again } => {
+                let thread = threads.iter_mut().rfind(|thread| thread.id == id)?;
+                thread.follow(&again);
                 Some(thread)
             }
             Self::Progress(_) | Self::Notice(_) => None,

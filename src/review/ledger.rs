@@ -121,7 +121,16 @@ impl Ledger {
         recall: impl Fn(&Thread) -> Option<Verdict>,
     ) -> Raised {
         let mut books = self.books();
-        let (mut thread, is_new) = match books.intake.admit(checked_severity(finding)) {
+        let placed = books.intake.place(checked_severity(finding));
+        let again = placed.thread.clone();
+        let admission = books.intake.adopt(placed);
+        if let Admission::Repeat(id) | Admission::Merged { into: id, .. } = admission
+            && books.intake.bring_back(id, &again)
+        {
+            books.threads.entry(id).and_modify(|thread| thread.follow(&again));
+            (self.report)(Update::Moved { id, again });
+        }
+        let (mut thread, is_new) = match admission {
             Admission::New(thread) => (thread, true),
             Admission::Repeat(id) => match books.threads.get(&id) {
                 Some(thread) => (thread.clone(), false),

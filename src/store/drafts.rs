@@ -3,19 +3,20 @@
 use rusqlite::{Connection, params};
 
 use super::{Result, ReviewKey, Store, now, threads::column};
-use crate::model::{Draft, RepoPath, Subject};
+use crate::model::{Anchor, Draft, Subject};
 
 impl Store {
     /// A review's drafts, oldest first. A comment begun on uncommitted work in this worktree is
-    /// among them on any branch where `is_changed` holds for its file.
+    /// among them if it `has_come` along from the review that is named.
     pub fn drafts(
         &self,
         review: &ReviewKey,
-        is_changed: impl Fn(&RepoPath) -> bool,
+        mut has_come: impl FnMut(&str, &Anchor) -> bool,
     ) -> Result<Vec<Draft>> {
         let db = self.db();
         let mut query = db.prepare_cached(
-            "SELECT subject, text, coalesce(threads.review, drafts.review) = ?1 AS is_here
+            "SELECT subject, text, coalesce(threads.review, drafts.review) = ?1 AS is_here,
+                drafts.review
              FROM drafts LEFT JOIN threads ON threads.id = drafts.thread
              WHERE is_here OR drafts.worktree = ?2 ORDER BY drafts.updated",
         )?;
@@ -23,7 +24,8 @@ impl Store {
         let mut drafts = Vec::new();
         while let Some(row) = rows.next()? {
             let subject = serde_json::from_str(&row.get::<_, String>(0)?)?;
-            if row.get(2)? || matches!(&subject, Subject::Comment(at) if is_changed(&at.path)) {
+            let home: String = row.get(3)?;
+            if row.get(2)? || matches!(&subject, Subject::Comment(at) if has_come(&home, at)) {
                 drafts.push(Draft { subject, text: row.get(1)? });
             }
         }

@@ -149,14 +149,22 @@ impl Store {
         })
     }
 
-    /// Stores fresher anchors. Other processes are not told: each worktree has its own idea of
-    /// where the code is, and two cockpits would correct each other for ever.
     pub fn move_anchors(&self, moves: &[(ThreadId, Anchor)]) -> Result<()> {
+        self.keep_up(moves, |thread, anchor| thread.anchor.clone_from(anchor))
+    }
+
+    /// Stores what has become of each thread's code. Other processes are not told: each worktree has
+    /// its own idea of that, and two cockpits would correct each other for ever.
+    pub fn keep_up<T>(&self, news: &[(ThreadId, T)], take: fn(&mut Thread, &T)) -> Result<()> {
+        if news.is_empty() {
+            return Ok(());
+        }
         let mut db = self.db();
         let tx = db.transaction()?;
-        for (id, anchor) in moves {
-            if let Some((thread, _)) = find(&tx, *id)? {
-                save(&tx, &Thread { anchor: anchor.clone(), ..thread }, false)?;
+        for (id, it) in news {
+            if let Some((mut thread, _)) = find(&tx, *id)? {
+                take(&mut thread, it);
+                save(&tx, &thread, false)?;
             }
         }
         Ok(tx.commit()?)

@@ -26,7 +26,7 @@ impl Keeper for Desk {
     }
 
     fn has_drafted_summary(&self, open: &Open) -> Result<bool, String> {
-        let drafts = worded(self.grounds(&open.diff).store.drafts(&open.review(), |_| false))?;
+        let drafts = worded(self.grounds(&open.diff).store.drafts(&open.review(), |_, _| false))?;
         Ok(drafts.iter().any(|draft| matches!(draft.subject, Subject::Summary(_))))
     }
 

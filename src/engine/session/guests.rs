@@ -126,7 +126,10 @@ pub(super) fn take_finding(
                     verdicts::judge(thread, decided, (verification, severity, dropped.as_deref()));
                 })?;
             }
-            _ => {}
+            Update::Moved { id, again } => {
+                store.change_threads(&[id], Author::Program, |it, _| it.follow(&again))?;
+            }
+            Update::Progress(_) | Update::Notice(_) => {}
         }
     }
     Ok(taken)

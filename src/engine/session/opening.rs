@@ -124,8 +124,7 @@ impl Session {
             return Ok(());
         };
         self.board.emit(Event::Marks(store.marks(&view.review)?));
-        let drafts = store.drafts(&view.review, |path| view.diff.file(path).is_some())?;
-        self.board.emit(Event::Drafts(drafts));
+        self.board.emit(Event::Drafts(follow::drafts(&view, self.repo.as_ref(), &store)?));
         // That may read every file, which the first screen must not wait for.
         let _ = self.worker.send(Message::ReceiptWanted);
         Ok(())

@@ -45,10 +45,6 @@ impl Session {
             }
             Ending::TooCostly(estimate) => self.board.emit(Event::Estimate(estimate)),
         }
-        if self.shows_review {
-            // Its findings may have taken the place of outdated ones.
-            stored = stored.and(view.load(&store, false).map(drop));
-        }
         // Its receipt may be of code that has been edited since.
         if self.shows_review && !run.is_of(&view) {
             let _ = self.worker.send(Message::ReceiptWanted);

@@ -36,6 +36,7 @@ fn run(file: &FileChange, diff: &TextDiff) -> Vec<Fault> {
                 "The line holds U+{:04X}, which reorders text on screen. What a reader sees can differ from what runs.",
                 u32::from(control)
             ),
+            evidence: control.to_string(),
         })
     });
     faults.collect()

@@ -34,11 +34,12 @@ fn run(file: &FileChange, diff: &TextDiff) -> Vec<Fault> {
         }
         open = opens && !in_fence;
     }
-    let fault = |lines| Fault {
+    let fault = |lines: Lines| Fault {
         lines,
         severity: Severity::High,
         title: "Unresolved merge conflict marker".to_owned(),
         problem: "A merge left conflict markers in the file.".to_owned(),
+        evidence: diff.new.line(lines.end - 1).to_str_lossy().into_owned(),
     };
     conflicts.into_iter().map(fault).collect()
 }

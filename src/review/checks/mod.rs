@@ -11,7 +11,8 @@ pub use curing::{close_cured, still_hold};
 pub(super) use paths::is_document;
 
 use crate::model::{
-    Category, FileChange, FileDiff, Finding, Lines, Mode, Origin, Severity, Side, TextDiff,
+    Category, FileChange, FileDiff, Finding, Lines, Mode, Origin, RepoPath, Severity, Side,
+    TextDiff,
 };
 
 /// A file with more faults of one kind has a single cause, and the first few show it.
@@ -25,6 +26,8 @@ struct Fault {
     severity: Severity,
     title: String,
     problem: String,
+    /// The very text that is at fault, which shows it to be the same after its lines are edited.
+    evidence: String,
 }
 
 struct Check {
@@ -52,22 +55,28 @@ pub fn run(file: &FileChange, diff: &FileDiff) -> Vec<Finding> {
             let more = faults.drain(MOST_FAULTS..).count();
             faults[MOST_FAULTS - 1].problem += &format!(" This file has {more} more like it.");
         }
-        findings.extend(faults.into_iter().map(|fault| Finding {
-            origin: Origin::Check { name: check.name.to_owned() },
-            path: file.path.clone(),
+        findings.extend(faults.into_iter().map(|fault| check.finding(&file.path, fault)));
+    }
+    findings
+}
+
+impl Check {
+    fn finding(&self, path: &RepoPath, fault: Fault) -> Finding {
+        Finding {
+            origin: Origin::Check { name: self.name.to_owned() },
+            path: path.clone(),
             side: Side::New,
             line: Some(fault.lines.end),
             start_line: Some(fault.lines.start).filter(|start| *start < fault.lines.end),
             quote: None,
             severity: fault.severity,
-            category: check.category,
+            category: self.category,
             title: fault.title,
             problem: fault.problem,
-            solution: check.solution.to_owned(),
+            solution: self.solution.to_owned(),
             suggestion: None,
-        }));
+        }
     }
-    findings
 }
 
 /// The index and bytes of each line that the change adds.

@@ -40,7 +40,7 @@ fn run(file: &FileChange, diff: &TextDiff) -> Vec<Fault> {
     let before = secrets_in(&diff.old, 0..diff.old.line_count());
     let before: HashSet<String> = before.into_iter().map(|(_, _, value)| value).collect();
     let mut faults: Vec<Fault> = Vec::new();
-    for (line, secret, _) in found.into_iter().filter(|(_, _, value)| !before.contains(value)) {
+    for (line, secret, value) in found.into_iter().filter(|(_, _, value)| !before.contains(value)) {
         let title = format!("Committed {}", secret.kind);
         let is_block = secret.kind == secrets::PRIVATE_KEY;
         match faults.last_mut() {
@@ -58,6 +58,7 @@ fn run(file: &FileChange, diff: &TextDiff) -> Vec<Fault> {
                     "The change adds what looks like a real {}. Anyone who can read the repository can use this hardcoded secret.",
                     secret.kind
                 ),
+                evidence: value,
             }),
         }
     }

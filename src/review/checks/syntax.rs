@@ -66,11 +66,14 @@ fn run(file: &FileChange, diff: &TextDiff) -> Vec<Fault> {
         severity: Severity::High,
         title: format!("Invalid {format}"),
         problem: format!("After this change the file does not parse: {}.", error.message),
+        evidence: String::new(),
     }]
 }
 
+/// An empty or missing file has no fault.
 pub fn parses(path: &RepoPath, text: &Text) -> bool {
-    format_of(path).is_some_and(|(_, parse)| parse(contents(text)).is_none())
+    let bytes = contents(text);
+    bytes.trim().is_empty() || format_of(path).is_some_and(|(_, parse)| parse(bytes).is_none())
 }
 
 fn format_of(path: &RepoPath) -> Option<(&'static str, Parser)> {

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::{
     claim::{Claim, Site},
-    gist,
     shelves::Shelves,
 };
 use crate::model::{Diff, Origin, Place, Placed, RepoPath, State, Thread, ThreadId};
@@ -62,6 +61,26 @@ impl Memory {
         Some(&mut self.claims[*self.by_id.get(&id)?].placed.thread)
     }
 
+    /// Brings the open finding `id` to where a reviewer has raised it `again`, if it was outdated.
+    pub fn bring_back(&mut self, id: ThreadId, again: &Thread) -> Option<()> {
+        let index = *self.by_id.get(&id)?;
+        let Placed { thread, place: Place::Outdated } = &self.claims[index].placed else {
+            return None;
+        };
+        let side = |thread: &Thread| match thread.origin {
+            Origin::Agent { .. } if thread.state.is_open() => {
+                Some(thread.anchor.span.as_ref()?.side)
+            }
+            _ => None,
+        };
+        let mut moved = (side(thread)? == side(again)?).then(|| thread.clone())?;
+        moved.follow(again);
+        let claim = (moved != *thread).then(|| Claim::new(Placed::as_anchored(moved), false))?;
+        self.by_path.entry(again.anchor.path.clone()).or_default().add(index, &claim);
+        self.claims[index] = claim;
+        Some(())
+    }
+
     pub fn find(&self, new: &Claim) -> Option<Match<'_>> {
         if let Some(stale) =
             self.in_file(new, Shelves::at_place_of).find(|known| is_stale_copy(known, new))
@@ -74,7 +93,6 @@ impl Memory {
         let mut candidates = self.candidates(new);
         // What is still open comes first, so that a closed twin cannot hide it.
         candidates.sort_by_key(|c| (c.site, !c.survivor.thread().state.is_open()));
-        candidates.retain(|c| !c.gives_way_to(new));
         let verbatim =
             |c: &&Candidate| !matches!(c.site, Site::Near(_)) && c.claim.has_words_of(new);
         if let Some(repeated) = candidates.iter().filter(verbatim).find(|c| !c.is_second_voice(new))
@@ -154,15 +172,6 @@ impl Memory {
 }
 
 impl Candidate<'_> {
-    /// An outdated finding whose code has only been indented anew is replaced by its repeat, which
-    /// has the lines and a suggestion that fits them.
-    fn gives_way_to(&self, new: &Claim) -> bool {
-        let known = self.claim.thread();
-        self.site == Site::Successor
-            && self.survivor.thread().is_untouched()
-            && gist(known).is_some_and(|known| Some(known) == gist(new.thread()))
-    }
-
     /// Two reviewers who happen on the same words have still both said it.
     fn is_second_voice(&self, new: &Claim) -> bool {
         let voices = (&self.claim.thread().origin, &new.thread().origin);

@@ -20,7 +20,7 @@ use self::{
     claim::Claim,
     memory::{Match, Memory},
 };
-use crate::model::{Diff, Finding, MarkKey, Origin, Placed, Severity, State, Thread, ThreadId};
+use crate::model::{Diff, Finding, Placed, Severity, State, Thread, ThreadId};
 
 /// The door that every finding comes through, whether from an agent, a check or an import.
 pub struct Intake {
@@ -77,6 +77,11 @@ impl Intake {
         admission
     }
 
+    /// Whether the finding `id` was outdated, and has now moved to where it was raised `again`.
+    pub fn bring_back(&mut self, id: ThreadId, again: &Thread) -> bool {
+        self.memory.bring_back(id, again).is_some()
+    }
+
     /// Takes note of what a later stage has made of a thread.
     pub fn update(&mut self, thread: &Thread) {
         if let Some(known) = self.memory.thread_mut(thread.id) {
@@ -90,7 +95,8 @@ impl Intake {
         self.memory.stands_alone(id)
     }
 
-    fn place(&mut self, mut finding: Finding) -> Placed {
+    /// The thread that `finding` would be, if it were news.
+    pub fn place(&mut self, mut finding: Finding) -> Placed {
         let landing = self.anchoring.land(&finding);
         suggestion::settle(&mut finding, &landing);
         let reason = landing.refusal.map(|refusal| refusal.reason(&finding));
@@ -99,21 +105,6 @@ impl Intake {
         let thread = Thread::proposed(landing.anchor, finding, Timestamp::now());
         Placed::as_anchored(Thread { state, reason, ..thread })
     }
-}
-
-/// What an agent's finding shares with its repeat, wherever its code is and however it is indented.
-pub fn gist(thread: &Thread) -> Option<MarkKey> {
-    let Thread { origin: Origin::Agent { agent, .. }, anchor, title, body, .. } = thread else {
-        return None;
-    };
-    let code = search::squeeze(anchor.span.as_ref()?.quote().as_bytes());
-    Some(MarkKey::of(&[
-        agent.as_bytes(),
-        anchor.path.as_bytes(),
-        title.as_bytes(),
-        body.as_bytes(),
-        &code,
-    ]))
 }
 
 /// Drops `duplicate` in favour of `survivor`.

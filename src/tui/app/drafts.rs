@@ -10,6 +10,8 @@ pub struct Drafts {
     stored: Vec<Rc<Draft>>,
     /// Those whose latest text the store has refused.
     refused: Vec<Subject>,
+    /// Those whose latest text the store has.
+    safe: Vec<Subject>,
     /// Whether the store's drafts have arrived.
     known: bool,
 }
@@ -30,11 +32,16 @@ impl Drafts {
 
     pub fn forget(&mut self, subject: &Subject) {
         self.stored.retain(|draft| draft.subject != *subject);
+        self.safe.retain(|it| it != subject);
     }
 
-    pub fn note_saving(&mut self, subject: Subject, is_refused: bool) {
-        self.refused.retain(|it| *it != subject);
-        self.refused.extend(is_refused.then_some(subject));
+    pub fn note_saving(&mut self, draft: &Draft, is_refused: bool) {
+        self.refused.retain(|it| *it != draft.subject);
+        if is_refused {
+            self.refused.push(draft.subject.clone());
+        } else if self.get(&draft.subject).is_some_and(|latest| **latest == *draft) {
+            self.safe.push(draft.subject.clone());
+        }
     }
 
     /// Those that end with this process.
@@ -42,12 +49,15 @@ impl Drafts {
         self.stored.iter().filter(|draft| self.refused.contains(&draft.subject))
     }
 
-    /// Adds the store's drafts. Ours stay, since the store may have failed to take them.
+    /// Takes the drafts of the review that is open now. Those that the store may lack stay too.
     /// Returns how many were left by an earlier run.
     pub fn merge(&mut self, drafts: Vec<Draft>) -> usize {
         let left_over = if std::mem::replace(&mut self.known, true) { 0 } else { drafts.len() };
+        let safe = std::mem::take(&mut self.safe);
+        self.stored.retain(|draft| !safe.contains(&draft.subject));
         let others: Vec<_> =
             drafts.into_iter().filter(|draft| self.get(&draft.subject).is_none()).collect();
+        self.safe.extend(others.iter().map(|draft| draft.subject.clone()));
         self.stored.splice(0..0, others.into_iter().map(Rc::new));
         left_over
     }

@@ -131,7 +131,7 @@ pub fn finish(app: &mut App, request: Request, outcome: Outcome) {
         rest.into_iter().for_each(|request| workflows::launch(app, request));
     }
     if let Request::SaveDraft(draft) = &request {
-        app.drafts.note_saving(draft.subject.clone(), matches!(outcome, Outcome::Failed(_)));
+        app.drafts.note_saving(draft, matches!(outcome, Outcome::Failed(_)));
     }
     match (request, outcome) {
         (Request::Review(options), outcome) => finish_review(app, options, outcome),

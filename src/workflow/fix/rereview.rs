@@ -10,7 +10,7 @@ use crate::{
         Diff, Locked, Origin, Place, Placed, RepoPath, ReviewOptions, Side, State, Text, Thread,
         ThreadId, Verification,
     },
-    review::{self, Ending, Job, Update, checks, intake::gist, placing::place},
+    review::{self, Ending, Job, Update, checks, placing::place},
     workflow::writers::{Context, WriteError, charge_up_to},
     worktree,
 };
@@ -66,12 +66,7 @@ pub async fn run(
     let mut new = raised(&threads[count..]);
     // The old side of the fix is no side of the change that the user has open.
     new.iter_mut().for_each(|it| drop(it.anchor.span.take_if(|span| span.side == Side::Old)));
-    let mut raised_again = Vec::from_iter(raised(&threads[..count]).iter().map(|thread| thread.id));
-    // A target whose code has only been indented anew comes back as a thread of its own.
-    new.retain(|thread| {
-        let is_same = |target: &&Thread| gist(thread).is_some_and(|it| Some(it) == gist(target));
-        targets.iter().find(is_same).map(|target| raised_again.push(target.id)).is_none()
-    });
+    let raised_again = Vec::from_iter(raised(&threads[..count]).iter().map(|thread| thread.id));
     Ok(Rereview { new, raised_again, incomplete: receipt.incomplete })
 }
 

@@ -29,7 +29,7 @@ fn reviewed() -> (TestRepo, ModelServer, Arc<Mutex<Value>>) {
     (repo, server, slot)
 }
 
-fn open_threads(repo: &TestRepo) -> Vec<Value> {
+pub fn open_threads(repo: &TestRepo) -> Vec<Value> {
     let threads: Vec<Value> =
         serde_json::from_str(&repo.revdeck_ok(&["comments", "list", "--json"])).unwrap();
     threads.into_iter().filter(|thread| thread["state"] == "proposed").collect()
@@ -167,24 +167,42 @@ fn a_finding_on_code_that_was_indented_anew_is_found_there_by_the_next_review() 
 }
 
 #[test]
-fn a_fault_that_is_half_mended_has_one_open_thread_throughout() {
-    let conflict = "a\n<<<<<<< ours\nx\n=======\ny\n>>>>>>> theirs\n";
-    for (path, broken, half) in [
-        ("a.txt", conflict, &*conflict.replace("<<<<<<< ours\n", "")),
-        (
-            "a.json",
-            "{\n\"a\": 1\n\"b\": 2,\n\"c\": 3,\n}\n",
-            "{\n\"a\": 1,\n\"b\": 2,\n\"c\": 3,\n}\n",
-        ),
-    ] {
-        let repo = TestRepo::with(&[(path, "{}\n")]);
-        repo.write(path, broken);
-        repo.revdeck_ok(&["review", "--checks-only"]);
-        for text in [half, broken] {
-            repo.write(path, text);
-            assert_eq!(open_threads(&repo).len(), 1, "{text}");
-            repo.revdeck_ok(&["review", "--checks-only"]);
-            assert_eq!(open_threads(&repo).len(), 1, "{text}");
+fn an_accepted_finding_moves_with_its_repeat_and_takes_the_new_suggestion() {
+    let (repo, _server, finding) = reviewed();
+    let mended = TEST.replace('>', "<=");
+    finding.lock().unwrap()["suggestion"] = json!(mended);
+    gate(&repo);
+    let id = open_threads(&repo)[0]["id"].as_str().unwrap().to_owned();
+    repo.revdeck_ok(&["comments", "accept", &id]);
+    let tabbed = NEW.replace("    ", "\t");
+    repo.write(PATH, &tabbed);
+    assert_eq!(gate(&repo), Some(1));
+    assert_eq!(repo.revdeck_ok(&["comments", "list"]).matches("store.rs").count(), 1);
+    repo.revdeck_ok(&["comments", "apply", &id]);
+    assert_eq!(repo.read(PATH), tabbed.replace(TEST.trim(), mended.trim()));
+}
+
+#[test]
+fn threads_follow_renames_that_are_committed() {
+    for was_added in [false, true] {
+        let (repo, _server, finding) = reviewed();
+        let old = if was_added { "src/new.rs" } else { PATH };
+        let tail = "// The same in every version.\n".repeat(20);
+        repo.write(PATH, format!("{OLD}{tail}"));
+        repo.commit("Base");
+        repo.git(&["switch", "-qc", "topic"]);
+        repo.write(old, format!("{NEW}{tail}"));
+        repo.commit("Change");
+        finding.lock().unwrap()["path"] = json!(old);
+        gate(&repo);
+        let id = open_threads(&repo)[0]["id"].clone();
+        for (from, to) in [(old, "src/a.rs"), ("src/a.rs", "src/b.rs")] {
+            repo.git(&["mv", from, to]);
+            repo.commit("Rename");
+            finding.lock().unwrap()["path"] = json!(to);
+            assert_eq!(gate(&repo), Some(1));
+            let [thread] = &open_threads(&repo)[..] else { panic!("{:?}", open_threads(&repo)) };
+            assert_eq!([&thread["id"], &thread["path"]], [&id, &json!(to)]);
         }
     }
 }
@@ -210,25 +228,5 @@ fn no_file_name_gets_a_finding_past_the_gate() {
         finding.lock().unwrap()["path"] = json!(shown.trim());
         assert_eq!(gate(&repo), Some(1), "{shown}");
         assert!(server.requests()[0].text().contains(&format!("File: {shown} (new file)")));
-    }
-}
-
-#[test]
-fn the_finding_of_a_check_is_open_only_while_its_fault_is_there() {
-    for (path, broken, mended) in [
-        ("a.txt", "new\n<<<<<<< ours\nx\n=======\ny\n>>>>>>> theirs\n", "new\nx\n"),
-        ("a.json", "{\n\"a\": 1\n\"b\": 2\n}\n", "{\n\"a\": 1,\n\"b\": 2\n}\n"),
-        ("b.json", "{\n\"a\": 1\n\"b\": 2\n}\n", "{\n\"a\": 1\n,\n\"b\": 2\n}\n"),
-    ] {
-        let repo = TestRepo::with(&[(path, "{}\n")]);
-        repo.write(path, broken);
-        repo.revdeck_ok(&["review", "--checks-only"]);
-        let raised = open_threads(&repo);
-        assert!(!raised.is_empty(), "{path}");
-        repo.write(path, mended);
-        assert_eq!(open_threads(&repo), [] as [Value; 0], "{path}");
-        repo.write(path, broken);
-        repo.revdeck_ok(&["review", "--checks-only"]);
-        assert_eq!(open_threads(&repo), raised);
     }
 }

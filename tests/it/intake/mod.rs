@@ -2,6 +2,7 @@
 
 mod anchoring;
 mod checks;
+mod curing;
 mod duplicates;
 mod end_to_end;
 mod eval;

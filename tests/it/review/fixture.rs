@@ -184,7 +184,7 @@ impl Desk {
                 thread.merged_into = thread.merged_into.filter(|_| dropped.is_some());
                 thread.reason = dropped;
             }
-            Update::Progress(_) | Update::Notice(_) => {}
+            other => _ = other.apply(&mut self.threads),
         }
     }
 }

@@ -71,6 +71,21 @@ fn a_comment_stays_with_the_branch_that_it_was_begun_on() {
 }
 
 #[test]
+fn a_draft_stays_with_its_branch() {
+    let repo = two_hunks();
+    repo.git(&["switch", "-qc", "topic"]);
+    repo.commit("Change");
+    let mut deck = watching(&repo);
+    deck.press("]kcWhy?<esc>").shows("Why?");
+    repo.git(&["switch", "-qc", "hotfix", "main"]);
+    repo.write("a.txt", numbered(100, &[21]));
+    deck.awaits("changed 21").until("the drafts of the hotfix", |it| !it.screen().contains("Why?"));
+    deck.press(".").shows("no draft");
+    repo.git(&["checkout", "-qf", "topic"]);
+    deck.awaits("Why?");
+}
+
+#[test]
 fn a_pause_holds_the_diff_until_it_ends() {
     let repo = two_hunks();
     let mut deck = watching(&repo);
