@@ -8,7 +8,7 @@ use crate::{
         Anchor, Diff, FileChange, Lines, Origin, Place, Placed, RepoPath, Revision, Side, Span,
         State, Status, Text, TextDiff, Thread, Whitespace,
     },
-    review::intake::lines_between,
+    review::intake::{lines_between, merge},
 };
 
 /// How far from a finding's last place a new fault is taken for what has become of it.
@@ -19,6 +19,8 @@ enum Fate {
     Holds,
     /// Its fault is still there, and the check would now report it so.
     Changed(Box<Thread>),
+    /// The thread of this index stands for its fault.
+    Twin(usize),
     Gone,
 }
 
@@ -49,9 +51,13 @@ pub fn close_cured(
             true => latest_fates(diff, &path, &threads, &on_disk).unwrap_or_default(),
             false => continue,
         };
-        for (at, fate) in indexes.into_iter().zip(fates) {
+        for (&at, fate) in indexes.iter().zip(fates) {
             let thread = &mut placed[at].thread;
             match fate {
+                Fate::Twin(other) if thread.is_untouched() => {
+                    let survivor = placed[indexes[other]].thread.clone();
+                    merge(&mut placed[at].thread, &survivor);
+                }
                 Fate::Gone if is_pending(thread) => {
                     thread.state = State::Fixed;
                     thread.reason = Some("what the check objected to is gone".to_owned());
@@ -64,8 +70,7 @@ pub fn close_cured(
     changed
 }
 
-/// For each of a file's `threads`, oldest first: whether a check finds its fault in `text`, and no
-/// other of them stands for that fault.
+/// For each of a file's `threads`: whether a check finds its fault in `text`.
 pub fn still_hold(path: &RepoPath, text: &Text, threads: &[&Thread]) -> Vec<bool> {
     let fates = fates(path, text, None, threads);
     fates.iter().map(|fate| !matches!(fate, Fate::Gone)).collect()
@@ -109,8 +114,12 @@ fn fates(
     let mut fates = vec![Fate::Gone; threads.len()];
     for check in &CHECKS {
         let own = (0..threads.len()).filter(|at| check_of(threads[*at]) == Some(check.name));
-        let own = own.filter_map(|at| Some((at, threads[at].anchor.span.as_ref()?)));
+        let mut own =
+            Vec::from_iter(own.filter_map(|at| Some((at, threads[at].anchor.span.as_ref()?))));
+        // Of two for one fault, the one that a person has worked on stands.
+        own.sort_by_key(|(at, _)| threads[*at].is_untouched());
         let is_open = |at: usize| threads[at].state.is_open();
+        let is_posted = |at: usize| threads[at].posted.is_some();
         let added = || change.map(|(file, diff)| (check.run)(file, diff)).unwrap_or_default();
         let changed = |at: usize, fault: Fault| {
             let anchor = Anchor::lines(path.clone(), Side::New, fault.lines, text);
@@ -120,26 +129,33 @@ fn fates(
             })
         };
         if check.name == syntax::CHECK.name {
-            // A file fails to parse only once.
-            let first = own.map(|(at, _)| at).find(|at| is_open(*at));
-            if let Some(at) = first.filter(|_| !syntax::parses(path, text)) {
+            let open = Vec::from_iter(own.iter().map(|(at, _)| *at).filter(|at| is_open(*at)));
+            if open.is_empty() || syntax::parses(path, text) {
+                continue;
+            }
+            // A file fails to parse only once. What is posted cannot move to where it does so now.
+            let (posted, movable): (Vec<_>, Vec<_>) = open.iter().partition(|at| is_posted(**at));
+            posted.into_iter().for_each(|at: usize| fates[at] = Fate::Holds);
+            if let [first, others @ ..] = &movable[..] {
                 let fault = added().pop().or_else(|| all_faults(check, path, text).pop());
-                fates[at] = fault.map_or(Fate::Holds, |fault| changed(at, fault));
+                fates[*first] = fault.map_or(Fate::Holds, |fault| changed(*first, fault));
+                others.iter().for_each(|at| fates[*at] = Fate::Twin(*first));
             }
             continue;
         }
-        let (mut taken, mut lost) = (Vec::<(Lines, bool)>::new(), Vec::<(usize, &Span)>::new());
+        let (mut taken, mut lost) = (Vec::<(Lines, usize)>::new(), Vec::<(usize, &Span)>::new());
         for (at, span) in own {
             match span.locate(text) {
-                Some(lines) if taken.iter().any(|(it, open)| *open && it.overlaps(lines)) => {}
                 Some(lines) => {
-                    taken.push((lines, is_open(at)));
-                    fates[at] = Fate::Holds;
+                    let twin = taken.iter().find(|(it, by)| is_open(*by) && it.overlaps(lines));
+                    fates[at] = twin.map_or(Fate::Holds, |(_, by)| Fate::Twin(*by));
+                    taken.push((lines, twin.map_or(at, |(_, by)| *by)));
                 }
                 None if is_open(at) => lost.push((at, span)),
                 None => {}
             }
         }
+        lost.sort_by_key(|(at, _)| is_posted(*at));
         if lost.is_empty() {
             continue;
         }

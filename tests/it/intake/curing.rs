@@ -3,7 +3,10 @@
 use serde_json::Value;
 
 use super::{end_to_end::open_threads, secrets::noise};
-use crate::support::TestRepo;
+use crate::support::{
+    TestRepo,
+    forge::{Account, TestForge},
+};
 
 const CONFLICT: &str = "a\n<<<<<<< ours\nx\n=======\ny\n>>>>>>> theirs\n";
 const TWO_ERRORS: &str = "{\n\"a\": 1\n\"b\": 2,\n\"c\": 3\n\"d\": 4\n}\n";
@@ -80,6 +83,35 @@ fn a_fault_in_the_index_stays_open_there_though_the_working_tree_lacks_it() {
     let gate = repo.revdeck(&["review", "--staged", "--checks-only", "--fail-on", "high"]);
     assert_eq!(gate.status.code(), Some(1));
     assert_eq!(repo.revdeck_ok(&["comments", "list", "--staged"]).matches("proposed").count(), 1);
+}
+
+#[test]
+fn a_fault_that_has_come_to_have_two_threads_keeps_the_one_that_was_accepted() {
+    let secret = format!("T = \"{}\"\n", token(1));
+    let (repo, _) = checked("other.py", "", &secret);
+    repo.write("a.py", &secret);
+    repo.revdeck_ok(&["review", "--checks-only"]);
+    let copy = open_threads(&repo).into_iter().find(|it| it["path"] == "a.py").unwrap();
+    repo.revdeck_ok(&["comments", "accept", copy["id"].as_str().unwrap()]);
+    std::fs::remove_file(repo.root.join("other.py")).unwrap();
+    let listed = repo.revdeck_ok(&["comments", "list"]);
+    assert!(listed.contains("accepted") && !listed.contains("fixed"), "{listed}");
+    assert_eq!(open_threads(&repo), [] as [Value; 0]);
+}
+
+#[test]
+fn a_published_finding_does_not_pass_the_next_error_of_its_file_off_as_fixed() {
+    let forge = TestForge::github();
+    forge.push("main", &[("a.json", "{}\n")]);
+    forge.push("topic", &[("a.json", TWO_ERRORS)]);
+    forge.open_pull("topic", "Add settings");
+    let repo = forge.clone_as(Account::Author);
+    repo.git(&["checkout", "-q", "topic"]);
+    repo.revdeck_ok(&["review", "--checks-only"]);
+    repo.revdeck_ok(&["review", "publish", "--all"]);
+    repo.write("a.json", TWO_ERRORS.replace("1\n\"b\": 2", "1,\n\"b\": 22"));
+    repo.revdeck_ok(&["review", "main", "--checks-only"]);
+    assert!(only_finding(&repo)["body"].as_str().unwrap().contains("line 5"));
 }
 
 #[test]
