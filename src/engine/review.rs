@@ -88,6 +88,11 @@ impl Run {
         Ok(run)
     }
 
+    pub fn rejoin(&mut self, store: &Store) -> Result<()> {
+        self.view = self.view.clone().joined(store)?;
+        Ok(())
+    }
+
     pub fn is_of(&self, open: &View) -> bool {
         Arc::ptr_eq(&self.view.diff, &open.diff)
     }

@@ -71,6 +71,9 @@ impl View {
     /// A branch that has a pull request shares its review.
     pub fn joined(mut self, store: &Store) -> Result<Self> {
         if let Some(pull) = store.pull_of_branch(&self.review.name)? {
+            // Whoever had not heard of the joining yet has gone on writing to the branch.
+            let swept = store.join_branch(&self.review.name, &pull);
+            swept.unwrap_or_else(|why| self.board.warn(why.to_string()));
             self.review.name = pull;
         }
         Ok(self)

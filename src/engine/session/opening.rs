@@ -17,8 +17,8 @@ impl Session {
     }
 
     pub fn store_changed(&mut self) -> Result<()> {
-        let (view, store) = (self.view()?, self.records.any()?);
-        let others_wrote = self.watching.others_wrote(&store)?;
+        let store = self.records.any()?;
+        let (view, others_wrote) = (self.rejoin(&store)?, self.watching.others_wrote(&store)?);
         // Nobody wrote when a killed review leaves findings unchecked, so look even then, unless
         // this is the echo of our own review's many writes.
         if others_wrote || (self.run.is_none() && !self.watching.shows_own_writes(&view, &store)?) {
@@ -29,6 +29,17 @@ impl Session {
             self.board.emit(Event::Marks(store.marks(&view.review)?));
         }
         Ok(())
+    }
+
+    /// The open view, once it has gone with a branch that a command has joined to its pull request.
+    fn rejoin(&mut self, store: &Store) -> Result<View> {
+        let (_, view) = self.open.as_mut().ok_or_else(nothing_open)?;
+        *view = view.clone().joined(store)?;
+        self.board.set_review(&view.review.name);
+        if let Some(run) = &mut self.run {
+            run.rejoin(store)?;
+        }
+        Ok(view.clone())
     }
 
     /// Opens anything but a pull request at a new head, which is groundwork.

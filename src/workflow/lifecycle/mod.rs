@@ -25,7 +25,11 @@ use crate::{
 type Result<T, E = WriteError> = std::result::Result<T, E>;
 
 pub(super) fn plan(life: LifeOrder, order: RunOrder) -> Result<Plan, WorkflowError> {
-    Plan::of_job(&format!("review {}", life.verb.name()), order, life)
+    let name = match &life.verb {
+        LifeVerb::Publish(release) if release.dry_run => "publish preview".to_owned(),
+        verb => format!("review {}", verb.name()),
+    };
+    Plan::of_job(&name, order, life)
 }
 
 #[async_trait]

@@ -224,6 +224,22 @@ fn the_age_of_a_thread_keeps_up_in_every_pane() {
 }
 
 #[test]
+fn a_cockpit_on_a_branch_keeps_its_threads_when_a_command_finds_its_pull_request() {
+    let forge = TestForge::github();
+    let number = expiry_pull(&forge);
+    let repo = forge.clone_as(Account::Author);
+    repo.git(&["checkout", "-q", "expiry"]);
+    let mut deck = Deck::open(&repo);
+    deck.press("]cBefore<ctrl-s>").shows("Before");
+    forge.say(Account::Reviewer, number, ADDED, "From the forge");
+    repo.revdeck_ok(&["review", "publish", "--dry-run"]);
+    deck.awaits("From the forge").shows("Before").press("CAfter<ctrl-s>").shows("After");
+    assert!(repo.revdeck_ok(&["comments", "list"]).contains("After"));
+    let runs = repo.revdeck_ok(&["runs"]);
+    assert!(runs.contains("publish preview") && !runs.contains("review publish"), "{runs}");
+}
+
+#[test]
 fn quitting_asks_while_a_review_is_on_its_way() {
     let forge = TestForge::github();
     let number = expiry_pull(&forge);
