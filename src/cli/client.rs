@@ -14,8 +14,7 @@ use crate::{
     engine::{Engine, read_input},
     model::{
         Anchor, Consent, Diff, Event, FileChange, Outcome, Placed, PullEvent, PullRequest,
-        Question, RepoPath, Request, Revision, Scope, Side, Status, Target, ThreadId,
-        secrets::Masker,
+        Question, RepoPath, Request, Revision, Scope, Side, Target, ThreadId, secrets::Masker,
     },
     report::counted,
 };
@@ -166,22 +165,6 @@ impl Client {
 }
 
 impl Opened {
-    /// Refuses to write a report over uncommitted work that git knows of.
-    pub fn check_output(&self, env: &Env, file: &Path) -> Result<(), Failure> {
-        let changed = || {
-            let real = dunce::canonicalize(env.cwd.join(file)).ok()?;
-            self.diff.file(&RepoPath::from_path(real.strip_prefix(self.root.as_ref()?).ok()?))
-        };
-        let is_uncommitted = matches!(self.diff.new, Revision::Worktree | Revision::Index);
-        match changed().is_some_and(|it| is_uncommitted && it.status != Status::Untracked) {
-            true => Err(Failure::new(format!(
-                "{} is part of the change under review; write the report to another file",
-                file.display()
-            ))),
-            false => Ok(()),
-        }
-    }
-
     /// A mistyped path must not pass for one with nothing to review.
     pub fn check_paths(&self, env: &Env) -> Result<(), Failure> {
         let Target { scope, paths, .. } = &self.diff.target;

@@ -22,7 +22,9 @@ pub fn run(env: &Env, folder: Option<&Path>) -> Result<ExitCode, Failure> {
     let mut waiting = vec![&root];
     while let Some(command) = waiting.pop() {
         let name = command.get_display_name().unwrap_or(command.get_name());
-        output::write(env, Some(&folder.join(format!("{name}.1"))), page(command)?)?;
+        let file = folder.join(format!("{name}.1"));
+        fs::write(env.cwd.join(&file), page(command)?)
+            .map_err(|error| Failure::new(format!("cannot write {}: {error}", file.display())))?;
         waiting.extend(command.get_subcommands().filter(|it| !it.is_hide_set()));
     }
     Ok(ExitCode::SUCCESS)

@@ -12,7 +12,13 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::Failure;
-use crate::{command::shared::LogFormat, config::Env, model::visible, report::Terminal};
+use crate::{
+    command::shared::LogFormat,
+    config::Env,
+    git::Repo,
+    model::{RepoPath, Scope, Status, Target, visible},
+    report::Terminal,
+};
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -54,8 +60,28 @@ pub fn note_as(level: &str, text: &str) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
+/// Refuses a file whose loss could not be made good.
+pub fn check(env: &Env, file: &Path) -> Result<(), Failure> {
+    keep_out_of_git(env, file)?;
+    if has_uncommitted_work(env, file) == Some(true) {
+        let name = file.display();
+        return Err(Failure::new(format!("{name} has uncommitted changes; write to another file")));
+    }
+    Ok(())
+}
+
+/// An untracked file does not count, since it is most often an earlier result.
+fn has_uncommitted_work(env: &Env, file: &Path) -> Option<bool> {
+    let real = dunce::canonicalize(env.cwd.join(file)).ok().filter(|it| it.is_file())?;
+    let repo = Repo::discover(env).ok()?;
+    let path = RepoPath::from_path(real.strip_prefix(repo.root()).ok()?);
+    let paths = vec![format!(":(top,literal){}", path.to_text())];
+    let diff = repo.open(&Target { paths, ..Scope::Uncommitted.into() }).ok()?;
+    Some(diff.file(&path)?.status != Status::Untracked)
+}
+
 /// Refuses a file that is `.git` or inside it, also by way of links.
-pub fn keep_out_of_git(env: &Env, file: &Path) -> Result<(), Failure> {
+fn keep_out_of_git(env: &Env, file: &Path) -> Result<(), Failure> {
     let target = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
     let real = |path: PathBuf| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
     let mut paths =
@@ -76,7 +102,7 @@ impl Output {
             let (terminal, name) = (Terminal::stdout(env), "standard output".to_owned());
             return Ok(Self { terminal, name, file: None });
         };
-        keep_out_of_git(env, path)?;
+        check(env, path)?;
         let name = path.display().to_string();
         match File::create(env.cwd.join(path)) {
             Ok(file) => Ok(Self { terminal: None, name, file: Some(file) }),

@@ -224,5 +224,5 @@ fn check_output(env: &Env, file: &Path) -> Result<(), Failure> {
         let name = file.display();
         return Err(Failure::new(format!("cannot write {name}: its folder does not exist")));
     }
-    output::keep_out_of_git(env, file)
+    output::check(env, file)
 }

@@ -173,7 +173,13 @@ fn a_slip_of_the_hand_neither_destroys_work_nor_passes_for_clean() {
     let review = |more: &[&'static str]| [&["review", "--checks-only"], more].concat();
     for option in ["-o", "--code-quality-report"] {
         let refusal = super::error(&repo, &review(&[option, "./calc.py"]));
-        assert!(refusal.contains("part of the change"), "{refusal}");
+        assert!(refusal.contains("has uncommitted changes"), "{refusal}");
+    }
+    for command in
+        ["describe", "fix --dry-run", "show-changes HEAD~0..HEAD", "comments export", "eval"]
+    {
+        let args = Vec::from_iter(command.split(' ').chain(["-o", "calc.py"]));
+        assert!(super::error(&repo, &args).contains("has uncommitted changes"), "{command}");
     }
     assert_eq!(repo.read("calc.py"), "a = 2\n");
     for _ in 0..2 {
