@@ -13,7 +13,9 @@ use super::{
     skills::Skills,
 };
 use crate::{
-    config::{AgentSettings, Config, ConfigError, PROJECT_DIRS, assets, did_you_mean, read_text},
+    config::{
+        AgentSettings, Config, ConfigError, PROJECT_DIRS, assets, close_to, did_you_mean, read_text,
+    },
     model::{Effort, Locked, RepoPath, secrets::is_key_file},
 };
 
@@ -183,7 +185,7 @@ impl Library {
     /// Files are `namespace/name.md`, `namespace/name/agent.md` and `namespace/name/context.md`.
     fn shelve(&mut self, source: Source, dir: &str, path: String) {
         let inside = path.strip_prefix(dir).unwrap_or(&path).trim_start_matches('/');
-        let Some((folder, file)) = inside.rsplit_once('/') else { return };
+        let (folder, file) = inside.rsplit_once('/').unwrap_or(("", inside));
         let lower = file.to_ascii_lowercase();
         let id = match lower.strip_suffix(".md") {
             Some("agent" | "context") => folder.parse(),
@@ -197,6 +199,9 @@ impl Library {
             Ok(id) => drop(self.definitions.insert(id, (source, path))),
             Err(_) if matches!(lower.as_str(), "agent.md" | "context.md") => {
                 self.warn(format!("{path} is not used; its place is {dir}/NAMESPACE/NAME/{file}"));
+            }
+            Err(_) if folder.is_empty() => {
+                self.warn(format!("{path} is not used; its place is {dir}/NAMESPACE/{file}"));
             }
             Err(_) => {}
         }
@@ -282,7 +287,12 @@ impl Library {
                     "{id} runs without the tool {name:?}; the tools are read, grep, glob, skill, \
                      edit, write and bash"
                 )),
-                None => {}
+                // Other programs' agents refuse tools that we lack, and that is no slip.
+                None => {
+                    if let Some(meant) = close_to(name, on.iter().map(|tool| tool.name())) {
+                        self.warn(format!("{id} still has the tool {meant}; {name:?} names none"));
+                    }
+                }
             }
         }
         on.sort();

@@ -61,6 +61,9 @@ impl Walk {
             (Yaml::Tagged(_), _) => Err(self.fault("begins with !, so it needs quotes around it")),
             (_, None) => serde_json::to_value(written).map_err(|_| self.fault("has a bad key")),
             (Yaml::Mapping(entries), Some("object")) => self.map(entries, schema),
+            (Yaml::String(text), Some("object")) if text.contains(':') => {
+                Err(self.fault("must hold `key: value` lines, with a space after each colon"))
+            }
             (_, Some("object")) => Err(self.fault("must hold `key: value` lines")),
             (Yaml::Sequence(items), Some("array")) => {
                 let items = items.iter().enumerate().filter(|(_, item)| !item.is_null());
@@ -106,10 +109,14 @@ impl Walk {
         }
         let names = schema["properties"].as_object().into_iter().flat_map(Map::keys);
         let nearest = super::spelling::nearest(&key, names.map(String::as_str));
+        let sections = schema["properties"].as_object().into_iter().flatten();
+        let homes = sections.filter(|(_, inner)| inner["properties"][&key].is_object());
+        let homes = Vec::from_iter(homes.map(|(name, _)| format!("`{name}:`")));
         let advice = match key.split_once('.') {
             Some((outer, inner)) if schema["properties"][outer].is_object() => {
                 Some(format!("; put `{inner}` on its own, indented line below `{outer}:`"))
             }
+            _ if !homes.is_empty() => Some(format!("; indent it below {}", homes.join(" or "))),
             _ => nearest.map(|name| format!("; the nearest valid name is `{name}`")),
         };
         let path = [&self.path[..], &[key]].concat();

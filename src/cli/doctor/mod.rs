@@ -13,6 +13,7 @@ use crate::{
     git::Repo,
     model::{ForgeKind, visible_line},
     net, process, review,
+    tui::{Keymap, Theme},
 };
 
 struct Check {
@@ -50,9 +51,15 @@ pub fn run(env: Env, args: Args) -> Result<ExitCode, Failure> {
     if let Err(failure) = check_records(&env) {
         show(State::Failed.of("records", failure))?;
     }
-    match Ui::load(&env).map_err(Failure::from).and_then(|_| load_config(&env)) {
-        Ok(config) => {
+    match Ui::load(&env).map_err(Failure::from).and_then(|ui| Ok((ui, load_config(&env)?))) {
+        Ok((ui, config)) => {
             settings(&config).into_iter().try_for_each(&mut show)?;
+            let theme = Theme::load(&env, ui.theme.as_deref()).err();
+            let keymap = Keymap::load(&env, ui.keymap.as_deref()).err();
+            theme
+                .iter()
+                .chain(&keymap)
+                .try_for_each(|why| show(State::Failed.of("cockpit", why)))?;
             let runtime = net::runtime()?;
             show(model::keys(&config))?;
             runtime

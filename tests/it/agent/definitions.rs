@@ -36,6 +36,16 @@ fn a_drs_project_works_unchanged() {
 }
 
 #[test]
+fn a_misspelt_tool_and_a_file_with_no_namespace_are_pointed_out() {
+    let mut desk = desk_with("---\ntools: {Raed: false, WebFetch: false}\n---\nCheck the API.");
+    desk.install(&[(".revdeck/agents/flat.md", "Check.")]);
+    desk.review();
+    assert_has(desk.notices(), "still has the tool read; \"Raed\" names none");
+    assert_has(desk.notices(), "its place is .revdeck/agents/NAMESPACE/flat.md");
+    assert_eq!(desk.notices().lines().count(), 2);
+}
+
+#[test]
 fn files_for_revdeck_replace_only_their_namesakes_for_drs() {
     let mut desk = Desk::with_bug(finder([]));
     let flow = |about| format!("description: {about}\nnodes: {{d: {{action: git-diff}}}}");

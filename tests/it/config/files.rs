@@ -142,9 +142,17 @@ fn any_mix_of_keys_and_values_loads_or_names_the_file() {
 }
 
 #[test]
-fn a_dotted_key_is_told_how_to_nest() {
-    let repo =
-        crate::support::TestRepo::with(&[(".revdeck/config.yaml", "review.verify: false\n")]);
-    let said = String::from_utf8(repo.revdeck(&["doctor", "--offline"]).stdout).unwrap();
-    assert_says(&said, &["put `verify` on its own, indented line below `review:`"]);
+fn the_doctor_says_how_to_mend_a_slip_of_layout_or_a_name() {
+    let repo = crate::support::TestRepo::with(&[]);
+    for (text, advice) in [
+        ("review.verify: false", "put `verify` on its own, indented line below `review:`"),
+        ("review:\nminSeverity: high", "indent it below `review:`"),
+        ("review:\n  minSeverity:high", "with a space after each colon"),
+        ("ui: {theme: nrod}", "FAILED  cockpit"),
+        ("ui: {keymap: vmi}", "FAILED  cockpit"),
+    ] {
+        repo.write_user_file("config.yaml", text);
+        let said = String::from_utf8(repo.revdeck(&["doctor", "--offline"]).stdout).unwrap();
+        assert_says(&said, &[advice]);
+    }
 }
