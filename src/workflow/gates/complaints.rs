@@ -1,7 +1,8 @@
 //! Tells a gate that fails as it did before a fix from one that the fix has made worse.
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap, sync::LazyLock};
 
+use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
 use crate::model::MarkKey;
@@ -10,8 +11,7 @@ const TROUBLE: [&str; 8] = ["fail", "error", "panic", "warn", "not ok", "excepti
 /// A gate with more different complaints than this has the rest counted as one.
 const MOST_KEPT: usize = 20_000;
 
-/// The lines of an output that report trouble, and how often each does. Numbers are left out of
-/// them, since times and line numbers differ from run to run.
+/// The lines of an output that report trouble, and how often each does.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Complaints(BTreeMap<u64, u32>);
 
@@ -20,7 +20,7 @@ impl Complaints {
         let line = line.to_lowercase();
         let words = Vec::from_iter(line.split_whitespace());
         if (is_trouble(&line) || words.iter().any(|it| is_location(it))) && !is_tally(&words) {
-            self.add(&words.join(" ").replace(|c: char| c.is_ascii_digit(), ""));
+            self.add(&without_passing_numbers(&words.join(" ")));
         }
     }
 
@@ -38,6 +38,31 @@ impl Complaints {
     pub fn are_among(&self, earlier: &Self) -> bool {
         self.0.iter().all(|(key, count)| earlier.0.get(key).is_some_and(|then| then >= count))
     }
+}
+
+/// Leaves out the numbers that differ between runs of one failure. The rest may be all that tells two
+/// cases of a test apart.
+fn without_passing_numbers(line: &str) -> Cow<'_, str> {
+    static PASSING: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let pattern = r#"(?x-u)
+            # Counts, ordinals and positions that follow their name.
+              \b(?:fail|error|warn|pass|skip|total|line|col|ok|pid|port|seed|time|dur)[a-z]*[:=]?\x20?[\d.]+
+            # The parameters of a test, which stay.
+            | (\w\[[\w.,=+-]*\] | \w=[\d.]+)
+            # Addresses, dates, times, progress, and positions in a file.
+            | 0x[0-9a-f]+ | \d{4}-\d\d-\d\d | \d+(?:[.:/]\d+)+ | :\d+ | \(\d+,\d+\)
+            | \d+\x20?(?:[mn]?s|m|sec[a-z]*)\b | \d+%
+            # A thread's id, the number of an item, and a path that may be a temporary one.
+            | '\x20\(\d+\) | ^\d+[.)] | (?:^|[\x20'"])/[\w./-]+/
+        "#;
+        Regex::new(pattern).ok()
+    });
+    let steady = |found: &Captures| match found.get(1) {
+        Some(kept) => kept.as_str().to_owned(),
+        None if found[0].starts_with("0x") => String::new(),
+        None => found[0].replace(|c: char| c.is_ascii_digit() || c == '.', ""),
+    };
+    PASSING.as_ref().map_or(line.into(), |passing| passing.replace_all(line, steady))
 }
 
 fn is_trouble(text: &str) -> bool {

@@ -67,7 +67,8 @@ pub fn gates_in(config: &Config, disk: &dyn FileSource) -> Vec<Gate> {
             let Task { command, source, .. } = tasks.iter().find(is_for_gate)?;
             return Some(Gate { name, command: command.clone(), source: Some(source.clone()) });
         };
-        (!command.is_empty()).then(|| Gate { name, command: command.to_owned(), source: None })
+        let is_off = command.is_empty() || command.eq_ignore_ascii_case("off");
+        (!is_off).then(|| Gate { name, command: command.to_owned(), source: None })
     };
     let chosen = [&settings.format, &settings.lint, &settings.test];
     GATES.into_iter().zip(chosen).filter_map(gate).collect()

@@ -4,13 +4,14 @@ mod authors;
 mod complaints;
 mod consent;
 mod find;
+mod rewrites;
 
 use std::{io, time::Duration};
 
 use serde::Serialize;
 
-use self::find::Gate;
 pub use self::{complaints::Complaints, consent::claims};
+use self::{find::Gate, rewrites::Uncommitted};
 use super::writers::{Context, WriteError};
 use crate::{
     config::{Disk, FileSource},
@@ -62,6 +63,7 @@ async fn run_all(cx: &Context, is_shown: bool) -> Result<Vec<Outcome>, WriteErro
     let gates = find::gates(&cx.config, cx.repo.root());
     let refusals = consent::refusals(cx, &gates).await?;
     let (masker, mut outcomes) = (cx.masker(), Vec::new());
+    let before = refusals.contains(&None).then(|| Uncommitted::now(&cx.repo)).flatten();
     for (gate, refusal) in gates.iter().zip(refusals) {
         let mut outcome = Outcome {
             name: gate.name,
@@ -82,6 +84,12 @@ async fn run_all(cx: &Context, is_shown: bool) -> Result<Vec<Outcome>, WriteErro
             cx.host.output(&outcome.headline());
         }
         outcomes.push(outcome);
+    }
+    let changed =
+        before.and_then(|before| Some(Uncommitted::now(&cx.repo)?.changed_since(&before)));
+    if let Some(paths) = changed.filter(|paths| !paths.is_empty()) {
+        let paths = paths.join(", ");
+        cx.say(&format!("changed while the gates ran, which `undo` does not take back: {paths}"));
     }
     Ok(outcomes)
 }

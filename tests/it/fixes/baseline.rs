@@ -58,6 +58,21 @@ fn only_a_complaint_that_is_new_counts() {
         (ruff, "a.py:14:1: F401 `os` imported but unused\nFound 1 error.", true),
         (ruff, &format!("{ruff}\na.py:9:1: F401 `os` imported but unused"), false),
         ("not ok 1 - sums", "not ok 1 - sums\nnot ok 2 errors are logged", false),
+        ("FAIL: test_sub (a=3, b=1)", "FAIL: test_sub (a=5, b=0)", false),
+        ("FAILED t.py::test_sub[3-1]", "FAILED t.py::test_sub[5-0]", false),
+        ("--- FAIL: TestCase1 (0.00s)", "--- FAIL: TestCase2 (0.00s)", false),
+        ("AssertionError: 4 != 2", "AssertionError: 3 != 2", false),
+        (
+            "--- FAIL: TestCase1 (0.00s)\nFAIL\tpkg\t0.2s",
+            "--- FAIL: TestCase1 (1.25s)\nFAIL\tpkg\t12s",
+            true,
+        ),
+        ("FAILED (failures=2)", "FAILED (failures=1)", true),
+        ("not ok 3 - sums\n# fail 2", "not ok 4 - sums\n# fail 1", true),
+        ("thread 'a' (19) panicked at a.rs:7:5:", "thread 'a' (204) panicked at a.rs:9:5:", true),
+        ("a.ts(3,1): error TS2322: no", "a.ts(12,1): error TS2322: no", true),
+        ("  3:1  error  Unused  no-unused", "  14:1  error  Unused  no-unused", true),
+        ("2) error in /tmp/x1/a at 0x7f3a (12 ms)", "1) error in /tmp/x2/a at 0x7e5b (7 ms)", true),
         ("test a ... FAILED", "   Compiling a v0.1.0\ntest a ... FAILED", true),
     ] {
         assert_eq!(heard(after).are_among(&heard(before)), is_old, "{after}");

@@ -45,6 +45,20 @@ fn one_undo_takes_back_every_round_and_keeps_later_edits() {
 }
 
 #[test]
+fn the_files_that_a_gate_rewrites_are_named() {
+    let verdict = json!({ "number": 1, "verdict": "fixed", "reason": "It counts them." });
+    let desk = commented(&[
+        &turns([edit("cart.py", "[1:]", "")]),
+        &[done(), Answer::new().call("fix_verdict", verdict).finish()],
+    ]);
+    desk.repo.write("other.py", "x = 1\n");
+    desk.configure("gates: {lint: 'echo tidied >other.py; date >new.log', test: off}");
+    let said = String::from_utf8(desk.repo.revdeck(&["fix"]).stderr).unwrap();
+    assert_has(&said, "`undo` does not take back: other.py\n");
+    assert!(!said.contains("$ off"), "{said}");
+}
+
+#[test]
 fn a_dry_run_prints_the_very_bytes_that_git_needs() {
     let desk = commented(&[&turns([edit("latin.txt", "x", "y")])]);
     desk.repo.write("latin.txt", b"caf\xe9 \x1b\r\nx\r\n");
