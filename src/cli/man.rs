@@ -8,7 +8,10 @@ use clap_mangen::{
     roff::{Roff, roman},
 };
 
-use super::{Failure, output};
+use super::{
+    Failure,
+    output::{self, Output},
+};
 use crate::{command::Cli, config::Env};
 
 pub fn run(env: &Env, folder: Option<&Path>) -> Result<ExitCode, Failure> {
@@ -22,9 +25,7 @@ pub fn run(env: &Env, folder: Option<&Path>) -> Result<ExitCode, Failure> {
     let mut waiting = vec![&root];
     while let Some(command) = waiting.pop() {
         let name = command.get_display_name().unwrap_or(command.get_name());
-        let file = folder.join(format!("{name}.1"));
-        fs::write(env.cwd.join(&file), page(command)?)
-            .map_err(|error| Failure::new(format!("cannot write {}: {error}", file.display())))?;
+        Output::create(env, &folder.join(format!("{name}.1")))?.write(page(command)?)?;
         waiting.extend(command.get_subcommands().filter(|it| !it.is_hide_set()));
     }
     Ok(ExitCode::SUCCESS)

@@ -63,6 +63,10 @@ pub fn note_as(level: &str, text: &str) {
 /// Refuses a file whose loss could not be made good.
 pub fn check(env: &Env, file: &Path) -> Result<(), Failure> {
     keep_out_of_git(env, file)?;
+    keep_uncommitted_work(env, file)
+}
+
+fn keep_uncommitted_work(env: &Env, file: &Path) -> Result<(), Failure> {
     if has_uncommitted_work(env, file) == Some(true) {
         let name = file.display();
         return Err(Failure::new(format!("{name} has uncommitted changes; write to another file")));
@@ -102,7 +106,13 @@ impl Output {
             let (terminal, name) = (Terminal::stdout(env), "standard output".to_owned());
             return Ok(Self { terminal, name, file: None });
         };
-        check(env, path)?;
+        keep_uncommitted_work(env, path)?;
+        Self::create(env, path)
+    }
+
+    /// Replaces a file even if it has uncommitted changes, as one that is only ever generated may.
+    pub fn create(env: &Env, path: &Path) -> Result<Self, Failure> {
+        keep_out_of_git(env, path)?;
         let name = path.display().to_string();
         match File::create(env.cwd.join(path)) {
             Ok(file) => Ok(Self { terminal: None, name, file: Some(file) }),

@@ -61,9 +61,10 @@ impl Headless<'_> {
         client.ask(Request::Recover)?;
         let opened = client.open(env, target)?;
         opened.check_paths(env)?;
-        // Both, before either is emptied.
-        let mut files = self.report.output.iter().chain(&self.report.code_quality_report);
-        files.try_for_each(|file| output::check(env, file))?;
+        // Its refusal must come before the other report is emptied.
+        if let Some(file) = &self.report.code_quality_report {
+            output::check(env, file)?;
+        }
         let diff = opened.diff;
         // Before any request is paid for, and so that no earlier report is left to pass for this one.
         let mut out = Output::open(env, self.report.output.as_deref())?;

@@ -71,6 +71,9 @@ fn every_command_has_a_man_page() {
     }
     assert_eq!(repo.revdeck_ok(&["man"]), repo.read("share/man1/revdeck.1"));
     assert!(super::error(&repo, &["man", "share/man1/revdeck.1"]).contains("cannot create"));
+    assert!(super::error(&repo, &["man", ".git"]).contains("inside .git"));
+    repo.git(&["add", "share"]);
+    repo.revdeck_ok(&["man", "share/man1"]);
 }
 
 #[test]
