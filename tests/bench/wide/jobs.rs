@@ -1,10 +1,13 @@
 //! The rows of the table.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
 
 use serde_json::{Value, json};
 
-use super::world::World;
+use super::world::{PLAN, World};
 use crate::{
     cost::{Cost, Running, milliseconds},
     generated,
@@ -19,7 +22,7 @@ const REST: Duration = Duration::from_millis(25);
 
 /// Words in capitals are filled in; `PR` is nothing without a pull request. Commands that are
 /// joined by a semicolon take turns.
-const COMMANDS: [&str; 34] = [
+const COMMANDS: [&str; 37] = [
     "--version",
     "completions bash",
     "man",
@@ -34,8 +37,11 @@ const COMMANDS: [&str; 34] = [
     "runs",
     "plan list",
     "plan show bench",
+    "plan annotate bench --message TEXT",
     "stats",
     "digest",
+    "eval",
+    "open PR",
     "show-changes PR",
     "show-changes --json PR",
     "comments list PR",
@@ -58,17 +64,33 @@ const COMMANDS: [&str; 34] = [
 const FORGE_COMMANDS: [&str; 3] = ["review publish --dry-run", "review --post PR", "collect"];
 
 /// These change what the next finds, so each runs once, in this order.
-const LIFE: [&str; 7] = [
+const LIFE: [&str; 11] = [
+    "plan init spare",
     "plan new life TEXT",
     "plan update life TEXT",
     "plan finalize life",
     "plan go life --no-commit",
     "undo",
+    "review new --local",
+    "review edit --local",
     "review auto --local",
+    "review address --local",
     "review complete --local",
 ];
-const FORGE_LIFE: [&str; 4] =
-    ["post-comments PR --input REPORT", "review auto", "review publish", "review merge"];
+const FORGE_LIFE: [&str; 7] = [
+    "post-comments PR --input REPORT",
+    "review new",
+    "review edit",
+    "review auto",
+    "review publish",
+    "review address",
+    "review merge",
+];
+const THREAD_LIFE: [&str; 3] =
+    ["comments accept FINDING PR", "comments resolve OWN PR", "comments delete OWN PR"];
+const RUN_LIFE: [&str; 4] =
+    ["runs cancel RUN", "runs rerun RUN", "runs wait RERUN", "runs show RERUN"];
+const PLAN_TOOLS: [&str; 3] = ["mcp: create_plan", "mcp: write_plan", "mcp: set_task"];
 
 /// The keys that are timed, and those that lead back to the diff.
 const VIEWS: [(&str, &str, &str); 22] = [
@@ -101,33 +123,30 @@ type Rows = Vec<(String, Cost)>;
 struct Bench<'a> {
     world: &'a World,
     is_wanted: &'a dyn Fn(&str) -> bool,
-    /// Of a comment with a suggestion.
-    id: String,
+    /// What the words in capitals that name a record stand for.
+    ids: HashMap<&'static str, String>,
     rows: Rows,
 }
 
 pub fn measure(world: &World, is_wanted: &dyn Fn(&str) -> bool) -> Rows {
-    let mut bench = Bench { world, is_wanted, id: String::new(), rows: Vec::new() };
+    let mut bench = Bench { world, is_wanted, ids: HashMap::new(), rows: Vec::new() };
     for (name, command) in
         [("stats, first", "stats"), ("comments import, first", "comments import REPORT PR")]
     {
         let cost = bench.command(command);
         bench.rows.push((name.to_owned(), cost));
     }
-    bench.id = bench.output("comments add LINE SUGGESTION PR").trim().to_owned();
+    bench.create("ID", "comments add LINE SUGGESTION PR");
     bench.output("plan init bench");
     let on_forge = FORGE_COMMANDS.iter().filter(|_| world.forge.is_some());
     COMMANDS.iter().for_each(|commands| bench.commands(commands));
     bench.tools();
     bench.views();
     on_forge.for_each(|commands| bench.commands(commands));
-    let life = if world.forge.is_some() { &FORGE_LIFE[..] } else { &LIFE };
-    if life.iter().any(|command| is_wanted(&name_of(command))) {
-        for command in life {
-            let cost = bench.command(command);
-            bench.rows.push((name_of(command), cost));
-        }
-    }
+    bench.thread_life();
+    bench.run_life();
+    bench.plan_tools();
+    bench.in_order(if world.forge.is_some() { &FORGE_LIFE } else { &LIFE });
     bench.rows.retain(|(name, _)| is_wanted(name));
     bench.rows
 }
@@ -145,8 +164,66 @@ impl Bench<'_> {
         }
     }
 
+    fn wants_any(&self, commands: &[&str]) -> bool {
+        commands.iter().any(|command| (self.is_wanted)(&name_of(command)))
+    }
+
+    fn in_order(&mut self, commands: &[&str]) {
+        if self.wants_any(commands) {
+            for command in commands {
+                self.rows.push((name_of(command), self.command(command)));
+            }
+        }
+    }
+
+    fn thread_life(&mut self) {
+        if self.wants_any(&THREAD_LIFE) {
+            let threads: Vec<Value> =
+                serde_json::from_str(&self.output("comments list --json PR")).unwrap();
+            let finding = threads.iter().find(|it| it["state"] == "proposed").unwrap();
+            self.ids.insert("FINDING", finding["id"].as_str().unwrap().to_owned());
+            self.create("OWN", "comments add LINE TEXT PR");
+            self.in_order(&THREAD_LIFE);
+        }
+    }
+
+    /// The run lasts until it is cancelled, and its rerun ends at once.
+    fn run_life(&mut self) {
+        if self.wants_any(&RUN_LIFE) {
+            let repo = &self.world.repo;
+            let pause = |seconds: u32| format!("nodes: {{pause: {{run: [sleep, '{seconds}']}}}}");
+            repo.write_user_file("workflows/pause.yaml", pause(60));
+            self.create("RUN", "workflow run pause --bg");
+            self.ids.insert("RERUN", (self.ids["RUN"].parse::<u32>().unwrap() + 1).to_string());
+            let [cancel, rest @ ..] = RUN_LIFE;
+            self.rows.push((name_of(cancel), self.command(cancel)));
+            repo.write_user_file("workflows/pause.yaml", pause(0));
+            self.in_order(&rest);
+        }
+    }
+
+    fn plan_tools(&mut self) {
+        if self.wants_any(&PLAN_TOOLS) {
+            let mut guest = Guest::start(&self.world.repo, &self.words("PR"));
+            let mut call = |tool: &str, arguments: Value| {
+                let mut answer = String::new();
+                let cost = Running(guest.server.id()).cost_of(|| {
+                    answer = guest.call(tool, arguments);
+                    Instant::now()
+                });
+                self.rows.push((format!("mcp: {tool}"), cost));
+                answer
+            };
+            let created = call("create_plan", json!({ "slug": "guest" }));
+            let revision = created.split_once("revision ").unwrap().1.split(')').next();
+            call("write_plan", json!({ "plan": "guest", "markdown": PLAN, "revision": revision }));
+            let task = json!({ "plan": "guest", "task": "add-the-entry", "status": "completed" });
+            call("set_task", task);
+        }
+    }
+
     fn tools(&mut self) {
-        let (path, id) = (generated::path(0), &self.id);
+        let (path, id) = (generated::path(0), &self.ids["ID"]);
         let finding = json!({
             "path": path, "line": 3, "quote": "let bounded_total = total.min(settings.limit());",
             "severity": "high", "title": "The settings are not in scope",
@@ -214,16 +291,20 @@ impl Bench<'_> {
         self.world.repo.revdeck_ok(&self.words(command))
     }
 
+    /// Runs a command that prints the id of a new record, which `word` then stands for.
+    fn create(&mut self, word: &'static str, command: &str) {
+        self.ids.insert(word, self.output(command).trim().to_owned());
+    }
+
     fn words<'a>(&'a self, command: &'a str) -> Vec<&'a str> {
         let words = command.split(' ').filter_map(|word| match word {
             "PR" => self.world.forge.as_ref().map(|_| "--pr=1"),
-            "ID" => Some(&*self.id),
             "REPORT" => Some(&*self.world.report),
             "LINE" => Some("src/part0/file0.rs:3"),
             "AGENT" => Some("task/fix-checker"),
             "TEXT" => Some("Is this needed?"),
             "SUGGESTION" => Some("```suggestion\n    let bounded_total = total;\n```"),
-            word => Some(word),
+            word => Some(self.ids.get(word).map_or(word, String::as_str)),
         });
         words.collect()
     }

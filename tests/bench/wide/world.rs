@@ -2,7 +2,7 @@
 
 use std::{env, fs, path::PathBuf};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::history;
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
 };
 
 const FEW: usize = 10;
-const PLAN: &str = "# Note the limit\n\n- **Branch:** main\n\n## Intent\n\nIt is not known.\n\n\
+pub const PLAN: &str = "# Note the limit\n\n- **Branch:** main\n\n## Intent\n\nIt is not known.\n\n\
     ## Implementation\n\n### Phase: Write it down\n\n- [ ] **Add the entry**\n  \
     - File scopes: `CHANGELOG.md`\n  - Acceptance criteria: it names the limit\n";
 
@@ -129,10 +129,22 @@ fn answer(request: &Request) -> Answer {
         answer.call("describe", json!({ "type": "feature", "title": "A", "summary": ["B"] }))
     } else if tools.contains(&"submit_plan") {
         answer.call("submit_plan", json!({ "markdown": PLAN }))
+    } else if tools.contains(&"sort_thread") {
+        for_each_thread(request, "sort_thread", json!({ "kind": "question", "reason": "It asks." }))
+    } else if tools.contains(&"draft_reply") {
+        for_each_thread(request, "draft_reply", json!({ "reply": "It is needed." }))
     } else if tools.contains(&"write") && is_first {
         return answer.call("write", json!({ "path": "CHANGELOG.md", "content": "- A limit.\n" }));
     } else {
         answer
     };
     if tools.contains(&"finish") { answer.finish() } else { answer.text("Done.") }
+}
+
+fn for_each_thread(request: &Request, tool: &str, mut arguments: Value) -> Answer {
+    let threads = request.text().lines().filter(|line| line.starts_with("{\"number\"")).count();
+    (1..=threads).fold(Answer::new(), |answer, number| {
+        arguments["number"] = number.into();
+        answer.call(tool, arguments.clone())
+    })
 }

@@ -71,7 +71,7 @@ impl TestRepo {
 
     /// Writes a file in the user's configuration folder.
     pub fn write_user_file(&self, path: &str, contents: impl AsRef<[u8]>) {
-        self.write(&format!("../home/config/{path}"), contents);
+        self.write(&format!("{}/home/config/{path}", self.outside().display()), contents);
     }
 
     pub fn read(&self, path: &str) -> String {
