@@ -140,10 +140,10 @@ pub fn measure(world: &World, is_wanted: &dyn Fn(&str) -> bool) -> Rows {
     bench.output("plan init bench");
     let on_forge = FORGE_COMMANDS.iter().filter(|_| world.forge.is_some());
     COMMANDS.iter().for_each(|commands| bench.commands(commands));
+    bench.thread_life();
     bench.tools();
     bench.views();
     on_forge.for_each(|commands| bench.commands(commands));
-    bench.thread_life();
     bench.run_life();
     bench.plan_tools();
     bench.in_order(if world.forge.is_some() { &FORGE_LIFE } else { &LIFE });
@@ -184,6 +184,8 @@ impl Bench<'_> {
             self.ids.insert("FINDING", finding["id"].as_str().unwrap().to_owned());
             self.create("OWN", "comments add LINE TEXT PR");
             self.in_order(&THREAD_LIFE);
+            // The cockpit needs a finding to accept too, and one input has no other.
+            self.output("comments reopen FINDING PR");
         }
     }
 

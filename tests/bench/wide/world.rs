@@ -115,7 +115,8 @@ fn pull_request(files: usize, threads: usize) -> TestForge {
     let number = forge.open_pull("work", "Take the limit from the settings");
     for n in 0..threads {
         let (file, line) = generated::place(n, files);
-        let (path, body) = (generated::path(file), generated::remark(n, 30));
+        // With the words of the report, these threads would absorb its findings.
+        let (path, body) = (generated::path(file), generated::remark(FEW + n, 30));
         forge.say(Account::Reviewer, number, At::Line(&path, line), &body);
     }
     forge
