@@ -61,8 +61,11 @@ impl Kind {
 /// Fails unless every thread is sorted.
 pub async fn sort(cx: &Context, threads: &[Thread]) -> Result<Vec<Sorted>> {
     let mut sorted = Vec::new();
+    if threads.is_empty() {
+        return Ok(sorted);
+    }
+    let agent = Hired::reader(cx, AGENT, Revision::Worktree, true)?;
     for batch in threads.chunks(BATCH) {
-        let agent = Hired::reader(cx, AGENT, Revision::Worktree, true)?;
         let entries = batch.iter().zip(1..).map(|(it, number)| entry(&agent, it, number, None));
         let request = format!(
             "Sort these threads:\n\n{}\n\nCall `sort_thread` once for each, then `finish`.",
@@ -98,20 +101,20 @@ pub async fn replies(
     threads: &[(Thread, Sorted)],
     patch: Option<&Patch>,
 ) -> Result<Vec<(Origin, String)>> {
+    let agent = Hired::reader(cx, AGENT, Revision::Worktree, true)?;
+    let fix = patch.map(diff_of).map(|diff| {
+        let change = change(&diff, &diff.files, &agent.workspace.masker, agent.room());
+        format!("The fixes, which are in the files:\n\n{change}\n\n")
+    });
     let mut replies = Vec::new();
     for batch in threads.chunks(BATCH) {
-        let agent = Hired::reader(cx, AGENT, Revision::Worktree, true)?;
-        let fix = patch.map(diff_of).map(|diff| {
-            let change = change(&diff, &diff.files, &agent.workspace.masker, agent.room());
-            format!("The fixes, which are in the files:\n\n{change}\n\n")
-        });
         let entries = batch.iter().zip(1..);
         let entries = entries.map(|((it, sorted), number)| entry(&agent, it, number, Some(sorted)));
         let request = format!(
             "Draft a reply to each of these threads:\n\n{}\n\n{}Call `draft_reply` once for each, \
              then `finish`.",
             fenced("threads", &entries.collect::<String>()),
-            fix.unwrap_or_default()
+            fix.as_deref().unwrap_or_default()
         );
         let read = |_, model: &str, arguments: &Arguments| match arguments.text("reply")?.trim() {
             "" => Err("`reply` is empty.".to_owned()),

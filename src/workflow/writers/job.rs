@@ -30,7 +30,8 @@ pub struct Written {
     pub agents: Vec<AgentUsage>,
 }
 
-/// An agent with its models and its view of the repository, good for one conversation.
+/// An agent with its models and its view of the repository. An editor is good for one conversation.
+/// A reader should be kept for the next, since each new one lists the repository again.
 pub struct Hired<'a> {
     pub workspace: Arc<Workspace>,
     cx: &'a Context,

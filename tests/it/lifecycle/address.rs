@@ -147,3 +147,27 @@ fn an_agent_that_passes_over_a_thread_leaves_the_run_incomplete() {
     assert_eq!(ending.status.code(), Some(3));
     assert_has(String::from_utf8(ending.stderr).unwrap(), "passed over 1 of the threads");
 }
+
+#[test]
+fn threads_beyond_one_conversation_get_their_own_replies_and_no_more_warnings() {
+    let address = |count: usize| {
+        let forge = TestForge::github();
+        let number = buggy_pull(&forge);
+        for n in 0..count {
+            forge.say(Account::Reviewer, number, At::Pull, &format!("Why {n}?"));
+        }
+        let desk = Desk::new(on_topic(&forge, Account::Author), author("fixed"));
+        let agent = "---\nflavour: mint\n---\nAnswer briefly.\n";
+        desk.repo.write_user_file("agents/task/review-addresser/agent.md", agent);
+        let output = desk.repo.revdeck(&["review", "address"]);
+        let [told, warned] =
+            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        for n in 0..count {
+            assert_has(&told, &format!("Why {n}?\n           > Answer to: \"Why {n}?\""));
+        }
+        warned.matches("flavour").count()
+    };
+    let for_one = address(1);
+    assert!(for_one > 0);
+    assert_eq!(address(40), for_one);
+}
