@@ -27,9 +27,9 @@ use crate::{
     workflow::{self, Plan, Setting},
 };
 
-/// How often a front end hears of a run.
+/// How often a front end hears of a run, and the store is asked whether it should stop.
 const BEAT: Duration = Duration::from_millis(50);
-/// The store hears of it, and is asked whether it should stop, at one beat in this many.
+/// The store hears of it at one beat in this many.
 const BEATS_TO_A_SAVE: u32 = 4;
 
 /// The worker gets [`Message::RunEnded`] once the run is stored and `lock` is let go.
@@ -50,9 +50,9 @@ pub fn on_a_thread(plan: Plan, config: Arc<Config>, desk: Desk, lock: Lock) -> R
                     desk.show();
                     if beat % BEATS_TO_A_SAVE == 0 {
                         desk.record(false);
-                        if desk.store.is_run_cancelled(desk.id).unwrap_or(false) {
-                            desk.cancel.cancel();
-                        }
+                    }
+                    if desk.store.is_run_cancelled(desk.id).unwrap_or(false) {
+                        desk.cancel.cancel();
                     }
                 }
             });
