@@ -77,9 +77,8 @@ const LIFE: [&str; 11] = [
     "review address --local",
     "review complete --local",
 ];
-const FORGE_LIFE: [&str; 7] = [
+const FORGE_LIFE: [&str; 6] = [
     "post-comments PR --input REPORT",
-    "review new",
     "review edit",
     "review auto",
     "review publish",
@@ -147,6 +146,7 @@ pub fn measure(world: &World, is_wanted: &dyn Fn(&str) -> bool) -> Rows {
     bench.run_life();
     bench.plan_tools();
     bench.in_order(if world.forge.is_some() { &FORGE_LIFE } else { &LIFE });
+    bench.next_pull();
     bench.rows.retain(|(name, _)| is_wanted(name));
     bench.rows
 }
@@ -201,6 +201,17 @@ impl Bench<'_> {
             self.rows.push((name_of(cancel), self.command(cancel)));
             repo.write_user_file("workflows/pause.yaml", pause(0));
             self.in_order(&rest);
+        }
+    }
+
+    /// A branch has one pull request at most, so this needs another.
+    fn next_pull(&mut self) {
+        let (repo, command) = (&self.world.repo, ["review new"]);
+        if self.world.forge.is_some() && self.wants_any(&command) {
+            repo.git(&["checkout", "-q", "-b", "next"]);
+            repo.write("NOTES.md", "The limit is a setting.\n");
+            repo.commit("Note the limit");
+            self.in_order(&command);
         }
     }
 
