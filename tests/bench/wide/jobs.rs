@@ -206,7 +206,7 @@ impl Bench<'_> {
 
     /// A branch has one pull request at most, so this needs another.
     fn next_pull(&mut self) {
-        let (repo, command) = (&self.world.repo, ["review new"]);
+        let (repo, command) = (&self.world.repo, ["review new --push"]);
         if self.world.forge.is_some() && self.wants_any(&command) {
             repo.git(&["checkout", "-q", "-b", "next"]);
             repo.write("NOTES.md", "The limit is a setting.\n");
