@@ -143,8 +143,7 @@ fn answer(request: &Request) -> Answer {
 }
 
 fn for_each_thread(request: &Request, tool: &str, mut arguments: Value) -> Answer {
-    let threads = request.text().lines().filter(|line| line.starts_with("{\"number\"")).count();
-    (1..=threads).fold(Answer::new(), |answer, number| {
+    (1..=request.entry_count()).fold(Answer::new(), |answer, number| {
         arguments["number"] = number.into();
         answer.call(tool, arguments.clone())
     })

@@ -255,7 +255,7 @@ fn verdicts(request: &Request) -> Answer {
         [read, ..] if read.contains(GUARD) => "refuted",
         _ => "confirmed",
     };
-    let verdicts = (1..=text.matches("{\"number\":").count()).map(|number| {
+    let verdicts = (1..=request.entry_count()).map(|number| {
         json!({ "number": number, "verdict": verdict, "reason": "So it is.", "evidence_path": "guard.py", "evidence_quote": GUARD })
     });
     verdicts.fold(Answer::new(), |answer, verdict| answer.call("verdict", verdict)).finish()

@@ -135,7 +135,7 @@ fn new_files() -> TestRepo {
 
 fn review(killer: &mut Killer) {
     let model = ModelServer::with(|request| match is_verifier(request) {
-        true => confirming(request.text().matches("{\"number\":").count()),
+        true => confirming(request.entry_count()),
         false => reporting(
             files_of(request)
                 .iter()

@@ -239,7 +239,7 @@ pub fn finder(findings: impl IntoIterator<Item = Value>) -> ModelServer {
     ModelServer::with(move |request| {
         let text = request.text();
         if is_verifier(request) {
-            return confirming(text.matches("{\"number\":").count());
+            return confirming(request.entry_count());
         }
         let is_shown = |found: &&Value| text.contains(found["quote"].as_str().unwrap());
         reporting(findings.iter().filter(is_shown).cloned()).finish()

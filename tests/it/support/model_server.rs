@@ -150,6 +150,11 @@ impl Request {
         parts.iter().map(|part| strings(&self.body[part])).collect()
     }
 
+    /// How many numbered findings or threads it asks about.
+    pub fn entry_count(&self) -> usize {
+        self.text().matches("{\"number\":").count()
+    }
+
     /// The names of the tools on offer.
     pub fn tools(&self) -> Vec<&str> {
         let tools = self.body["tools"].as_array().into_iter().flatten();

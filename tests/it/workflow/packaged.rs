@@ -37,7 +37,7 @@ pub fn cast(repo: &mut TestRepo) -> ModelServer {
             _ if has("report_finding") => reporting(finding()).finish(),
             _ if has("fix_verdict") => {
                 let verdict = |n| json!({ "number": n, "verdict": "fixed", "reason": "Right" });
-                let numbers = 1..=text.matches("{\"number\":").count();
+                let numbers = 1..=request.entry_count();
                 numbers.fold(Answer::new(), |it, n| it.call("fix_verdict", verdict(n))).finish()
             }
             _ if has("describe") => {
